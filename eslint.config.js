@@ -1,0 +1,56 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+// A room imports only from the tiers before its own.
+const tiers = [
+  ['protocol'],
+  ['platform'],
+  ['workflow', 'net', 'content', 'config'],
+  ['agents', 'centers', 'server'],
+  ['engine'],
+  ['durable'],
+  ['nest', 'testing'],
+];
+const tests = ['**/*.spec.ts', '**/spec-support/**', 'test/**'];
+
+const roomRules = tiers.flatMap((rooms, tier) =>
+  rooms.map((room) => {
+    const forbidden = tiers
+      .slice(tier)
+      .flat()
+      .filter((other) => other !== room);
+    const patterns = [
+      {
+        regex: `^(\\.\\./)+(${[...forbidden, 'apps'].join('|')})/src/`,
+        message: `${room} imports only from lower tiers.`,
+      },
+      { regex: '^(\\.\\./)+apps/', message: 'No room imports an app.' },
+    ];
+    if (room !== 'nest') patterns.push({ regex: '^@nestjs/', message: 'Only libs/nest and apps import Nest.' });
+    return {
+      files: [`libs/${room}/**/*.ts`],
+      ignores: tests,
+      rules: { 'no-restricted-imports': ['error', { patterns }] },
+    };
+  }),
+);
+
+export default defineConfig(
+  { ignores: ['dist', 'coverage'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts'],
+    ignores: tests,
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+  },
+  { files: tests, extends: [ts.configs.recommended], languageOptions: { globals: globals.jest } },
+  {
+    files: ['**/*.ts'],
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }] },
+  },
+  roomRules,
+);

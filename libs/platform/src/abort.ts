@@ -1,0 +1,92 @@
+import { AbortCode, A2atError, abortErrorOf } from '../../protocol/src/index.js';
+
+/** The longest wait that Node's timers can hold. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+const watchers = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls the listener once the signal has aborted, and returns the function that stops watching.
+ * One DOM listener serves all watchers of a signal, since adding to an EventTarget costs more the more it has.
+ */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) {
+    listener();
+    return () => undefined;
+  }
+  const listeners = watchers.get(signal) ?? watch(signal);
+  const entry = () => listener();
+  listeners.add(entry);
+  return () => void listeners.delete(entry);
+}
+
+function watch(signal: AbortSignal): Set<() => void> {
+  const listeners = new Set<() => void>();
+  watchers.set(signal, listeners);
+  signal.addEventListener('abort', () => listeners.forEach((listener) => listener()), { once: true });
+  return listeners;
+}
+
+export interface AbortScopeOptions {
+  readonly parents?: readonly (AbortSignal | undefined)[];
+  readonly timeoutMs?: number;
+  /** The reason at the deadline; by default one with the code `workflow.timeout`. */
+  readonly timeoutError?: () => A2atError;
+}
+
+/** A signal that aborts with its parents or at a deadline, always with a coded reason. `dispose` leaves nothing behind. */
+export class AbortScope {
+  private readonly controller = new AbortController();
+  private readonly stops: (() => void)[] = [];
+  private readonly timer: NodeJS.Timeout | undefined;
+
+  constructor({ parents = [], timeoutMs, timeoutError }: AbortScopeOptions = {}) {
+    if (timeoutMs !== undefined) {
+      const reason = timeoutError ?? (() => new A2atError(AbortCode.timeout, `Timed out after ${timeoutMs} ms`));
+      this.timer = setTimeout(() => this.abort(reason()), Math.min(timeoutMs, MAX_TIMEOUT_MS));
+    }
+    for (const parent of parents) if (parent) this.stops.push(onAbort(parent, () => this.abort(abortErrorOf(parent))));
+  }
+
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  abort(reason: A2atError): void {
+    this.dispose();
+    this.controller.abort(reason);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    for (const stop of this.stops.splice(0)) stop();
+  }
+}
+
+/** Runs work in a scope of its own, and disposes of the scope afterwards. */
+export async function withAbortScope<T>(
+  options: AbortScopeOptions,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const scope = new AbortScope(options);
+  try {
+    return await work(scope.signal);
+  } finally {
+    scope.dispose();
+  }
+}
+
+/** Settles with the work, or rejects as soon as the signal aborts, for work that may ignore the signal. */
+export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal): Promise<T> {
+  return new Promise<T>((resolve, reject) => {
+    const stop = onAbort(signal, () => reject(abortErrorOf(signal)));
+    void Promise.resolve(work).then(resolve, reject).finally(stop);
+  });
+}
+
+/** Waits, or rejects with the signal's coded reason. */
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const waited = new Promise<void>((resolve) => (timer = setTimeout(resolve, Math.min(ms, MAX_TIMEOUT_MS))));
+  return abortable(waited, signal).finally(() => clearTimeout(timer));
+}

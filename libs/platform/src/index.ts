@@ -1,0 +1,6 @@
+export * from './abort.js';
+export * from './files.js';
+export * from './logging.js';
+export * from './optional-peer.js';
+export * from './redaction.js';
+export * from './telemetry.js';

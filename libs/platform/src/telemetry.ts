@@ -1,0 +1,87 @@
+import {
+  context,
+  metrics,
+  propagation,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+  type Attributes,
+  type Histogram,
+  type Meter,
+  type Span,
+} from '@opentelemetry/api';
+import { A2atError } from '../../protocol/src/index.js';
+
+const SCOPE = 'nestjs-a2at';
+
+/** Each is a span `a2at.<name>` and a histogram `a2at.<name>.duration`, in seconds. */
+export type Operation = 'request' | 'run' | 'step' | 'agent_call' | 'llm_call';
+
+const SPAN_KINDS: Record<Operation, SpanKind> = {
+  request: SpanKind.SERVER,
+  run: SpanKind.INTERNAL,
+  step: SpanKind.INTERNAL,
+  agent_call: SpanKind.CLIENT,
+  llm_call: SpanKind.CLIENT,
+};
+
+export interface ObservedWork {
+  /** Values from a small set, such as an agent's name. They go on the span and on the metric. */
+  readonly labels: Attributes;
+  /** Ids, for the span only. Never content or credentials. */
+  readonly attributes?: Attributes;
+  /** A request's headers. Its `traceparent` is the parent, unless the app's HTTP instrumentation opened a span. */
+  readonly incomingHeaders?: Readonly<Record<string, unknown>>;
+}
+
+export interface Observation {
+  readonly span: Span;
+  /** Marks work as failed that ends without throwing. */
+  fail(code: string): void;
+}
+
+/** Runs work inside a span and records its duration. Without an OpenTelemetry SDK both are no-ops. */
+export async function observe<T>(
+  operation: Operation,
+  { labels, attributes, incomingHeaders }: ObservedWork,
+  work: (observation: Observation) => Promise<T>,
+): Promise<T> {
+  const continuesCaller = incomingHeaders?.traceparent !== undefined && !trace.getActiveSpan();
+  const parent = continuesCaller ? propagation.extract(context.active(), incomingHeaders) : context.active();
+  const options = { kind: SPAN_KINDS[operation], attributes: { ...labels, ...attributes } };
+  const span = trace.getTracer(SCOPE).startSpan(`a2at.${operation}`, options, parent);
+  const startedAt = performance.now();
+  let failure: string | undefined;
+  try {
+    return await context.with(trace.setSpan(parent, span), () => work({ span, fail: (code) => (failure = code) }));
+  } catch (error) {
+    failure ??= A2atError.is(error) ? error.code : 'unexpected';
+    throw error;
+  } finally {
+    if (failure) span.setAttribute('error.type', failure).setStatus({ code: SpanStatusCode.ERROR });
+    span.end();
+    const outcome = failure ? { ...labels, 'error.type': failure } : labels;
+    durationOf(operation).record((performance.now() - startedAt) / 1000, outcome);
+  }
+}
+
+/** `traceparent` and its companions for the active span; empty without an SDK. */
+export function traceHeaders(): Record<string, string> {
+  const headers: Record<string, string> = {};
+  propagation.inject(context.active(), headers);
+  return headers;
+}
+
+const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800];
+// Keyed by meter, because an app may register its SDK after this module has loaded.
+const histograms = new WeakMap<Meter, Partial<Record<Operation, Histogram>>>();
+
+function durationOf(operation: Operation): Histogram {
+  const meter = metrics.getMeter(SCOPE);
+  const known = histograms.get(meter) ?? {};
+  histograms.set(meter, known);
+  return (known[operation] ??= meter.createHistogram(`a2at.${operation}.duration`, {
+    unit: 's',
+    advice: { explicitBucketBoundaries: BUCKET_SECONDS },
+  }));
+}

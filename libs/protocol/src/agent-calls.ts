@@ -1,0 +1,89 @@
+import type { Caller } from './caller.js';
+import type { JsonObject, JsonValue } from './json.js';
+import type { MessageContent, ReceivedMessage } from './message-content.js';
+import type { NegotiationReply, NegotiationStrategy } from './negotiation.js';
+
+/** What happens during one call to an agent. `remoteTaskId` is the agent's own id, once known. */
+export type AgentEvent = { readonly agent: string; readonly remoteTaskId?: string } & (
+  | { readonly type: 'agent_request'; readonly content: MessageContent }
+  | {
+      readonly type: 'agent_status_update';
+      readonly state: string;
+      readonly isFinal: boolean;
+      readonly metadata: JsonObject;
+      readonly text?: string;
+    }
+  | {
+      readonly type: 'agent_artifact_update';
+      readonly artifactId: string;
+      readonly artifactName: string;
+      readonly append: boolean;
+      readonly lastChunk: boolean;
+      readonly metadata: JsonObject;
+      readonly text?: string;
+    }
+  | {
+      readonly type: 'agent_message_event';
+      readonly role: string;
+      readonly text: string;
+      readonly metadata: JsonObject;
+    }
+  | { readonly type: 'negotiation_request'; readonly exchange: number; readonly request: ReceivedMessage }
+  | { readonly type: 'negotiation_resolved'; readonly exchange: number; readonly reply: NegotiationReply }
+  | { readonly type: 'negotiation_failed'; readonly error: string; readonly errorType: string }
+  | {
+      readonly type: 'agent_response';
+      readonly response: string;
+      readonly receivedMessages: readonly ReceivedMessage[];
+    }
+);
+
+/** The options of every call to an agent. */
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+  /** The deadline of the whole call, in place of the client's. */
+  readonly timeoutMs?: number;
+  /** For whom the call is made. Passed to the AuthProvider, and never sent. */
+  readonly caller?: Caller;
+  /** The host's own JSON. Passed to the AuthProvider, and never sent. */
+  readonly context?: JsonValue;
+}
+
+export interface SendTaskOptions extends CallOptions {
+  /** Answers this call's Proposes. */
+  readonly onNegotiation?: NegotiationStrategy;
+  readonly onEvent?: (event: AgentEvent) => void;
+  /** @internal Fields for the logs. */
+  readonly correlation?: { readonly executionId: string; readonly logicalTaskId: string; readonly attempt: number };
+  /** @internal */
+  readonly journal?: TaskJournal;
+}
+
+/** Lets a call go on in another process without sending anything twice. */
+export interface TaskJournal {
+  /** A UUID from which the context id and every message id are derived. */
+  readonly seed: string;
+  /** The last checkpoint of an earlier attempt. Its shape belongs to the agent client. */
+  readonly recovered: JsonObject | undefined;
+  /** Awaited before every send, and once the remote task is known. A rejection stops the call and cancels nothing. */
+  record(checkpoint: JsonObject): Promise<void>;
+}
+
+/** How a remote task ended. A request that the agent refused, or that could not be followed, rejects instead. */
+export interface SendMessageResult {
+  /** True for TASK_STATE_COMPLETED, and for a bare message that is no negotiation. */
+  readonly success: boolean;
+  /** The agent's own task id; absent for a bare message. */
+  readonly taskId?: string;
+  readonly contextId: string;
+  /** Such as `TASK_STATE_COMPLETED`; absent for a bare message. */
+  readonly state?: string;
+  /** One value per text or data part. */
+  readonly outputs: readonly JsonValue[];
+  /** The outputs that are text, one per line. */
+  readonly text: string;
+  readonly receivedMessages: readonly ReceivedMessage[];
+  readonly error?: string;
+  readonly errorCode?: string;
+  readonly errorDetails?: JsonObject;
+}

@@ -1,0 +1,168 @@
+import { AgentCard, SecurityScheme } from '@a2a-js/sdk';
+import { parseDocument, parseDocuments } from './document.js';
+import { A2atError } from './errors.js';
+import { isRecord, snapshot } from './json.js';
+
+type Fields = Record<string, unknown>;
+
+/** Reads one AgentCard from JSON or YAML text or from an object, in any spelling that OpenAN's peers use. */
+export function parseAgentCard(input: string | object, source = 'The agent card'): AgentCard {
+  const [card, ...others] = parseAgentCards(input, source);
+  if (!card || others.length > 0) throw invalid(source, `holds ${card ? others.length + 1 : 0} cards, not one`);
+  return card;
+}
+
+/** Reads one card, a list, or a list under `agentCards`, `agents` or `data`. */
+export function parseAgentCards(input: string | object, source = 'The agent card'): AgentCard[] {
+  const documents = typeof input === 'string' ? parseDocuments(input, source) : [input];
+  return documents.flatMap(entriesOf).map((entry) => checked(normaliseAgentCard(entry, source), source));
+}
+
+/** A whole or partial card in the SDK's form, with nothing required of it. */
+export function normaliseAgentCard(input: unknown, source: string): AgentCard {
+  const value = typeof input === 'string' ? parseDocument(input, source) : input;
+  if (!isRecord(value)) throw invalid(source, 'is not an object');
+  const card = respell(snapshot(value, source), CARD_KEYS);
+  const schemes = Object.entries(isRecord(card.securitySchemes) ? card.securitySchemes : {});
+  return AgentCard.fromJSON({
+    ...card,
+    provider: card.provider == null ? undefined : respell(card.provider, ['organization', 'url']),
+    capabilities: card.capabilities == null ? undefined : capabilitiesOf(card.capabilities, source),
+    supportedInterfaces: listOf(card.supportedInterfaces).map(interfaceOf),
+    defaultInputModes: listOf(card.defaultInputModes),
+    defaultOutputModes: listOf(card.defaultOutputModes),
+    skills: listOf(card.skills).map(skillOf),
+    securitySchemes: Object.fromEntries(schemes.map(([name, scheme]) => [name, schemeOf(scheme, name, source)])),
+    securityRequirements: listOf(card.securityRequirements ?? card.security).map(requirementOf),
+  });
+}
+
+/** The card as A2A's protobuf JSON, which is all that strict peers accept. */
+export function agentCardJson(card: AgentCard): Fields {
+  return AgentCard.toJSON(card) as Fields;
+}
+
+const CARD_KEYS = [
+  ...['name', 'description', 'version', 'provider', 'documentationUrl', 'iconUrl', 'capabilities', 'skills'],
+  ...['supportedInterfaces', 'defaultInputModes', 'defaultOutputModes', 'securitySchemes', 'securityRequirements'],
+];
+
+const SCHEME_WRAPPERS: Record<string, string> = {
+  http: 'httpAuthSecurityScheme',
+  apikey: 'apiKeySecurityScheme',
+  oauth2: 'oauth2SecurityScheme',
+  openidconnect: 'openIdConnectSecurityScheme',
+  mutualtls: 'mtlsSecurityScheme',
+};
+
+const BINDINGS = ['HTTP+JSON', 'JSONRPC', 'GRPC'];
+
+/** A binding's standard name from any letter case or punctuation; an unknown one stays as it is. */
+export function bindingName(name: string): string {
+  const bare = (text: string) => text.toUpperCase().replace(/[^A-Z]/g, '');
+  return BINDINGS.find((binding) => bare(binding) === bare(name)) ?? name;
+}
+
+/** A copy of an object in which the known keys have their own spelling, whatever their case, `_` or `-`. */
+export function respell(value: unknown, known: readonly string[]): Fields {
+  const entries = Object.entries(isRecord(value) ? value : {});
+  const spelling = (key: string) => (known.includes(key) ? key : known.find((name) => bareKey(name) === bareKey(key)));
+  return Object.fromEntries(entries.map(([key, item]) => [spelling(key) ?? key, item]));
+}
+
+const bareKey = (key: string) => key.toLowerCase().replace(/[-_\s]/g, '');
+
+function entriesOf(document: unknown): unknown[] {
+  if (Array.isArray(document)) return listOf(document);
+  const { name, agentCards, agents, data } = respell(document, ['name', 'agentCards', 'agents', 'data']);
+  const list = agentCards ?? agents ?? data;
+  return name === undefined && list !== undefined ? listOf(list) : [document];
+}
+
+function listOf(value: unknown): unknown[] {
+  return [value].flat().filter((item) => item != null);
+}
+
+// The SDK's codec reads the string "false" as true.
+function flagOf(value: unknown, name: string, source: string): boolean | undefined {
+  if (value == null || typeof value === 'boolean') return value ?? undefined;
+  const word = typeof value === 'string' ? value.trim().toLowerCase() : value;
+  if (word === 'true' || word === 'yes' || word === 'on' || word === 1) return true;
+  if (word === 'false' || word === 'no' || word === 'off' || word === 0) return false;
+  throw invalid(source, `must give ${name} as true or false`);
+}
+
+function capabilitiesOf(value: unknown, source: string): Fields {
+  const flags = ['streaming', 'pushNotifications', 'extendedAgentCard'];
+  const capabilities = respell(value, [...flags, 'extensions']);
+  const extensions = listOf(capabilities.extensions).map((item) => {
+    const extension =
+      typeof item === 'string' ? { uri: item } : respell(item, ['uri', 'description', 'required', 'params']);
+    return { ...extension, required: flagOf(extension.required, "an extension's required", source) };
+  });
+  return { ...Object.fromEntries(flags.map((name) => [name, flagOf(capabilities[name], name, source)])), extensions };
+}
+
+function interfaceOf(value: unknown): Fields {
+  const entry = respell(value, ['url', 'protocolBinding', 'protocolVersion', 'tenant']);
+  const { url, protocolBinding, protocolVersion } = entry;
+  // YAML reads an unquoted 1.0 as the number 1; the patch level is no part of the protocol version.
+  const version = typeof protocolVersion === 'number' ? protocolVersion.toFixed(1) : protocolVersion;
+  return {
+    ...entry,
+    url: typeof url === 'string' ? url.trim() : url,
+    protocolBinding: typeof protocolBinding === 'string' ? bindingName(protocolBinding) : protocolBinding,
+    protocolVersion: typeof version === 'string' ? version.trim().replace(/^(\d+\.\d+)\.\d+$/, '$1') : version,
+  };
+}
+
+function skillOf(value: unknown): Fields {
+  const lists = ['tags', 'examples', 'inputModes', 'outputModes'];
+  const skill = respell(value, ['id', 'name', 'description', 'securityRequirements', ...lists]);
+  return {
+    ...skill,
+    ...Object.fromEntries(lists.map((name) => [name, listOf(skill[name])])),
+    securityRequirements: listOf(skill.securityRequirements).map(requirementOf),
+  };
+}
+
+function schemeOf(value: unknown, name: string, source: string): Fields {
+  const wrappers = Object.values(SCHEME_WRAPPERS);
+  const isSdkForm = isRecord(value) && isRecord(value.scheme) && '$case' in value.scheme;
+  const scheme = respell(isSdkForm ? SecurityScheme.toJSON(value) : value, [...wrappers, 'type', 'scheme']);
+  const wrapped = wrappers.find((wrapper) => isRecord(scheme[wrapper]));
+  const type = typeof scheme.type === 'string' ? bareKey(scheme.type) : typeof scheme.scheme === 'string' ? 'http' : '';
+  const wrapper = wrapped ?? (Object.hasOwn(SCHEME_WRAPPERS, type) ? SCHEME_WRAPPERS[type] : undefined);
+  if (!wrapper) throw invalid(source, `has a security scheme ${JSON.stringify(name)} of no known type`);
+  const body = respell(wrapped ? scheme[wrapped] : scheme, [
+    'scheme',
+    'description',
+    'bearerFormat',
+    'name',
+    'in',
+    'location',
+  ]);
+  return { [wrapper]: { ...body, location: body.location ?? body.in } };
+}
+
+function requirementOf(value: unknown): Fields {
+  const schemes = respell(value, ['schemes']).schemes ?? value;
+  const entries = isRecord(schemes) ? Object.entries(schemes) : listOf(schemes).map((name) => [name, []] as const);
+  const scopesOf = (scopes: unknown) => ({ list: listOf(isRecord(scopes) ? scopes.list : scopes) });
+  return { schemes: Object.fromEntries(entries.map(([name, scopes]) => [String(name), scopesOf(scopes)])) };
+}
+
+function checked(card: AgentCard, source: string): AgentCard {
+  if (!card.name.trim()) throw invalid(source, 'has no name');
+  const named = `${source} (${JSON.stringify(card.name)})`;
+  if (!card.capabilities) throw invalid(named, 'has no capabilities; write "capabilities": {} for none');
+  if (card.supportedInterfaces.length === 0) throw invalid(named, 'has no supportedInterfaces');
+  for (const { url, protocolBinding } of card.supportedInterfaces) {
+    if (!url || !protocolBinding) throw invalid(named, 'has an interface without a url or a protocolBinding');
+  }
+  return card;
+}
+
+function invalid(source: string, problem: string): A2atError {
+  return new A2atError('card.invalid', `${source} ${problem}`);
+}

@@ -1,0 +1,94 @@
+import { printParseErrorCode, visit } from 'jsonc-parser';
+import { LineCounter, parseAllDocuments } from 'yaml';
+import { A2atError } from './errors.js';
+import { MAX_JSON_DEPTH } from './json.js';
+
+/**
+ * Reads JSON (comments and trailing commas allowed) or one YAML document. An error gives the place and the cause,
+ * and never quotes the text, which may hold secrets.
+ */
+export function parseDocument(text: string, source: string): unknown {
+  const documents = parseDocuments(text, source);
+  if (documents.length > 1) throw malformed(source, 'holds several YAML documents; keep one per file');
+  return documents[0];
+}
+
+/** Like parseDocument, for text that may hold several YAML documents. Empty ones are left out. */
+export function parseDocuments(text: string, source: string): unknown[] {
+  const body = text.replace(/^\uFEFF/, '');
+  return /^\s*([{[]|\/[/*])/.test(body) ? [parseJson(body, source)] : parseYaml(body, source);
+}
+
+function parseJson(text: string, source: string): unknown {
+  const root: unknown[] = [];
+  const open: (unknown[] | Record<string, unknown>)[] = [root];
+  let key = '';
+  const add = (value: unknown) => {
+    const parent = open.at(-1);
+    if (Array.isArray(parent)) parent.push(value);
+    else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
+  };
+  const begin = (container: unknown[] | Record<string, unknown>) => {
+    if (open.length > MAX_JSON_DEPTH) throw malformed(source, `is nested deeper than ${MAX_JSON_DEPTH} levels`);
+    add(container);
+    open.push(container);
+  };
+  const end = () => void open.pop();
+  visit(
+    text,
+    {
+      onObjectBegin: () => begin({}),
+      onArrayBegin: () => begin([]),
+      onObjectEnd: end,
+      onArrayEnd: end,
+      onLiteralValue: add,
+      onObjectProperty(name, _offset, _length, line, column) {
+        if (Object.hasOwn(open.at(-1) ?? {}, name)) {
+          throw malformed(source, `repeats the key ${JSON.stringify(name)}`, line + 1, column + 1);
+        }
+        key = name;
+      },
+      onError(code, _offset, _length, line, column) {
+        const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
+        throw malformed(source, `is not valid JSON (${cause.toLowerCase()})`, line + 1, column + 1);
+      },
+    },
+    { allowTrailingComma: true },
+  );
+  return root[0];
+}
+
+function parseYaml(text: string, source: string): unknown[] {
+  const lineCounter = new LineCounter();
+  const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
+  return documents.flatMap((document) => {
+    // An unknown tag would silently empty a value such as `!secret`.
+    const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+    if (problem) {
+      const { line, col } = lineCounter.linePos(problem.pos[0]);
+      throw malformed(source, `is not valid YAML (${YAML_HINTS[problem.code] ?? words(problem.code)})`, line, col);
+    }
+    try {
+      const value: unknown = document.toJS();
+      return value == null ? [] : [value];
+    } catch {
+      throw malformed(source, 'has an unknown YAML alias or too many; quote a value that starts with *');
+    }
+  });
+}
+
+const YAML_HINTS: Record<string, string> = {
+  TAB_AS_INDENT: 'indent with spaces, not tabs',
+  TAG_RESOLVE_FAILED: 'quote a value that starts with !',
+  BAD_DQ_ESCAPE: 'a backslash in double quotes starts an escape; use single quotes for a Windows path',
+  BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and quote a value that holds ": "',
+};
+
+const words = (code: string) => code.toLowerCase().replaceAll('_', ' ');
+
+function malformed(source: string, problem: string, line?: number, column?: number): A2atError {
+  if (line === undefined || column === undefined) return new A2atError('document.malformed', `${source} ${problem}`);
+  return new A2atError('document.malformed', `${source} ${problem} at line ${line}, column ${column}`, {
+    details: { line, column },
+  });
+}

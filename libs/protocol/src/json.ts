@@ -1,0 +1,46 @@
+import { A2atError } from './errors.js';
+
+export type JsonValue = string | number | boolean | null | readonly JsonValue[] | JsonObject;
+export interface JsonObject {
+  readonly [key: string]: JsonValue;
+}
+
+export const MAX_JSON_DEPTH = 100;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/**
+ * A deeply frozen copy of a value, as JSON would carry it. `what` names the value in the error for a cycle,
+ * a BigInt or nesting past MAX_JSON_DEPTH.
+ */
+export function snapshot<T extends JsonValue = JsonValue>(value: unknown, what: string): T {
+  return (frozenCopy(value, what, 0) ?? null) as T;
+}
+
+function frozenCopy(input: unknown, what: string, depth: number): JsonValue | undefined {
+  const value = hasToJson(input) ? input.toJSON() : input;
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (typeof value === 'bigint') throw new A2atError('json.invalid', `${what} holds a BigInt, which JSON cannot carry`);
+  if (typeof value !== 'object') return undefined;
+  if (depth >= MAX_JSON_DEPTH) {
+    throw new A2atError('json.invalid', `${what} is circular or nested deeper than ${MAX_JSON_DEPTH} levels`);
+  }
+  if (Array.isArray(value))
+    return Object.freeze(Array.from(value, (item) => frozenCopy(item, what, depth + 1) ?? null));
+  if (Symbol.iterator in value) {
+    throw new A2atError('json.invalid', `${what} holds a Map, Set or other collection; use an object or an array`);
+  }
+  const entries: [string, JsonValue][] = [];
+  for (const [key, item] of Object.entries(value)) {
+    const copy = frozenCopy(item, what, depth + 1);
+    if (copy !== undefined) entries.push([key, copy]);
+  }
+  return Object.freeze(Object.fromEntries(entries));
+}
+
+function hasToJson(value: unknown): value is { toJSON(): unknown } {
+  return typeof value === 'object' && typeof (value as { toJSON?: unknown } | null)?.toJSON === 'function';
+}

@@ -1,0 +1,50 @@
+import { Part } from '@a2a-js/sdk';
+import { A2atError } from './errors.js';
+import { isRecord, snapshot, type JsonObject, type JsonValue } from './json.js';
+
+/** A part as A2A writes it in JSON: exactly one of `text`, `data`, `url` and `raw` (base64). */
+export interface ContentPart {
+  readonly text?: string;
+  readonly data?: JsonValue;
+  readonly url?: string;
+  readonly raw?: string;
+  readonly filename?: string;
+  readonly mediaType?: string;
+  readonly metadata?: JsonObject;
+}
+
+/** A part in JSON form, with any serialisable `data`, or in the form that `@a2a-js/sdk` uses. */
+export type PartInput = (Omit<ContentPart, 'data' | 'metadata'> & { data?: unknown; metadata?: object }) | Part;
+
+const PAYLOAD_KEYS = ['text', 'data', 'url', 'raw'] as const;
+
+export function contentPart(input: PartInput): ContentPart {
+  const part = snapshot(isRecord(input) && 'content' in input ? Part.toJSON(input as Part) : input, 'A message part');
+  const [key, ...others] = isRecord(part) ? PAYLOAD_KEYS.filter((name) => part[name] != null) : [];
+  if (!key || others.length > 0) {
+    throw new A2atError('content.invalid_part', 'A message part needs exactly one of text, data, url and raw');
+  }
+  if (key !== 'data' && typeof (part as JsonObject)[key] !== 'string') {
+    throw new A2atError('content.invalid_part', `The ${key} of a message part must be a string`);
+  }
+  return part as ContentPart;
+}
+
+/** A peer's parts. One with no payload that we know is left out. */
+export function fromSdkParts(parts: readonly Part[]): ContentPart[] {
+  return parts.filter((part) => part.content?.value != null).map(contentPart);
+}
+
+export function toSdkParts(parts: readonly ContentPart[]): Part[] {
+  return parts.map((part) => Part.fromJSON(part));
+}
+
+/** The text parts, one per line. */
+export function textOf(parts: readonly ContentPart[]): string {
+  return parts.flatMap((part) => part.text ?? []).join('\n');
+}
+
+/** One value per text or data part, in order; file parts give none. */
+export function valuesOf(parts: readonly ContentPart[]): JsonValue[] {
+  return parts.map((part) => part.text ?? part.data).filter((value) => value !== undefined);
+}

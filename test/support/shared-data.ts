@@ -1,0 +1,13 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+const root = new URL('../../../shared/data/', import.meta.url);
+
+/** A path in the folder of outside files, which sits beside the checkout and is read in place. */
+export const sharedData = (path = '') => fileURLToPath(new URL(path, root));
+
+export const hasSharedData = existsSync(root);
+
+/** `describe`, skipped visibly where the folder of outside files is absent. */
+export const describeWithSharedData = (title, body) =>
+  hasSharedData ? describe(title, body) : describe.skip(`${title} (needs ../shared/data)`, () => it('runs', body));
