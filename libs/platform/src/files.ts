@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { A2atError, parseDocument } from '../../protocol/src/index.js';
+import { A2atError, parseDocument, type DocumentOptions } from '../../protocol/src/index.js';
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
@@ -26,6 +26,6 @@ export function readTextFile(path: string): string {
 }
 
 /** The value in a JSON or YAML file; undefined for an empty one. */
-export function readDocumentFile(path: string): unknown {
-  return parseDocument(readTextFile(path), path);
+export function readDocumentFile(path: string, options?: DocumentOptions): unknown {
+  return parseDocument(readTextFile(path), path, options);
 }

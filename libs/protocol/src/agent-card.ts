@@ -14,13 +14,13 @@ export function parseAgentCard(input: string | object, source = 'The agent card'
 
 /** Reads one card, a list, or a list under `agentCards`, `agents` or `data`. */
 export function parseAgentCards(input: string | object, source = 'The agent card'): AgentCard[] {
-  const documents = typeof input === 'string' ? parseDocuments(input, source) : [input];
+  const documents = typeof input === 'string' ? parseDocuments(input, source, { keepSpelling: true }) : [input];
   return documents.flatMap(entriesOf).map((entry) => checked(normaliseAgentCard(entry, source), source));
 }
 
 /** A whole or partial card in the SDK's form, with nothing required of it. */
 export function normaliseAgentCard(input: unknown, source: string): AgentCard {
-  const value = typeof input === 'string' ? parseDocument(input, source) : input;
+  const value = typeof input === 'string' ? parseDocument(input, source, { keepSpelling: true }) : input;
   if (!isRecord(value)) throw invalid(source, 'is not an object');
   const card = respell(snapshot(value, source), CARD_KEYS);
   const schemes = Object.entries(isRecord(card.securitySchemes) ? card.securitySchemes : {});
@@ -106,7 +106,7 @@ function capabilitiesOf(value: unknown, source: string): Fields {
 function interfaceOf(value: unknown): Fields {
   const entry = respell(value, ['url', 'protocolBinding', 'protocolVersion', 'tenant']);
   const { url, protocolBinding, protocolVersion } = entry;
-  // YAML reads an unquoted 1.0 as the number 1; the patch level is no part of the protocol version.
+  // An unquoted 1.0 arrives as the number 1; the patch level is no part of the protocol version.
   const version = typeof protocolVersion === 'number' ? protocolVersion.toFixed(1) : protocolVersion;
   return {
     ...entry,

@@ -1,22 +1,27 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { LineCounter, parseAllDocuments } from 'yaml';
+import { LineCounter, parseAllDocuments, visit as visitYaml } from 'yaml';
 import { A2atError } from './errors.js';
 import { MAX_JSON_DEPTH } from './json.js';
+
+export interface DocumentOptions {
+  /** Read a YAML `1.10`, `007` or `True` as the text that was typed, for files whose values are versions and passwords. */
+  readonly keepSpelling?: boolean;
+}
 
 /**
  * Reads JSON (comments and trailing commas allowed) or one YAML document. An error gives the place and the cause,
  * and never quotes the text, which may hold secrets.
  */
-export function parseDocument(text: string, source: string): unknown {
-  const documents = parseDocuments(text, source);
+export function parseDocument(text: string, source: string, options?: DocumentOptions): unknown {
+  const documents = parseDocuments(text, source, options);
   if (documents.length > 1) throw malformed(source, 'holds several YAML documents; keep one per file');
   return documents[0];
 }
 
 /** Like parseDocument, for text that may hold several YAML documents. Empty ones are left out. */
-export function parseDocuments(text: string, source: string): unknown[] {
+export function parseDocuments(text: string, source: string, options: DocumentOptions = {}): unknown[] {
   const body = text.replace(/^\uFEFF/, '');
-  return /^\s*([{[]|\/[/*])/.test(body) ? [parseJson(body, source)] : parseYaml(body, source);
+  return /^\s*([{[]|\/[/*])/.test(body) ? [parseJson(body, source)] : parseYaml(body, source, options);
 }
 
 function parseJson(text: string, source: string): unknown {
@@ -58,7 +63,7 @@ function parseJson(text: string, source: string): unknown {
   return root[0];
 }
 
-function parseYaml(text: string, source: string): unknown[] {
+function parseYaml(text: string, source: string, { keepSpelling }: DocumentOptions): unknown[] {
   const lineCounter = new LineCounter();
   const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
   return documents.flatMap((document) => {
@@ -67,6 +72,14 @@ function parseYaml(text: string, source: string): unknown[] {
     if (problem) {
       const { line, col } = lineCounter.linePos(problem.pos[0]);
       throw malformed(source, `is not valid YAML (${YAML_HINTS[problem.code] ?? words(problem.code)})`, line, col);
+    }
+    if (keepSpelling) {
+      visitYaml(document, {
+        Scalar(_key, node) {
+          const isTyped = typeof node.value === 'number' || typeof node.value === 'boolean';
+          if (isTyped && String(node.value) !== node.source) node.value = node.source;
+        },
+      });
     }
     try {
       const value: unknown = document.toJS();

@@ -1,0 +1,66 @@
+import {
+  boolean,
+  choice,
+  integer,
+  locations,
+  map,
+  object,
+  path,
+  pattern,
+  seconds,
+  secret,
+  type Conflict,
+  type ValuesOf,
+} from '../setting.js';
+
+const actionStyle = choice('`message:send`, or `message/send` for gateways that refuse a colon.', ['colon', 'slash']);
+const preferredProtocol = choice('The binding to use where a card offers it.', ['HTTP+JSON', 'JSONRPC', 'GRPC']);
+
+/** The agents that the app calls. */
+export const agentsSection = {
+  cards: locations('Card files, folders of them, and agent URLs.'),
+  credentialsPath: path("The agents' credentials file."),
+  credentials: object<Record<string, unknown>>("The credentials file's content, in its place."),
+  credentialEncryptionKey: pattern('The key of `enc:` values.', {
+    pattern: /^[0-9a-f]{64}$/i,
+    expected: 'exactly 64 hex digits, as `a2at keygen` prints',
+    secret: true,
+  }),
+  sslVerify: boolean("Check an agent's certificate chain. Its host name is checked either way.").or(true),
+  caCertsPath: path("The CAs to trust, in place of Node's."),
+  clientCertPath: path('The client certificate for mTLS.'),
+  clientKeyPath: path("The client certificate's key: PEM or DER."),
+  clientKeyPassword: secret('The password of an encrypted key.'),
+  crlPath: path('Certificate revocation lists.'),
+  actionStyle: actionStyle.or('colon'),
+  preferredProtocol,
+  sendTimeoutSeconds: seconds('The deadline of a whole task, negotiation included.').or(600),
+  notificationAckTimeoutSeconds: seconds("How long to wait for a subscription's first event.").or(300),
+  maxNegotiationExchanges: integer('Replies to Proposes within one task.').or(3),
+  perAgent: map('Other values for single agents, by card name.', { actionStyle, preferredProtocol }),
+};
+
+export function agentsConflicts(agents: ValuesOf<typeof agentsSection>): (Conflict | false)[] {
+  const hasCert = agents.clientCertPath !== undefined;
+  const hasKey = agents.clientKeyPath !== undefined;
+  return [
+    hasCert && !hasKey && { key: 'clientCertPath', fix: 'also set client-key-path' },
+    hasKey && !hasCert && { key: 'clientKeyPath', fix: 'also set client-cert-path' },
+    agents.credentials !== undefined &&
+      agents.credentialsPath !== undefined && { key: 'credentials', fix: 'set this or credentials-path, not both' },
+  ];
+}
+
+/** Cancelling the tasks that an earlier process left on the agents. */
+export const taskCleanupSection = {
+  enabled: boolean("At start-up, cancel every live task that the agents show to the app's identity.").or(false),
+  failFast: boolean('Stop the boot when the cleanup fails.').or(true),
+  pageSize: integer('Tasks per list request.', 1, 100).or(100),
+  maxTasks: integer('Live tasks per agent. More is a failure.').or(1000),
+};
+
+export const protocolLogSection = {
+  enabled: boolean('Log each request to an agent and its answer, redacted, at debug level.').or(false),
+  includeBody: boolean('Log bodies too.').or(true),
+  maxBodyChars: integer('The most that is logged of one body or stream event.').or(100_000),
+};

@@ -1,0 +1,43 @@
+import { agentsConflicts, agentsSection, protocolLogSection, taskCleanupSection } from './sections/agents.js';
+import {
+  orchestrationConflicts,
+  orchestrationSection,
+  registryConflicts,
+  registrySection,
+} from './sections/centers.js';
+import { contentSection } from './sections/content.js';
+import { httpSection } from './sections/http.js';
+import { inspectorSection } from './sections/inspector.js';
+import { serverSection } from './sections/server.js';
+import { storeSection } from './sections/store.js';
+import { workflowSection } from './sections/workflow.js';
+import type { Conflict, OptionsOf, ValuesOf } from './setting.js';
+
+/** Every key under `a2at`. */
+export const settingsTree = {
+  server: { ...httpSection, ...serverSection },
+  agents: agentsSection,
+  taskCleanup: taskCleanupSection,
+  protocolLog: protocolLogSection,
+  orchestration: orchestrationSection,
+  registry: registrySection,
+  workflow: workflowSection,
+  content: contentSection,
+  store: storeSection,
+  inspector: inspectorSection,
+};
+
+export type Settings = ValuesOf<typeof settingsTree>;
+export type SettingsOptions = OptionsOf<typeof settingsTree>;
+
+/** The rules across keys that the settings break, by full key. */
+export function conflictsOf(settings: Settings): Conflict[] {
+  const bySection = {
+    agents: agentsConflicts(settings.agents),
+    orchestration: orchestrationConflicts(settings.orchestration),
+    registry: registryConflicts(settings.registry),
+  };
+  return Object.entries(bySection).flatMap(([section, conflicts]) =>
+    conflicts.flatMap((conflict) => (conflict ? { ...conflict, key: `${section}.${conflict.key}` } : [])),
+  );
+}

@@ -1,0 +1,36 @@
+import { Module, type DynamicModule, type ModuleMetadata, type Provider } from '@nestjs/common';
+import { DiscoveryModule } from '@nestjs/core';
+import type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
+import { settingsProviders } from './settings.providers.js';
+import { A2AT_OPTIONS } from './tokens.js';
+
+/** Import it once, in the root module. What it provides can be injected everywhere. */
+@Module({})
+export class A2atModule {
+  static forRoot(options: A2atModuleOptions = {}): DynamicModule {
+    // A factory, since Nest may print or hash a module's values, and options hold secrets.
+    return A2atModule.forRootAsync({ useFactory: () => options });
+  }
+
+  static forRootAsync(options: A2atModuleAsyncOptions): DynamicModule {
+    return moduleWith(optionsProviders(options), options.imports);
+  }
+}
+
+function moduleWith(options: Provider[], imports: ModuleMetadata['imports'] = []): DynamicModule {
+  return {
+    module: A2atModule,
+    global: true,
+    imports: [DiscoveryModule, ...imports],
+    providers: [...options, ...settingsProviders],
+  };
+}
+
+function optionsProviders(options: A2atModuleAsyncOptions): Provider[] {
+  if ('useFactory' in options)
+    return [{ provide: A2AT_OPTIONS, useFactory: options.useFactory, inject: options.inject }];
+  const useFactory = (factory: A2atOptionsFactory) => factory.createA2atOptions();
+  return 'useClass' in options
+    ? [options.useClass, { provide: A2AT_OPTIONS, useFactory, inject: [options.useClass] }]
+    : [{ provide: A2AT_OPTIONS, useFactory, inject: [options.useExisting] }];
+}

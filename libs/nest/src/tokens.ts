@@ -1,0 +1,16 @@
+/** An `HttpAuthProvider` for the orchestration center, in place of the configured account or token. */
+export const ORCHESTRATION_HTTP_AUTH_PROVIDER = Symbol.for('nestjs-a2at.ORCHESTRATION_HTTP_AUTH_PROVIDER');
+/** A `TlsPolicy` for the orchestration center, in place of its TLS settings. */
+export const ORCHESTRATION_TLS_POLICY = Symbol.for('nestjs-a2at.ORCHESTRATION_TLS_POLICY');
+/** An `AuthProvider` that runs before every request to an agent. */
+export const AGENT_AUTH_PROVIDER = Symbol.for('nestjs-a2at.AGENT_AUTH_PROVIDER');
+/** A `TlsPolicy` for agents, in place of their TLS settings. */
+export const AGENT_TLS_POLICY = Symbol.for('nestjs-a2at.AGENT_TLS_POLICY');
+/** A `TaskStore` of `@a2a-js/sdk`, in place of the built-in store. */
+export const TASK_STORE = Symbol.for('nestjs-a2at.TASK_STORE');
+
+export const A2AT_OPTIONS = Symbol('A2AT_OPTIONS');
+/** The checked `Settings`. */
+export const A2AT_SETTINGS = Symbol('A2AT_SETTINGS');
+/** An `A2atLogger` on Nest's logger. */
+export const A2AT_LOGGER = Symbol('A2AT_LOGGER');
