@@ -1,0 +1,58 @@
+import type { AgentExecutor } from '@a2a-js/sdk/server';
+import { A2atError, A2atExtension } from '../../../protocol/src/index.js';
+import type { AgentContent, AgentTask, TaskOutcome } from './agent-task.js';
+
+/** The part of an rxjs Observable that the server uses. */
+export interface Subscribable<T> {
+  subscribe(observer: { next(value: T): void; error(error: unknown): void; complete(): void }): { unsubscribe(): void };
+}
+
+/** Values over time. An outcome among them ends the task. */
+export type AgentStream = AsyncIterable<AgentContent | TaskOutcome> | Subscribable<AgentContent | TaskOutcome>;
+
+/** One artifact, its chunks or an outcome. With nothing, the task completes without an artifact. */
+export type AgentResult = AgentContent | AgentStream | TaskOutcome | null | undefined | void;
+
+/** An agent. Each message calls one of these methods; a follow-up goes to the method that took the first message. */
+export interface AgentHandler {
+  handle(task: AgentTask): AgentResult | Promise<AgentResult>;
+  /** Takes the messages that activate Authorization-T. */
+  handleAuthorization?(task: AgentTask): AgentResult | Promise<AgentResult>;
+  /** Takes the streams that activate Notification-T. Each value is one notification. */
+  handleSubscription?(task: AgentTask): AgentStream | TaskOutcome | Promise<AgentStream | TaskOutcome>;
+  /** More extension URIs for the card to declare, such as `A2atExtension.negotiation`. */
+  readonly extensions?: readonly string[];
+}
+
+export type Agent = AgentHandler | AgentExecutor;
+
+export type AgentMethod = 'handle' | 'handleAuthorization' | 'handleSubscription';
+
+/** Runs around an agent's method. It may answer by itself, or pass on a copy of the task with more fields. */
+export type AgentInterceptor = (
+  task: AgentTask,
+  next: (task: AgentTask) => AgentResult | Promise<AgentResult>,
+  method: AgentMethod,
+) => AgentResult | Promise<AgentResult>;
+
+export function isAgentHandler(agent: object): agent is AgentHandler {
+  return typeof (agent as Partial<AgentHandler>).handle === 'function';
+}
+
+/** Throws `server.invalid_agent`, naming the class, for an object that is neither kind of agent. */
+export function assertAgent(agent: object): asserts agent is Agent {
+  if (isAgentHandler(agent) || typeof (agent as Partial<AgentExecutor>).execute === 'function') return;
+  throw new A2atError(
+    'server.invalid_agent',
+    `${agent.constructor.name} is no agent: give it handle(task), or the execute and cancelTask of an AgentExecutor`,
+  );
+}
+
+/** The extensions that an agent's card must declare. */
+export function impliedExtensions(agent: Agent): string[] {
+  if (!isAgentHandler(agent)) return [];
+  const uris = new Set(agent.extensions);
+  if (agent.handleAuthorization) uris.add(A2atExtension.authorization);
+  if (agent.handleSubscription) uris.add(A2atExtension.notification);
+  return [...uris];
+}

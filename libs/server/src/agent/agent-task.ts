@@ -1,0 +1,71 @@
+import type { Caller, MessageContent, NegotiationMessage } from '../../../protocol/src/index.js';
+
+/** A string is a text part and any other JSON value a data part. Generated A2A-T content keeps its metadata. */
+export type AgentContent = string | MessageContent | object | number | boolean;
+
+/** A message of a task. It can be passed on wherever content is taken. */
+export type TaskMessage = MessageContent & {
+  readonly messageId: string;
+  readonly role: 'user' | 'agent';
+  readonly referenceTaskIds: readonly string[];
+};
+
+/** How a call of an agent ends, other than with an artifact. It takes effect when the agent returns it. */
+export interface TaskOutcome {
+  readonly kind: 'fail' | 'reject' | 'inputRequired' | 'negotiate' | 'reply';
+  readonly content: MessageContent | undefined;
+  /** True for a Propose that goes out as a bare message. */
+  readonly taskless: boolean;
+}
+
+export interface NegotiateOptions {
+  /** By default `Negotiation-T/information-negotiation/propose/v1`. */
+  readonly templateUri?: string;
+  /** By default 5. It is fixed by the first round. */
+  readonly maxRounds?: number;
+  /** Sends the Propose as a bare message, where the caller has not been told of a task yet. */
+  readonly taskless?: boolean;
+}
+
+/** The caller's answer to the agent's Propose. */
+export interface NegotiationAnswer extends NegotiationMessage {
+  readonly accepted: boolean;
+  readonly proposal: NegotiationMessage;
+}
+
+/** One message to an agent, with the task that it belongs to. */
+export interface AgentTask {
+  readonly id: string;
+  readonly contextId: string;
+  /** The text parts of the message, one per line. */
+  readonly text: string;
+  readonly message: TaskMessage;
+  /** The task's messages, from the one that began it to this one. Progress is not among them. */
+  readonly history: readonly TaskMessage[];
+  /** The extensions that this request activates and the card declares. */
+  readonly extensions: readonly string[];
+  readonly caller: Caller;
+  /** The caller's tenant or, where it has none, the one that the request names. */
+  readonly tenant: string | undefined;
+  /** Its reason's code is `workflow.cancelled`, `workflow.timeout`, `app.shutdown` or `app.handover`. */
+  readonly signal: AbortSignal;
+  /** Set when the message answers this task's Propose. */
+  readonly negotiation: NegotiationAnswer | undefined;
+
+  /** Sends a status update. Updates keep their order; it never rejects, and does nothing once the task has ended. */
+  progress(content: AgentContent): Promise<void>;
+  fail(content?: AgentContent): TaskOutcome;
+  reject(content?: AgentContent): TaskOutcome;
+  /** Parks the task until the caller's next message. */
+  inputRequired(content?: AgentContent): TaskOutcome;
+  /** Parks the task with a Negotiation-T Propose. Content that already carries one is sent as it is. */
+  negotiate(proposal: AgentContent, options?: NegotiateOptions): TaskOutcome;
+  /** Answers with a bare message, and leaves no task. */
+  reply(content: AgentContent): TaskOutcome;
+
+  /**
+   * @internal Call before starting a durable run for this message. If the replica then dies or closes, another calls
+   * the agent again with the same `id` and `message.messageId`. It does nothing where tasks live in memory.
+   */
+  markResumable?(): Promise<void>;
+}

@@ -1,0 +1,40 @@
+import { ServerCallContext } from '@a2a-js/sdk/server';
+import { ANONYMOUS_CALLER, type Caller } from '../../protocol/src/index.js';
+
+export interface CallContextOptions {
+  readonly caller?: Caller;
+  /** The tenant that the request names. The edge has refused one that differs from the caller's. */
+  readonly tenant?: string;
+  readonly requestedExtensions?: readonly string[];
+  readonly requestedVersion?: string;
+}
+
+class CallerContext extends ServerCallContext {
+  constructor(
+    readonly caller: Caller,
+    { tenant, requestedExtensions, requestedVersion }: CallContextOptions,
+  ) {
+    super({
+      user: { isAuthenticated: caller.id !== '', userName: caller.id },
+      tenant: caller.tenant || tenant || undefined,
+      requestedExtensions: requestedExtensions && [...requestedExtensions],
+      requestedVersion,
+    });
+  }
+}
+
+/** The context of one request. After a send, its `activatedExtensions` are those to echo. */
+export function callContext(options: CallContextOptions = {}): ServerCallContext {
+  return new CallerContext(options.caller ?? ANONYMOUS_CALLER, options);
+}
+
+/** The caller of a context, which one of the SDK's own transports may have made. */
+export function callerOf(context: ServerCallContext): Caller {
+  if (context instanceof CallerContext) return context.caller;
+  return context.user?.userName ? { id: context.user.userName, claims: {} } : ANONYMOUS_CALLER;
+}
+
+/** What two requests share exactly when they may see the same tasks. */
+export function scopeOf(context: ServerCallContext): string {
+  return JSON.stringify([context.tenant ?? '', context.user?.userName ?? '']);
+}
