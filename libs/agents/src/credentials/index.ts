@@ -1,0 +1,3 @@
+export * from './agent-authenticator.js';
+export * from './auth-provider.js';
+export { decryptCredential, encryptCredential } from './credential-cipher.js';

@@ -1,0 +1,64 @@
+import { isSensitiveKey } from '../../platform/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
+
+/** What authenticates one request. */
+export interface AuthHeaders {
+  /** Names are in lower case. They replace the request's own headers of the same name, such as `accept`. */
+  readonly headers: Readonly<Record<string, string>>;
+  /** Values to mask wherever a peer echoes them: `redactText(text, secrets)`. Longest first. */
+  readonly secrets: readonly string[];
+}
+
+export const NO_AUTH: AuthHeaders = Object.freeze({ headers: Object.freeze({}), secrets: Object.freeze([]) });
+
+const RESERVED = new Set([
+  ...['host', 'content-length', 'content-type', 'content-encoding', 'transfer-encoding', 'connection', 'keep-alive'],
+  ...['upgrade', 'expect', 'te', 'trailer', 'a2a-version', 'a2a-extensions'],
+]);
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e]+$/;
+// A provider also sets headers such as `X-Tenant: 1`, and masking every "1" would wreck a log.
+const MIN_SECRET_CHARS = 8;
+const MIN_NAMED_SECRET_CHARS = 4;
+
+/**
+ * Checks the headers that `source` gave, and finds the secrets in them. Throws `auth.invalid_header`, which quotes no
+ * value, for a header that cannot be sent, belongs to the transport, or is given twice in different letter case.
+ */
+export function authHeadersOf(given: Readonly<Record<string, unknown>>, source: string): AuthHeaders {
+  const headers = new Map<string, string>();
+  const refuse = (problem: string) => new A2atError('auth.invalid_header', `${source} gave ${problem}`);
+  for (const [spelling, value] of Object.entries(given)) {
+    const name = spelling.toLowerCase();
+    if (!HEADER_NAME.test(name)) throw refuse('a header name that HTTP does not allow');
+    if (RESERVED.has(name)) throw refuse(`the header ${name}, which belongs to the transport`);
+    if (headers.has(name)) throw refuse(`the header ${name} twice, in different letter case`);
+    if (typeof value !== 'string' || !HEADER_VALUE.test(value.trim())) {
+      throw refuse(`the header ${name} a value that is not one line of ASCII text`);
+    }
+    headers.set(name, value.trim());
+  }
+  return { headers: Object.fromEntries(headers), secrets: longestFirst([...headers].flatMap(secretsIn)) };
+}
+
+/** The values in a header that could be a credential: all of it, the part after a scheme, and each `name=value`. */
+export function secretsIn([name, value]: readonly [string, string]): string[] {
+  if (name === 'accept') return [];
+  const credential = /^[\w-]+ +(.+)$/.exec(value)?.[1] ?? value;
+  const fields = Array.from(credential.matchAll(/(?:^|[\s;,])[\w-]+="?([^\s;,"]+)/g), ([, field = '']) => field);
+  const shortest = isSensitiveKey(name) ? MIN_NAMED_SECRET_CHARS : MIN_SECRET_CHARS;
+  return [
+    ...(credential.length >= shortest ? [credential] : []),
+    ...fields.filter((field) => field.length >= MIN_SECRET_CHARS),
+  ];
+}
+
+/** Secrets with the spellings that JSON and URLs give them, ordered so that none is half masked by a shorter one. */
+export function longestFirst(secrets: Iterable<string>): string[] {
+  const spellings = [...secrets].flatMap((secret) => [
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    new URLSearchParams({ '': secret }).toString().slice(1),
+  ]);
+  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
+}

@@ -1,0 +1,66 @@
+import { resolve } from 'node:path';
+import type { SecureContext } from 'node:tls';
+import { log, type A2atLogger } from '../../platform/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
+import { RotatingFiles } from './rotating-files.js';
+import { loadSecureContext } from './tls-files.js';
+import type { TlsPolicy, TlsVerification } from './tls-policy.js';
+
+/** For grpc-js: `credentials.createFromSecureContext(secureContext, verifyOptions)`. */
+export interface GrpcTls {
+  readonly secureContext: SecureContext;
+  readonly verifyOptions: { readonly rejectUnauthorized?: boolean; readonly checkServerIdentity?: () => undefined };
+}
+
+/** A policy with its files loaded and kept current. It holds no socket or timer, so several transports may share one. */
+export class ClientTls {
+  private readonly context: RotatingFiles<SecureContext>;
+
+  /** `client` names the client in the log. Throws `tls.invalid` or `file.*` for a file that cannot be used. */
+  constructor(
+    private readonly policy: TlsPolicy,
+    logger: A2atLogger,
+    client: string,
+  ) {
+    const given = policy.files();
+    const absolute = (path: string | undefined) => (path ? resolve(path) : undefined);
+    const paths = {
+      caCertsPath: absolute(given.caCertsPath),
+      clientCertPath: absolute(given.clientCertPath),
+      clientKeyPath: absolute(given.clientKeyPath),
+      crlPath: absolute(given.crlPath),
+    };
+    const watched = Object.values(paths).filter((path) => path !== undefined);
+    this.context = new RotatingFiles(watched, () => loadSecureContext({ ...given, ...paths }), logger);
+    if (policy.verification !== 'full') {
+      log(logger, 'warn', 'INSECURE_TLS', {
+        client,
+        unchecked: policy.verification === 'none' ? 'certificate chain and host name' : 'certificate chain',
+        unused: [paths.caCertsPath, paths.crlPath].filter(Boolean).join() || undefined,
+      });
+    }
+  }
+
+  get verification(): TlsVerification {
+    return this.policy.verification;
+  }
+
+  /** The same object until a file changes. Connections made with an earlier one should take no new request. */
+  secureContext(): SecureContext {
+    return this.context.current();
+  }
+
+  /** Undefined means plain text, which is what `sslVerify: false` asks of gRPC. */
+  forGrpc(): GrpcTls | undefined {
+    if (this.verification === 'host-name') {
+      const { clientCertPath, crlPath } = this.policy.files();
+      if (!clientCertPath && !crlPath) return undefined;
+      throw new A2atError(
+        'tls.invalid',
+        'With ssl-verify off gRPC goes in plain text, so it can use neither a client certificate nor a CRL',
+      );
+    }
+    const unchecked = { rejectUnauthorized: false, checkServerIdentity: () => undefined };
+    return { secureContext: this.secureContext(), verifyOptions: this.verification === 'none' ? unchecked : {} };
+  }
+}

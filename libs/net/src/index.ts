@@ -1,0 +1,12 @@
+export * from './auth-headers.js';
+export { redactBody } from './body-redaction.js';
+export * from './client-tls.js';
+export * from './http-auth-provider.js';
+export * from './http-request.js';
+export * from './network-error.js';
+export type { ObservedCall, ProtocolExchange } from './protocol-exchange.js';
+export * from './protocol-log.js';
+export * from './rotating-files.js';
+export * from './tls-dispatcher.js';
+export * from './tls-policy.js';
+export * from './token-cache.js';

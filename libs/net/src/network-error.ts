@@ -1,0 +1,24 @@
+import { A2atError, causesOf, messageOf } from '../../protocol/src/index.js';
+
+const TLS_CODE = /^ERR_(TLS|SSL)_|CERT|CRL|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^PATH_LENGTH_EXCEEDED$|^EPROTO$/;
+const UNREACHABLE_CODE =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
+const CLOSED_CODE = /^UND_ERR_(DESTROYED|CLOSED)$/;
+
+/**
+ * A failure of undici or of a socket as `net.tls`, `net.unreachable`, `net.closed` or `net.failed`, with Node's own
+ * code in `details.reason`. An error of ours among the causes, such as an abort's reason, is returned as it is.
+ */
+export function networkErrorOf(error: unknown, peer: string): A2atError {
+  const chain = causesOf(error);
+  const own = chain.find((link) => A2atError.is(link));
+  if (own) return own;
+  const root = chain.findLast((link) => typeof (link as NodeJS.ErrnoException).code === 'string') ?? error;
+  const { code: reason = 'UNKNOWN', reason: opensslReason } = (root ?? {}) as { code?: string; reason?: string };
+  const options = { cause: error, details: { reason } };
+  const why = `${opensslReason ?? messageOf(root)} (${reason})`.trim();
+  if (TLS_CODE.test(reason)) return new A2atError('net.tls', `TLS with ${peer} failed: ${why}`, options);
+  if (UNREACHABLE_CODE.test(reason)) return new A2atError('net.unreachable', `Cannot reach ${peer}: ${why}`, options);
+  if (CLOSED_CODE.test(reason)) return new A2atError('net.closed', `The client of ${peer} is closed`, options);
+  return new A2atError('net.failed', `The connection to ${peer} failed: ${why}`, options);
+}

@@ -1,0 +1,81 @@
+import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
+import { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
+import { readFileBytes, readTextFile } from '../../platform/src/index.js';
+import { A2atError, messageOf } from '../../protocol/src/index.js';
+import type { TlsSettings } from './tls-policy.js';
+
+const DER_SEQUENCE = 0x30;
+
+/** Reads and checks a policy's files. Node accepts a CA file of any content, and would only fail each handshake. */
+export function loadSecureContext(files: TlsSettings): SecureContext {
+  const options: SecureContextOptions = { minVersion: 'TLSv1.2' };
+  if (files.caCertsPath) options.ca = readCertificates(files.caCertsPath).map(String);
+  if (files.crlPath) options.crl = readCrls(files.crlPath);
+  if (files.clientCertPath && files.clientKeyPath) {
+    const key = readPrivateKey(files.clientKeyPath, files.clientKeyPassword);
+    const chain = readCertificates(files.clientCertPath);
+    const leaf = chain.find((certificate) => certificate.checkPrivateKey(key));
+    if (!leaf) throw invalid(files.clientKeyPath, `is not the key of the certificate in ${files.clientCertPath}`);
+    options.cert = [leaf, ...chain.filter((certificate) => certificate !== leaf)].join('');
+    options.key = key.export({ type: 'pkcs8', format: 'pem' });
+  }
+  try {
+    return createSecureContext(options);
+  } catch (cause) {
+    throw new A2atError('tls.invalid', `The TLS files cannot be used: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function readCertificates(path: string): X509Certificate[] {
+  const entries = readEntries(path, /^(TRUSTED )?CERTIFICATE$/, 'certificate');
+  try {
+    return entries.map((entry) => new X509Certificate(entry));
+  } catch (cause) {
+    throw invalid(path, 'holds a certificate that cannot be read; export it as PEM or DER', cause);
+  }
+}
+
+// One entry each, since Node reads only the first CRL of a PEM text.
+function readCrls(path: string): string[] {
+  const crl = readEntries(path, /^X509 CRL$/, 'revocation list').map((entry) =>
+    typeof entry === 'string'
+      ? entry
+      : `-----BEGIN X509 CRL-----\n${entry.toString('base64').replace(/.{1,64}/g, '$&\n')}-----END X509 CRL-----\n`,
+  );
+  try {
+    createSecureContext({ ca: [], crl });
+  } catch (cause) {
+    throw invalid(path, 'holds a revocation list that cannot be read', cause);
+  }
+  return crl;
+}
+
+function readPrivateKey(path: string, passphrase = ''): KeyObject {
+  const [key = ''] = readEntries(path, /PRIVATE KEY$/, 'private key');
+  try {
+    return createPrivateKey({ key, format: typeof key === 'string' ? 'pem' : 'der', type: 'pkcs8', passphrase });
+  } catch (cause) {
+    const hint = passphrase ? 'check its password' : 'if it is encrypted, give its password';
+    throw invalid(path, `cannot be read as a PEM or PKCS#8 DER private key; ${hint}`, cause);
+  }
+}
+
+/** The PEM blocks of a file that have the given label, or the whole of a DER file. */
+function readEntries(path: string, label: RegExp, what: string): (string | Buffer)[] {
+  const bytes = readFileBytes(path);
+  if (bytes[0] === DER_SEQUENCE && !bytes.includes('-----BEGIN')) return [bytes];
+  const text = readTextFile(path).replace(/^[ \t]+/gm, '');
+  const blocks = text.split(/(?=-----BEGIN )/).flatMap((rest) => {
+    const name = /^-----BEGIN ([A-Z\d ]+)-----/.exec(rest)?.[1];
+    if (!name || !label.test(name)) return [];
+    const footer = `-----END ${name}-----`;
+    if (!rest.includes(footer)) throw invalid(path, `holds a ${what} that is cut short`);
+    return `${rest.slice(0, rest.indexOf(footer))}${footer}\n`;
+  });
+  if (blocks.length === 0) throw invalid(path, `holds no ${what} in PEM or DER form`);
+  return blocks;
+}
+
+function invalid(path: string, problem: string, cause?: unknown): A2atError {
+  return new A2atError('tls.invalid', `${path} ${problem}`, { cause });
+}

@@ -1,0 +1,73 @@
+import { A2atError } from '../../protocol/src/index.js';
+
+/** The TLS settings of the agents that we call. */
+export interface TlsSettings {
+  /** False skips the check of the certificate chain. The host name is still checked, and gRPC goes in plain text. */
+  readonly sslVerify?: boolean;
+  /** The CAs to trust, in place of Node's own. */
+  readonly caCertsPath?: string;
+  readonly clientCertPath?: string;
+  readonly clientKeyPath?: string;
+  readonly clientKeyPassword?: string;
+  readonly crlPath?: string;
+}
+
+/** What is checked of a server: its chain and host name, its host name alone, or nothing. */
+export type TlsVerification = 'full' | 'host-name' | 'none';
+
+type TlsFiles = Omit<TlsSettings, 'sslVerify'>;
+
+/** Which servers one client trusts, and which certificate it shows. Files are read by the client that is given it. */
+export class TlsPolicy {
+  // A private field, so that printing a policy does not print its key's password.
+  readonly #files: TlsFiles;
+
+  private constructor(
+    readonly verification: TlsVerification,
+    files: TlsFiles = {},
+  ) {
+    if (!files.clientCertPath !== !files.clientKeyPath) {
+      throw new A2atError('tls.invalid', 'A client certificate and its key go together; give both paths or neither');
+    }
+    this.#files = files;
+  }
+
+  /** Checks the chain against Node's CAs, and the host name. */
+  static strict(): TlsPolicy {
+    return new TlsPolicy('full');
+  }
+
+  /** Checks the chain against the CAs in this file alone, and the host name. */
+  static trustedCa(caCertsPath: string): TlsPolicy {
+    if (!caCertsPath) throw new A2atError('tls.invalid', 'TlsPolicy.trustedCa needs the path of a CA file');
+    return new TlsPolicy('full', { caCertsPath });
+  }
+
+  /** Like `trustedCa` (or `strict`, without a CA file), and shows a client certificate. */
+  static mutualTls(
+    caCertsPath: string | undefined,
+    clientCertPath: string,
+    clientKeyPath: string,
+    clientKeyPassword?: string,
+  ): TlsPolicy {
+    if (!clientCertPath) throw new A2atError('tls.invalid', 'TlsPolicy.mutualTls needs a client certificate');
+    return new TlsPolicy('full', { caCertsPath, clientCertPath, clientKeyPath, clientKeyPassword });
+  }
+
+  /** Checks neither the chain nor the host name, so anyone on the path can pose as the server. Logs INSECURE_TLS. */
+  static insecure(clientCertPath?: string, clientKeyPath?: string, clientKeyPassword?: string): TlsPolicy {
+    return new TlsPolicy('none', { clientCertPath, clientKeyPath, clientKeyPassword });
+  }
+
+  /** The policy of the agents' settings. Unlike `insecure`, `sslVerify: false` still checks the host name. */
+  static of(settings: TlsSettings): TlsPolicy {
+    const { sslVerify = true, caCertsPath, clientCertPath, clientKeyPath, clientKeyPassword, crlPath } = settings;
+    const files = { caCertsPath, clientCertPath, clientKeyPath, clientKeyPassword, crlPath };
+    return new TlsPolicy(sslVerify ? 'full' : 'host-name', files);
+  }
+
+  /** @internal */
+  files(): TlsFiles {
+    return this.#files;
+  }
+}
