@@ -12,6 +12,7 @@ export default {
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   transform: { '\\.ts$': ['@swc/jest', swc] },
+  reporters: ['default', './test/support/skip-reporter.js'],
   testTimeout: 60_000,
   maxWorkers: 2,
   // Jest keeps every ES module that a test file loaded.

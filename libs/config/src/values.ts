@@ -55,7 +55,8 @@ export function checkedValue(type: SettingType, given: unknown, place: Place): u
         : expect('an http or https URL with no credentials, query or fragment');
     case 'path': {
       if (type.orObject && isRecord(given)) return given;
-      if (text === undefined) return expect('a path');
+      // A key or a credentials file pasted in place of its path must not be shown as a missing path.
+      if (text === undefined || /[\n{]|-----/.test(text)) return expect("a path, not a file's content");
       if (type.orUrl && /^\w+:\/\//.test(text)) return checkedValue({ kind: 'url' }, text, place);
       const candidates = pathCandidates(text, place.classpath);
       const found = candidates.find((candidate) => existsSync(candidate));

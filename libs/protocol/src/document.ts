@@ -81,13 +81,21 @@ function parseYaml(text: string, source: string, { keepSpelling }: DocumentOptio
         },
       });
     }
+    let value: unknown;
     try {
-      const value: unknown = document.toJS();
-      return value == null ? [] : [value];
+      value = document.toJS();
     } catch {
       throw malformed(source, 'has an unknown YAML alias or too many; quote a value that starts with *');
     }
+    if (!isShallow(value, MAX_JSON_DEPTH))
+      throw malformed(source, `is circular or nested deeper than ${MAX_JSON_DEPTH} levels`);
+    return value == null ? [] : [value];
   });
+}
+
+function isShallow(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return levels > 0 && Object.values(value).every((item) => isShallow(item, levels - 1));
 }
 
 const YAML_HINTS: Record<string, string> = {
