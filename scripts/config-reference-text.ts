@@ -1,0 +1,56 @@
+import { envNames, springNames, yamlName } from '../libs/config/src/names.js';
+import { Setting, settingsOf, type Section, type SettingType } from '../libs/config/src/setting.js';
+import { settingsTree } from '../libs/config/src/tree.js';
+import { describeType } from '../libs/config/src/values.js';
+
+const MARKER = '<!-- The rest is written by `npm run docs:config`. -->';
+
+const spelled = (key: string) => yamlName(key).slice('a2at.'.length);
+
+/** The page with everything after its marker written anew. */
+export function configurationDoc(page: string): string {
+  const sections = Object.entries(settingsTree).map(([name, section]) => sectionTable(name, section));
+  return `${[page.slice(0, page.indexOf(MARKER)) + MARKER, ...sections].join('\n\n')}\n`;
+}
+
+function sectionTable(name: string, section: Section): string {
+  const rows = settingsOf(section).map(([key, { type, description, defaultValue }]) => {
+    const otherNames = [...envNames(`${name}.${key}`).slice(1), ...springNames(`${name}.${key}`)].map(
+      (other) => `\`${other}\``,
+    );
+    const meaning = otherNames.length > 0 ? `${description} Also ${otherNames.join(', ')}.` : description;
+    const shownDefault =
+      defaultValue === undefined || typeof defaultValue === 'object' ? '' : `\`${scalar(defaultValue)}\``;
+    return `| \`${spelled(key)}\` | ${typeName(type)} | ${shownDefault} | ${meaning.replaceAll('|', '\\|')} |`;
+  });
+  return [`### ${spelled(name)}`, '', '| Key | Value | Default | Meaning |', '|---|---|---|---|', ...rows].join('\n');
+}
+
+function typeName(type: SettingType): string {
+  if (type.kind === 'pattern') return type.expected;
+  if (type.kind === 'function') return 'a function, in code';
+  if (type.kind === 'map')
+    return `by name: ${settingsOf(type.of)
+      .map(([key]) => `\`${spelled(key)}\``)
+      .join(', ')}`;
+  return describeType(type).replace(/^an? /, '').replace(' to 2147483', '');
+}
+
+export function referenceYaml(): string {
+  const head = [
+    '# Every setting, with its default. Written by `npm run docs:config`; see docs/configuration.md.',
+    'a2at:',
+  ];
+  return `${[...head, ...yamlLines(settingsTree, '  ')].join('\n')}\n`;
+}
+
+function yamlLines(section: Section, indent: string): string[] {
+  return Object.entries(section).flatMap(([key, node]) => {
+    if (!(node instanceof Setting)) return [`${indent}${spelled(key)}:`, ...yamlLines(node, `${indent}  `)];
+    if (node.type.kind === 'function') return [];
+    const value = node.defaultValue === undefined ? '' : ` ${scalar(node.defaultValue)}`;
+    return [`${indent}# ${node.description}`, `${indent}${spelled(key)}:${value}`];
+  });
+}
+
+const scalar = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
