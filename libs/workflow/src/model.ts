@@ -1,0 +1,86 @@
+import type { JsonValue } from '../../protocol/src/index.js';
+
+export const STEP_TYPES = ['AllSuccess', 'AnySuccess', 'SelfLoop'] as const;
+/** `SelfLoop` means "run in the host", never repetition. */
+export type StepType = (typeof STEP_TYPES)[number];
+
+/** Each ends its path. `retry` retries nothing. */
+export const TERMINAL_TARGETS: readonly string[] = ['end', 'endNode', 'retry'];
+/** In `contextFrom`: every ancestor that ran. */
+export const ALL_ANCESTORS = '*';
+
+export type BusinessInput =
+  { readonly text: string; readonly data?: undefined } | { readonly data: JsonValue; readonly text?: undefined };
+
+export interface Subtask {
+  /** The exact name on the agent's card. */
+  readonly agent: string;
+  readonly skill: string;
+  readonly description: string;
+  readonly input?: BusinessInput;
+}
+
+export interface WorkflowEdge {
+  readonly step: string;
+  /** Text for the host's `onRoute`. Empty on an edge that is always taken. */
+  readonly condition: string;
+}
+
+export interface WorkflowStep {
+  readonly name: string;
+  readonly type: StepType;
+  readonly subtasks: readonly Subtask[];
+  readonly next: readonly WorkflowEdge[];
+  /** Has no effect on the order of steps. */
+  readonly layer: number;
+  /** Whose results the step receives. Absent, its direct predecessors'. */
+  readonly contextFrom?: readonly string[];
+}
+
+/** A checked, immutable PSOP. */
+export interface Workflow {
+  readonly id: string;
+  readonly name: string;
+  readonly description: string;
+  readonly steps: readonly WorkflowStep[];
+  readonly workflowHost?: string;
+  /** Added by the orchestration center, which asks for both when a run is reported. */
+  readonly revision?: string;
+  readonly executionReportingSource?: string;
+}
+
+/** A workflow written in code. A PSOP's own snake_case names work as well. */
+export interface WorkflowDefinition {
+  readonly id?: string;
+  readonly name?: string;
+  readonly description?: string;
+  readonly workflowHost?: string;
+  readonly steps: readonly StepDefinition[];
+}
+
+export interface StepDefinition {
+  readonly name: string;
+  /** `AllSuccess` (the default), `AnySuccess` or `SelfLoop`; also spelled `ALL_SUCCESS` and so on. */
+  readonly type?: StepType | (string & {}) | null;
+  readonly stepType?: StepDefinition['type'];
+  readonly step_type?: StepDefinition['type'];
+  readonly subtasks?: readonly SubtaskDefinition[] | null;
+  readonly next?: readonly (string | { readonly step: string; readonly condition?: string | null })[] | null;
+  readonly layer?: number | null;
+  readonly contextFrom?: string | readonly string[] | null;
+  readonly context_from?: StepDefinition['contextFrom'];
+}
+
+export interface SubtaskDefinition {
+  readonly agent?: string;
+  readonly skill?: string;
+  readonly description?: string;
+  readonly input?: string | { readonly text: string } | { readonly data: unknown } | null;
+}
+
+export interface WorkflowProblem {
+  /** Such as `steps[2].next[0]`. */
+  readonly path: string;
+  readonly step?: string;
+  readonly message: string;
+}

@@ -1,0 +1,36 @@
+import { A2atError, parseDocument, snapshot } from '../../protocol/src/index.js';
+import type { Workflow, WorkflowDefinition, WorkflowProblem } from './model.js';
+import { readDefinition } from './read-definition.js';
+import { validateWorkflow } from './validate-workflow.js';
+
+const MAX_REPORTED_PROBLEMS = 100;
+
+const checked = new WeakSet<object>();
+
+/**
+ * Reads a PSOP from JSON or YAML text, or from an object. Throws `document.malformed`, or `workflow.invalid` with
+ * every problem in its message and in `details.problems`. `source` names the file in those errors.
+ */
+export function parseWorkflow(textOrObject: string | WorkflowDefinition | object, source?: string): Workflow {
+  if (checked.has(textOrObject as object)) return textOrObject as Workflow;
+  const document =
+    typeof textOrObject === 'string' ? parseDocument(textOrObject, source ?? 'The workflow') : textOrObject;
+  const { workflow, problems: ofShape } = readDefinition(document);
+  const problems = ofShape.concat(validateWorkflow(workflow));
+  if (problems.length > 0) {
+    throw invalid(source ?? (workflow.name ? `Workflow ${JSON.stringify(workflow.name)}` : 'The workflow'), problems);
+  }
+  checked.add(workflow);
+  return workflow;
+}
+
+function invalid(subject: string, problems: readonly WorkflowProblem[]): A2atError {
+  const reported = problems.slice(0, MAX_REPORTED_PROBLEMS);
+  const lines = reported.map(({ path, step, message }) =>
+    step === undefined ? `- ${path}: ${message}` : `- step ${JSON.stringify(step)} (${path}): ${message}`,
+  );
+  if (problems.length > reported.length) lines.push(`- and ${problems.length - reported.length} more`);
+  return new A2atError('workflow.invalid', [`${subject} is invalid:`, ...lines].join('\n'), {
+    details: { problems: snapshot(reported, 'The problems') },
+  });
+}

@@ -1,0 +1,11 @@
+import { hash } from 'node:crypto';
+
+/**
+ * A name-based UUID of `<executionId>:<step>:<index>`: version 3 with no namespace, as Java's `nameUUIDFromBytes`
+ * makes it. Stored runs derive their remote ids from it, so it must never change.
+ */
+export function taskIdOf(executionId: string, step: string, index: number): string {
+  const hex = hash('md5', `${executionId}:${step}:${index}`);
+  const variant = '89ab'[parseInt(hex[16]!, 16) & 3]!;
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-3${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20)}`;
+}
