@@ -8,8 +8,8 @@ export abstract class HttpAuthProvider {
   abstract headers(url: URL, options: { readonly signal: AbortSignal }): MaybePromise<Readonly<Record<string, string>>>;
 
   /**
-   * Called when the orchestration center answers 401 to a search, a load or a report, with the headers that `headers`
-   * gave. True asks for one retry with fresh headers.
+   * Called when the orchestration center answers 401, with the headers that `headers` gave.
+   * True asks for one retry of a search or a load, with fresh headers.
    */
   onUnauthorized?(url: URL, rejected: Readonly<Record<string, string>>): MaybePromise<boolean>;
 

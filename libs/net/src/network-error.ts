@@ -15,7 +15,9 @@ export function networkErrorOf(error: unknown, peer: string): A2atError {
   if (own) return own;
   const root = chain.findLast((link) => typeof (link as NodeJS.ErrnoException).code === 'string') ?? error;
   const { code: reason = 'UNKNOWN', reason: opensslReason } = (root ?? {}) as { code?: string; reason?: string };
-  const options = { cause: error, details: { reason } };
+  // The HTTP parser's error holds the bytes that it read, which may be a token.
+  const holdsAnswer = chain.some((link) => (link as Error).name === 'HTTPParserError');
+  const options = { cause: holdsAnswer ? undefined : error, details: { reason } };
   const why = `${opensslReason ?? messageOf(root)} (${reason})`.trim();
   if (TLS_CODE.test(reason)) return new A2atError('net.tls', `TLS with ${peer} failed: ${why}`, options);
   if (UNREACHABLE_CODE.test(reason)) return new A2atError('net.unreachable', `Cannot reach ${peer}: ${why}`, options);

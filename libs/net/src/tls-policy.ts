@@ -66,6 +66,12 @@ export class TlsPolicy {
     return new TlsPolicy(sslVerify ? 'full' : 'host-name', files);
   }
 
+  /** @internal The policy of a center's settings, where `verifyServer: false` checks nothing. */
+  static ofCenter(settings: TlsFiles & { readonly verifyServer?: boolean }): TlsPolicy {
+    const files = TlsPolicy.of(settings).files();
+    return new TlsPolicy(settings.verifyServer === false ? 'none' : 'full', files);
+  }
+
   /** @internal */
   files(): TlsFiles {
     return this.#files;

@@ -53,7 +53,7 @@ export class AgentAuthenticator {
     this.provider = options.authProvider;
     let sessions: Sessions = new Map();
     const load = () => {
-      const document = path ? readDocumentFile(path) : (credentials ?? {});
+      const document = path ? readDocumentFile(path, { keepSpelling: true }) : (credentials ?? {});
       const parsed = parseCredentials(document, path ?? 'The credentials', credentialEncryptionKey);
       const earlier = sessions;
       sessions = new Map([...parsed].map(([agent, all]) => [agent, this.sessionsOf(agent, all, earlier.get(agent))]));

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { jsonOf, requestText, type IssuedToken } from '../../../net/src/index.js';
-import { A2atError, isRecord, messageOf } from '../../../protocol/src/index.js';
+import { A2atError, isRecord } from '../../../protocol/src/index.js';
 import type { LoginSettings } from './credentials-file.js';
 
 const LOGIN_TIMEOUT_MS = 30_000;
@@ -26,10 +26,8 @@ export async function logIn(
     signal,
     timeoutMs: LOGIN_TIMEOUT_MS,
     maxBytes: MAX_LOGIN_ANSWER_BYTES,
-  }).catch((error: A2atError) => {
-    // The error under it is left out, since an HTTP parser's error holds the bytes that it read.
-    const cause = new A2atError(error.code, error.message, { details: error.details });
-    throw failure(messageOf(error), { cause, details: error.details });
+  }).catch((cause: A2atError) => {
+    throw failure(cause.message, { cause, details: cause.details });
   });
   if (status < 200 || status > 299) throw failure(`HTTP ${status}`, { details: { httpStatus: status } });
 

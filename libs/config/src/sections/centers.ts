@@ -1,4 +1,4 @@
-import { boolean, path, seconds, secret, text, url, type Conflict, type ValuesOf } from '../setting.js';
+import { boolean, integer, path, seconds, secret, text, url, type Conflict, type ValuesOf } from '../setting.js';
 
 const tls = {
   verifyServer: boolean("Check the center's certificate chain and host name.").or(true),
@@ -6,6 +6,7 @@ const tls = {
   clientCertPath: path('The client certificate for mTLS.'),
   clientKeyPath: path("The client certificate's key: PEM or DER."),
   clientKeyPassword: secret('The password of an encrypted key.'),
+  crlPath: path('Certificate revocation lists.'),
 };
 
 export const orchestrationSection = {
@@ -13,7 +14,13 @@ export const orchestrationSection = {
   username: text('The account to log in with.'),
   password: secret("The account's password."),
   apiToken: secret('A Bearer token, in place of an account.'),
+  timeoutSeconds: seconds('The deadline of a load or a report, body included.').or(30),
+  searchTimeoutSeconds: seconds('The deadline of a search, which the center ranks with a language model.').or(120),
   ...tls,
+  reporting: {
+    enabled: boolean('Report the runs of workflows that were loaded from the center.').or(false),
+    maxQueuedEvents: integer('Events kept while the center cannot take them.').or(10_000),
+  },
 };
 
 export const registrySection = {
@@ -38,6 +45,7 @@ export function orchestrationConflicts(center: ValuesOf<typeof orchestrationSect
     !!username && !password && { key: 'username', fix: 'also set password' },
     !!password && !username && { key: 'password', fix: 'also set username' },
     !!apiToken && !!(username ?? password) && { key: 'apiToken', fix: 'set this or an account, not both' },
+    center.reporting.enabled && !center.url && { key: 'url', fix: 'set this, or turn reporting off' },
   ];
 }
 

@@ -1,0 +1,95 @@
+import {
+  authHeadersOf,
+  ClientTls,
+  jsonOf,
+  requestText,
+  TlsDispatcher,
+  type HttpAuthProvider,
+} from '../../net/src/index.js';
+import { abortable, defaultLogger, withAbortScope } from '../../platform/src/index.js';
+import { A2atError, abortErrorOf } from '../../protocol/src/index.js';
+import { refusalOf } from './center-errors.js';
+import { baseUrlOf, policyOf, type CenterAddress } from './center-options.js';
+
+const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
+
+export interface CenterRequest {
+  /** Completes "Cannot …" in an error. */
+  readonly action: string;
+  readonly method: string;
+  /** Below the center's URL, already encoded. */
+  readonly path: string;
+  readonly body?: unknown;
+  readonly contentType?: string;
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+  /** What a 401 leads to: telling the provider, or also one more try if it asks for that. */
+  readonly onUnauthorized?: 'notify' | 'retry';
+}
+
+/** Authenticated JSON requests to one center. */
+export class CenterConnection {
+  readonly baseUrl: string;
+  readonly tls: ClientTls;
+  private readonly dispatcher: TlsDispatcher;
+
+  constructor(
+    private readonly center: string,
+    address: CenterAddress,
+  ) {
+    this.baseUrl = baseUrlOf(address.url, center);
+    this.tls = new ClientTls(policyOf(address), address.logger ?? defaultLogger, center);
+    this.dispatcher = new TlsDispatcher(this.tls);
+  }
+
+  /** The JSON of a 2xx answer, or undefined for any other body. One deadline covers login, request and retry. */
+  request(auth: HttpAuthProvider, request: CenterRequest): Promise<unknown> {
+    const { action, timeoutMs, onUnauthorized } = request;
+    const url = new URL(this.baseUrl + request.path);
+    const timeoutError = () =>
+      new A2atError('net.timeout', `Cannot ${action}: no answer from ${this.center} within ${timeoutMs} ms`);
+
+    return withAbortScope({ parents: [request.signal], timeoutMs, timeoutError }, async (signal) => {
+      const secrets: string[] = [];
+      for (let mayRetry = onUnauthorized === 'retry'; ; mayRetry = false) {
+        const given = await this.ask(() => auth.headers(new URL(url), { signal }), signal);
+        const checked = authHeadersOf(given ?? {}, 'The HttpAuthProvider');
+        secrets.push(...checked.secrets);
+        const response = await this.send(url, request, checked.headers, signal);
+        if (response.status >= 200 && response.status < 300) return jsonOf(response.text);
+        const tellsProvider = response.status === 401 && onUnauthorized !== undefined;
+        const wantsRetry = tellsProvider && (await this.ask(() => auth.onUnauthorized?.(new URL(url), given), signal));
+        if (!wantsRetry || !mayRetry) throw refusalOf(this.center, action, response, secrets);
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.dispatcher.destroy();
+  }
+
+  private send(url: URL, request: CenterRequest, auth: Readonly<Record<string, string>>, signal: AbortSignal) {
+    const { method, body, contentType = 'application/json' } = request;
+    return requestText(this.dispatcher, {
+      peer: this.center,
+      url,
+      method,
+      headers: { accept: 'application/json', ...(body !== undefined && { 'content-type': contentType }), ...auth },
+      body: JSON.stringify(body),
+      signal,
+      timeoutMs: request.timeoutMs,
+      maxBytes: MAX_ANSWER_BYTES,
+    });
+  }
+
+  private async ask<T>(provider: () => T | Promise<T>, signal: AbortSignal): Promise<T> {
+    try {
+      signal.throwIfAborted();
+      return await abortable(provider(), signal);
+    } catch (cause) {
+      if (signal.aborted) throw abortErrorOf(signal);
+      if (A2atError.is(cause)) throw cause;
+      throw new A2atError('auth.provider_failed', `The HttpAuthProvider of ${this.center} failed`, { cause });
+    }
+  }
+}

@@ -1,0 +1,5 @@
+export type { CenterAddress, CenterCallOptions, CenterOptions } from './center-options.js';
+export { OrchestrationAccountAuth, type OrchestrationAccountOptions } from './orchestration-account-auth.js';
+export * from './orchestration-client.js';
+export * from './registry-client.js';
+export type { WorkflowSearchResult } from './workflow-summary.js';
