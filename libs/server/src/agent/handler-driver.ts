@@ -1,0 +1,131 @@
+import { TaskState, type Message, type Task } from '@a2a-js/sdk';
+import type { ServerCallContext } from '@a2a-js/sdk/server';
+import { A2atError, A2atExtension } from '../../../protocol/src/index.js';
+import { callerOf } from '../call-context.js';
+import type { CardRules } from '../lifecycle/request-checks.js';
+import type { Turn } from '../lifecycle/turn.js';
+import { agentMessage } from '../storage/task-events.js';
+import type { TaskRepository } from '../storage/task-repository.js';
+import type { AgentDriver, TurnRequest } from './agent-driver.js';
+import type { AgentHandler, AgentInterceptor, AgentMethod, AgentResult } from './agent-handler.js';
+import type { AgentContent, AgentTask, NegotiationAnswer, TaskMessage } from './agent-task.js';
+import { deliverNotifications, deliverResult } from './handler-results.js';
+import { answerTo, negotiationIn, proposalIn } from './negotiation-answer.js';
+import { contentOf, plainOutcomes, proposeOutcome } from './outcomes.js';
+import { taskMessage } from './task-message.js';
+
+export interface HandlerDriverOptions {
+  readonly interceptors: readonly AgentInterceptor[];
+  readonly rules: CardRules;
+  readonly repository: TaskRepository;
+  readonly replyWindowMs: number;
+}
+
+/** Calls an AgentHandler. */
+export class HandlerDriver implements AgentDriver {
+  readonly initialState = TaskState.TASK_STATE_WORKING;
+  private warnedOfCard = false;
+
+  constructor(
+    private readonly agent: AgentHandler,
+    private readonly options: HandlerDriverOptions,
+  ) {}
+
+  isSubscription(message: Message, task: Task | undefined): boolean {
+    return this.methodFor(task?.history[0] ?? message) === 'handleSubscription';
+  }
+
+  findAsker(message: Message, context: ServerCallContext): Promise<string | undefined> | undefined {
+    const { contextId } = message;
+    const id = contextId && negotiationIn(message)?.context.id;
+    if (!id) return undefined;
+    const state = TaskState.TASK_STATE_INPUT_REQUIRED;
+    const query = { contextId, state, since: undefined, pageSize: 100, pageToken: '' };
+    return this.options.repository
+      .list(context, { ...query, historyLength: 0, includeArtifacts: false })
+      .then(({ tasks }) => tasks.find(({ status }) => proposalIn(status?.message)?.context.id === id)?.id);
+  }
+
+  checkFollowUp(message: Message, task: Task): void {
+    answerTo(task.status?.message, message);
+  }
+
+  async run(turn: Turn, request: TurnRequest | undefined): Promise<void> {
+    try {
+      const { history } = turn.task;
+      const message = history.at(-1) as Message;
+      const answer = answerTo(history.at(-2), message);
+      if (answer?.context.performative === 'ABORT') {
+        const aborted = { code: 'negotiation.aborted', message: 'The caller aborted the negotiation' };
+        return turn.fail(aborted, TaskState.TASK_STATE_CANCELED);
+      }
+      const method = this.methodFor(history[0] ?? message);
+      if (method !== 'handleSubscription') turn.announce(this.options.replyWindowMs);
+      const task = this.taskFor(turn, taskMessage(message, request?.content), answer);
+      const result = await this.call(method, task, 0);
+      await (method === 'handleSubscription' ? deliverNotifications : deliverResult)(turn, result);
+    } catch (error) {
+      if (A2atError.is(error) && error.name === 'BusinessFailure') turn.fail(error);
+      else turn.crash(error);
+    }
+  }
+
+  private methodFor({ extensions }: Message): AgentMethod {
+    const { agent } = this;
+    if (agent.handleAuthorization && extensions.includes(A2atExtension.authorization)) return 'handleAuthorization';
+    if (agent.handleSubscription && extensions.includes(A2atExtension.notification)) return 'handleSubscription';
+    return 'handle';
+  }
+
+  private call(method: AgentMethod, task: AgentTask, depth: number): AgentResult | Promise<AgentResult> {
+    const interceptor = this.options.interceptors[depth];
+    if (!interceptor) return this.agent[method]?.(task);
+    return interceptor(task, (passed) => this.call(method, passed, depth + 1), method);
+  }
+
+  private taskFor(turn: Turn, message: TaskMessage, negotiation: NegotiationAnswer | undefined): AgentTask {
+    const { task, context } = turn;
+    return {
+      id: task.id,
+      contextId: task.contextId,
+      text: message.text,
+      message,
+      history: [...task.history.slice(0, -1).map((earlier) => taskMessage(earlier)), message],
+      extensions: context.activatedExtensions ?? [],
+      caller: callerOf(context),
+      tenant: context.tenant,
+      negotiation,
+      progress: (content) => progress(turn, content),
+      fail: plainOutcomes.fail,
+      reject: plainOutcomes.reject,
+      inputRequired: plainOutcomes.inputRequired,
+      reply: plainOutcomes.reply,
+      negotiate: (proposal, options) => {
+        this.checkCardDeclaresNegotiation(turn);
+        return proposeOutcome(proposal, options, negotiation?.proposal ?? proposalIn(task.history.at(-2)));
+      },
+      markResumable: () => turn.markResumable(),
+      get signal() {
+        return turn.signal;
+      },
+    };
+  }
+
+  private checkCardDeclaresNegotiation(turn: Turn): void {
+    if (this.warnedOfCard || this.options.rules.declares(A2atExtension.negotiation)) return;
+    this.warnedOfCard = true;
+    turn.log('warn', 'AGENT_MISUSE', {
+      problem: 'The agent negotiates, but its card does not declare Negotiation-T',
+      fix: 'Give the agent `extensions = [A2atExtension.negotiation]`',
+    });
+  }
+}
+
+async function progress(turn: Turn, content: AgentContent): Promise<void> {
+  if (turn.isEnded) return;
+  try {
+    await turn.status(TaskState.TASK_STATE_WORKING, agentMessage(turn.task, contentOf(content)));
+  } catch (error) {
+    turn.logError('AGENT_MISUSE', error);
+  }
+}

@@ -1,0 +1,18 @@
+import { Role, type Message } from '@a2a-js/sdk';
+import { contentOfMessage, MessageContent } from '../../../protocol/src/index.js';
+import type { TaskMessage } from './agent-task.js';
+
+type Envelope = Pick<TaskMessage, 'messageId' | 'role' | 'referenceTaskIds'>;
+
+/** Content that is still a MessageContent, and knows its message. */
+export function withEnvelope(content: MessageContent, envelope: Envelope): TaskMessage {
+  return Object.freeze(Object.assign(Object.create(MessageContent.prototype) as MessageContent, content, envelope));
+}
+
+export function taskMessage(message: Message, content = contentOfMessage(message)): TaskMessage {
+  return withEnvelope(content, {
+    messageId: message.messageId,
+    role: message.role === Role.ROLE_AGENT ? 'agent' : 'user',
+    referenceTaskIds: [...message.referenceTaskIds],
+  });
+}

@@ -1,0 +1,191 @@
+import type { Message, StreamResponse, Task } from '@a2a-js/sdk';
+import { context as telemetry, trace, type Context } from '@opentelemetry/api';
+import { isTerminalState } from '../../../protocol/src/index.js';
+import { isSettledState, stateOf, type TaskEvent } from '../storage/task-events.js';
+import { viewOf } from '../storage/task-record.js';
+import type { Sender } from './sender.js';
+
+type Item = { readonly payload: StreamResponse['payload']; readonly bytes: number };
+type Step = IteratorResult<StreamResponse, void>;
+
+const DONE: Step = Object.freeze({ done: true, value: undefined });
+
+/** What all the streams of a server share. */
+export interface StreamPool {
+  readonly maxBacklogBytes: number;
+  /** Throws when there is no room for another stream. */
+  enter(stream: EventStream): void;
+  leave(stream: EventStream): void;
+  overflowed(taskId: string): void;
+}
+
+/**
+ * - `send` ends when the agent's turn does.
+ * - `notifications` is a send whose first event says whether the agent agreed.
+ * - `subscribe` ends with the task.
+ */
+export type StreamKind = 'send' | 'notifications' | 'subscribe';
+
+/**
+ * A task's events for one reader. Nothing happens before the first `next()`, which is where a refusal is thrown.
+ * It is no generator function, because `return()` has to take effect while a `next()` is pending.
+ */
+export class EventStream implements AsyncGenerator<StreamResponse, void, undefined>, Sender {
+  readonly blocks = false;
+  private createdIn: Context | undefined = telemetry.active();
+  private taskId = '';
+  private unannounced: Task | undefined;
+  private bareMessage: Message | undefined;
+  // Two stacks make the queue, so that neither end ever shifts.
+  private incoming: Item[] = [];
+  private outgoing: Item[] = [];
+  private backlogBytes = 0;
+  private readers: ((step: Step) => void)[] = [];
+  private release: (() => void) | undefined;
+  private isFinished = false;
+
+  constructor(
+    public kind: StreamKind,
+    private readonly pool: StreamPool,
+    private open: ((stream: EventStream) => Promise<void>) | undefined,
+    private readonly historyLength?: number,
+  ) {}
+
+  get knowsTask(): boolean {
+    return this.unannounced === undefined;
+  }
+
+  start(task: Task): void {
+    this.taskId = task.id;
+    this.unannounced = viewOf(task, { historyLength: this.historyLength });
+    if (this.kind === 'subscribe' || isSettledState(task.status?.state)) this.announce();
+    if (this.endsAt(task.status?.state)) this.finish();
+  }
+
+  event(event: TaskEvent): void {
+    const { payload } = event;
+    if (payload.$case === 'message') return;
+    const isLast = this.endsAt(stateOf(event));
+    if (isLast && this.bareMessage) {
+      this.unannounced = undefined;
+      this.push({ payload: { $case: 'message', value: this.bareMessage }, bytes: 0 });
+    } else if (isLast && this.unannounced && this.kind === 'notifications' && payload.$case === 'statusUpdate') {
+      this.unannounced = { ...this.unannounced, status: payload.value.status };
+      this.announce();
+    } else {
+      this.announce();
+      this.push(event);
+    }
+    if (isLast) this.finish();
+  }
+
+  lost(): void {
+    this.announce();
+    this.finish();
+  }
+
+  announce(): void {
+    const task = this.unannounced;
+    this.unannounced = undefined;
+    if (task) this.push({ payload: { $case: 'task', value: task }, bytes: 0 });
+  }
+
+  answerWith(message: Message): void {
+    this.bareMessage = message;
+  }
+
+  onDone(release: () => void): void {
+    if (this.isFinished) release();
+    else this.release = release;
+  }
+
+  next(): Promise<Step> {
+    const { open, createdIn } = this;
+    if (!open || !createdIn) return this.read();
+    this.open = this.createdIn = undefined;
+    const request = trace.getActiveSpan() ? telemetry.active() : createdIn;
+    return telemetry.with(request, () => this.begin(open));
+  }
+
+  return(): Promise<Step> {
+    this.open = undefined;
+    this.drop();
+    return Promise.resolve(DONE);
+  }
+
+  async throw(error: unknown): Promise<Step> {
+    await this.return();
+    throw error;
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.return();
+  }
+
+  private async begin(open: (stream: EventStream) => Promise<void>): Promise<Step> {
+    try {
+      this.pool.enter(this);
+      const first = this.read();
+      await open(this);
+      return await first;
+    } catch (error) {
+      this.drop();
+      throw error;
+    }
+  }
+
+  private read(): Promise<Step> {
+    if (this.outgoing.length === 0 && this.incoming.length > 0) {
+      [this.outgoing, this.incoming] = [this.incoming.reverse(), this.outgoing];
+    }
+    const item = this.outgoing.pop();
+    if (!item) return this.isFinished ? Promise.resolve(DONE) : new Promise((reader) => this.readers.push(reader));
+    this.backlogBytes -= item.bytes;
+    if (this.isFinished && this.isDrained) this.pool.leave(this);
+    return Promise.resolve({ done: false, value: { payload: item.payload } });
+  }
+
+  private push(item: Item): void {
+    if (this.isFinished) return;
+    const reader = this.readers.shift();
+    if (reader) return reader({ done: false, value: { payload: item.payload } });
+    // A status update may follow one large artifact, which alone can be past the limit.
+    if (this.backlogBytes > this.pool.maxBacklogBytes && !this.endsAt(stateIn(item))) {
+      this.pool.overflowed(this.taskId);
+      return this.drop();
+    }
+    this.backlogBytes += item.bytes;
+    this.incoming.push(item);
+  }
+
+  private get isDrained(): boolean {
+    return this.incoming.length + this.outgoing.length === 0;
+  }
+
+  private endsAt(state: Parameters<typeof isSettledState>[0]): boolean {
+    return this.kind === 'subscribe' ? isTerminalState(state) : isSettledState(state);
+  }
+
+  private drop(): void {
+    this.incoming = [];
+    this.outgoing = [];
+    this.finish();
+  }
+
+  private finish(): void {
+    const { release } = this;
+    this.isFinished = true;
+    this.release = undefined;
+    release?.();
+    for (const reader of this.readers.splice(0)) reader(DONE);
+    if (this.isDrained) this.pool.leave(this);
+  }
+}
+
+function stateIn({ payload }: Item) {
+  return payload?.$case === 'statusUpdate' ? payload.value.status?.state : undefined;
+}

@@ -1,0 +1,209 @@
+import { randomUUID } from 'node:crypto';
+import { TaskState, type Message, type SendMessageRequest, type Task } from '@a2a-js/sdk';
+import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
+import type { ServerCallContext } from '@a2a-js/sdk/server';
+import { A2atError, AbortCode } from '../../../protocol/src/index.js';
+import type { AgentDriver, TurnRequest } from '../agent/agent-driver.js';
+import type { PushNotifications } from '../push/push-notifications.js';
+import { bytesOf } from '../storage/task-events.js';
+import {
+  busyError,
+  type Admission,
+  type ResumedTurn,
+  type TaskHost,
+  type TaskRepository,
+} from '../storage/task-repository.js';
+import { EventStream } from './event-stream.js';
+import { checkedMessage, checkFollowUp, messageKey, type CardRules } from './request-checks.js';
+import type { Sender } from './sender.js';
+import { Turn, type TurnOptions } from './turn.js';
+
+/** How long the endings of a shutdown may take to be stored. */
+const LAST_WRITES_MS = 5000;
+
+export interface TurnRunnerParts {
+  readonly host: TaskHost;
+  readonly repository: TaskRepository;
+  readonly driver: AgentDriver;
+  readonly rules: CardRules;
+  readonly push: PushNotifications;
+}
+
+/** Lets messages in, and runs the agent for each until the server closes. */
+export class TurnRunner {
+  phase: 'open' | 'draining' | 'closed' = 'open';
+  private readonly turns = new Set<Turn>();
+  private readonly subscriptions = new Set<Turn>();
+  private readonly senders = new Set<Sender>();
+  private admitting = 0;
+  private repeats = 0;
+  private onIdle: (() => void) | undefined;
+
+  constructor(private readonly parts: TurnRunnerParts) {}
+
+  get capacity(): number {
+    return this.phase === 'open' ? this.parts.host.settings.maxLiveTasks - this.turns.size - this.admitting : 0;
+  }
+
+  /** Resolves once the sender is attached to the message's task. */
+  async send(params: SendMessageRequest, context: ServerCallContext, sender: Sender): Promise<void> {
+    if (this.phase !== 'open') throw closingError();
+    const { host, repository, driver, rules, push } = this.parts;
+    const [sent, content] = checkedMessage(params);
+    rules.checkFiles(sent);
+    rules.activateExtensions(sent, context);
+    const hasRoom = this.capacity > 0;
+    this.admitting++;
+    try {
+      const asker = sent.taskId ? undefined : driver.findAsker?.(sent, context);
+      const followedId = asker ? await asker : sent.taskId;
+      const message = addressed(sent, followedId, context);
+      const webhook = params.configuration?.taskPushNotificationConfig;
+      const admission: Admission = {
+        context,
+        key: host.settings.deduplicateMessages ? messageKey(sent, content, context) : undefined,
+        message,
+        isFollowUp: Boolean(followedId),
+        initialState: driver.initialState,
+        pushConfig: webhook && (await push.checkedConfig({ ...webhook, taskId: message.taskId })),
+        check: (task) => this.check(message, task, sender, hasRoom),
+      };
+      const { unwatch, turn: started } = await repository.admit(admission, sender);
+      if (!started) return this.attachRepeat(sender, unwatch);
+
+      if (webhook && !followedId) push.announce(started.task);
+      if (sent.taskId) sender.announce();
+      const isSubscription = driver.isSubscription(message, started.task);
+      const { taskTimeoutSeconds } = host.settings;
+      const turn = this.newTurn({
+        started,
+        context,
+        sender: sent.taskId ? undefined : sender,
+        deadlineAt: isSubscription || !taskTimeoutSeconds ? undefined : Date.now() + taskTimeoutSeconds * 1000,
+        keepsTask: webhook !== undefined,
+        isResumed: false,
+      });
+      if (isSubscription) this.subscriptions.add(turn);
+      this.attach(sender, () => {
+        unwatch();
+        // Not from inside the delivery of an event.
+        if (isSubscription) queueMicrotask(() => turn.abort(subscriberLeft(), TaskState.TASK_STATE_CANCELED));
+      });
+      this.run(turn, { params, content, previousStatus: started.previousStatus });
+    } finally {
+      this.admitting--;
+      this.noteIdle();
+    }
+  }
+
+  resume({ context, deadlineAt, ...started }: ResumedTurn): void {
+    const named = started.task.history.at(-1)?.extensions ?? [];
+    for (const uri of named) if (this.parts.rules.declares(uri)) context.addActivatedExtension(uri);
+    this.run(this.newTurn({ started, context, sender: undefined, deadlineAt, keepsTask: true, isResumed: true }));
+  }
+
+  /** Takes no more messages, gives live turns their grace, and then ends or hands over the rest. */
+  async close(): Promise<void> {
+    this.phase = 'draining';
+    for (const turn of this.subscriptions) stop(turn);
+    await this.idle(this.parts.host.settings.shutdownGraceSeconds * 1000);
+    this.phase = 'closed';
+    for (const turn of this.turns) stop(turn);
+    await this.idle(LAST_WRITES_MS);
+    for (const sender of this.senders) sender.lost();
+  }
+
+  private check(message: Message, task: Task | undefined, sender: Sender, hasRoom: boolean): void {
+    const { driver, host } = this.parts;
+    const { maxLiveTasks, maxTaskBytes } = host.settings;
+    if (task) {
+      checkFollowUp(message, task);
+      driver.checkFollowUp?.(message, task);
+      if (task.history.reduce((bytes, earlier) => bytes + bytesOf(earlier), bytesOf(message)) > maxTaskBytes) {
+        throw new RequestMalformedError(`The message would take the task past ${maxTaskBytes} bytes`);
+      }
+    }
+    if (driver.isSubscription(message, task)) {
+      if (!(sender instanceof EventStream)) {
+        throw new UnsupportedOperationError('A Notification-T subscription is opened with a streaming message');
+      }
+      sender.kind = 'notifications';
+    }
+    if (!hasRoom) throw busyError('live tasks', maxLiveTasks);
+  }
+
+  // Repeats start no turn, so nothing else bounds how many of them wait.
+  private attachRepeat(sender: Sender, unwatch: () => void): void {
+    this.repeats++;
+    this.attach(sender, () => {
+      this.repeats--;
+      unwatch();
+    });
+    sender.announce();
+    if (sender.blocks && this.repeats > this.parts.host.settings.maxStreams) sender.lost();
+  }
+
+  private attach(sender: Sender, release: () => void): void {
+    this.senders.add(sender);
+    sender.onDone(() => {
+      this.senders.delete(sender);
+      release();
+    });
+  }
+
+  private newTurn(options: Omit<TurnOptions, 'host' | 'onStored'>): Turn {
+    const turn = new Turn({ host: this.parts.host, onStored: this.forget, ...options });
+    this.turns.add(turn);
+    return turn;
+  }
+
+  private run(turn: Turn, request?: TurnRequest): void {
+    turn.begin();
+    const isLate = this.phase === 'closed' || (this.phase === 'draining' && this.subscriptions.has(turn));
+    if (isLate) stop(turn);
+    if (!turn.isEnded) void this.parts.driver.run(turn, request);
+  }
+
+  private readonly forget = (turn: Turn): void => {
+    this.turns.delete(turn);
+    this.subscriptions.delete(turn);
+    this.noteIdle();
+  };
+
+  private noteIdle(): void {
+    if (this.turns.size + this.admitting === 0) this.onIdle?.();
+  }
+
+  private idle(withinMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, withinMs);
+      this.onIdle = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+      this.noteIdle();
+    });
+  }
+}
+
+export function closingError(): A2atError {
+  return new A2atError('server.unavailable', 'The agent is shutting down');
+}
+
+function stop(turn: Turn): void {
+  if (!turn.handOver()) turn.abort(new A2atError(AbortCode.shutdown, 'The agent shut down before the task ended'));
+}
+
+function subscriberLeft(): A2atError {
+  return new A2atError(AbortCode.cancelled, 'The subscriber left');
+}
+
+/** The message as its task keeps it: with the task's ids, and with the extensions that only its request named. */
+function addressed(sent: Message, followedId: string | undefined, { activatedExtensions }: ServerCallContext): Message {
+  return {
+    ...sent,
+    taskId: followedId || randomUUID(),
+    contextId: sent.contextId || (followedId ? '' : randomUUID()),
+    extensions: activatedExtensions ? [...new Set([...sent.extensions, ...activatedExtensions])] : sent.extensions,
+  };
+}

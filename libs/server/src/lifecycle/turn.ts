@@ -1,0 +1,206 @@
+import { setImmediate as nextLoop } from 'node:timers/promises';
+import { TaskState, type Artifact, type Message, type Task } from '@a2a-js/sdk';
+import type { ServerCallContext } from '@a2a-js/sdk/server';
+import { log, logError, type LogFields } from '../../../platform/src/index.js';
+import { A2atError, AbortCode, isTerminalState } from '../../../protocol/src/index.js';
+import {
+  artifactEvent,
+  endingEvent,
+  statusEvent,
+  type ArtifactChange,
+  type TaskEvent,
+} from '../storage/task-events.js';
+import { supersededError, type StartedTurn, type TaskHost, type TurnWriter } from '../storage/task-repository.js';
+import type { Sender } from './sender.js';
+
+// An agent that never waits for I/O would otherwise keep every socket waiting.
+const EVENTS_PER_LOOP = 256;
+
+export interface TurnOptions {
+  readonly host: TaskHost;
+  readonly started: StartedTurn;
+  readonly context: ServerCallContext;
+  /** Absent where the caller already knows the task, or is not there. */
+  readonly sender: Sender | undefined;
+  readonly deadlineAt: number | undefined;
+  /** True where a webhook has heard of the task, so that a bare reply must leave it in place. */
+  readonly keepsTask: boolean;
+  readonly isResumed: boolean;
+  /** Called once the turn's last event is stored. */
+  readonly onStored: (turn: Turn) => void;
+}
+
+/** One call of an agent: what it may write to its task, and the one way in which it ends. */
+export class Turn {
+  readonly task: Task;
+  readonly context: ServerCallContext;
+  isEnded = false;
+  /** Why the turn was ended for the agent, if it was. */
+  abortReason: A2atError | undefined;
+  private readonly writer: TurnWriter;
+  private readonly endListeners: (() => void)[] = [];
+  private controller: AbortController | undefined;
+  private deadlineTimer: NodeJS.Timeout | undefined;
+  private announceTimer: NodeJS.Timeout | undefined;
+  private heldChunk: ArtifactChange | undefined;
+  private chunkTimer: NodeJS.Immediate | undefined;
+  private eventCount = 0;
+  private isResumable: boolean;
+
+  constructor(private readonly options: TurnOptions) {
+    this.task = options.started.task;
+    this.writer = options.started.writer;
+    this.context = options.context;
+    this.isResumable = options.isResumed;
+  }
+
+  /** Arms the deadline. The turn may have ended by the time that this returns. */
+  begin(): void {
+    const { deadlineAt } = this.options;
+    if (deadlineAt !== undefined) {
+      const expire = () => this.abort(new A2atError(AbortCode.timeout, 'The task ran past its deadline'));
+      this.deadlineTimer = setTimeout(expire, Math.max(0, deadlineAt - Date.now()));
+    }
+    this.writer.onRevoked((reason) => this.end(() => this.writer.finish(undefined), reason));
+  }
+
+  // Made on demand, since most quick agents never look at it.
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.abortReason) this.controller.abort(this.abortReason);
+    return this.controller.signal;
+  }
+
+  onEnd(listener: () => void): void {
+    if (this.isEnded) listener();
+    else this.endListeners.push(listener);
+  }
+
+  /** Tells the sender of the task, at once or if the agent stays silent for so long. */
+  announce(afterMs?: number): void {
+    const { sender } = this.options;
+    if (!sender || sender.blocks || this.isEnded) return;
+    if (afterMs === undefined) sender.announce();
+    else this.announceTimer = setTimeout(() => sender.announce(), afterMs);
+  }
+
+  status(state: TaskState, message?: Message, metadata?: Task['metadata']): Promise<void> | undefined {
+    void this.releaseChunk();
+    return this.write(statusEvent(this.task, state, message, metadata));
+  }
+
+  artifact(change: ArtifactChange): Promise<void> | undefined {
+    return this.write(artifactEvent(this.task, change));
+  }
+
+  /** Holds the chunk until the event loop turns, so that the last one can say that it is. */
+  chunk(artifact: Artifact, append: boolean): Promise<void> | undefined {
+    const wait = this.releaseChunk();
+    if (this.isEnded) return undefined;
+    this.heldChunk = { artifact, append, lastChunk: false, metadata: undefined };
+    this.chunkTimer ??= setImmediate(() => {
+      this.chunkTimer = undefined;
+      void this.releaseChunk();
+    });
+    return wait;
+  }
+
+  /** Ends the turn in a terminal or an interrupted state. */
+  settle(state: TaskState, message?: Message, metadata?: Task['metadata']): void {
+    void this.releaseChunk(state === TaskState.TASK_STATE_COMPLETED);
+    const event = statusEvent(this.task, state, message, metadata);
+    if (this.fits(event)) this.end(() => this.writer.finish(event));
+  }
+
+  /** Like `settle`, but a sender that has not heard of the task gets the bare message. */
+  reply(state: TaskState, message: Message): void {
+    const { sender, keepsTask } = this.options;
+    if (!sender || sender.knowsTask || this.eventCount > 0 || this.heldChunk) return this.settle(state, message);
+    const event = statusEvent(this.task, state, message);
+    if (this.isEnded || !this.fits(event)) return;
+    sender.answerWith({ ...message, taskId: '' });
+    this.end(() => this.writer.finish(event, isTerminalState(state) && !keepsTask));
+  }
+
+  /** Ends the turn, and leaves the task in the interrupted state that it is in. */
+  release(): void {
+    this.end(() => this.writer.finish(undefined));
+  }
+
+  /** Fails the task with a code and a text that the caller may see. */
+  fail(error: { code: string; message: string }, state?: TaskState): void {
+    void this.releaseChunk();
+    this.end(() => this.writer.finish(endingEvent(this.task, error, state)));
+  }
+
+  /** Ends the task over the agent's head, and tells the agent by its signal. */
+  abort(reason: A2atError, state?: TaskState): void {
+    void this.releaseChunk();
+    this.end(() => this.writer.finish(endingEvent(this.task, reason, state)), reason);
+  }
+
+  /** Fails the task for what its agent threw, of which the caller learns nothing. */
+  crash(error: unknown): void {
+    if (this.abortReason) return this.log('debug', 'AGENT_STOPPED', { reason: this.abortReason.code });
+    if (A2atError.is(error) && error.code === AbortCode.handover && this.handOver()) return;
+    this.logError('AGENT_FAILED', error);
+    this.fail({ code: 'agent.failed', message: 'The agent failed' });
+  }
+
+  async markResumable(): Promise<void> {
+    if (this.isResumable || !this.writer.resumption) return;
+    await this.writer.resumption.markResumable(this.context, this.options.deadlineAt);
+    this.isResumable = true;
+  }
+
+  /** Leaves the task to another replica. False where none could go on with it. */
+  handOver(): boolean {
+    const resumption = this.isResumable ? this.writer.resumption : undefined;
+    if (resumption) this.end(() => resumption.handOver(), supersededError());
+    return resumption !== undefined;
+  }
+
+  log(level: 'debug' | 'warn', tag: string, fields: LogFields): void {
+    const { logger, name } = this.options.host;
+    log(logger, level, tag, { agent: name, taskId: this.task.id, ...fields });
+  }
+
+  logError(tag: string, error: unknown): void {
+    const { logger, name } = this.options.host;
+    logError(logger, tag, error, { agent: name, taskId: this.task.id });
+  }
+
+  private releaseChunk(lastChunk = false): Promise<void> | undefined {
+    const held = this.heldChunk;
+    this.heldChunk = undefined;
+    return held && this.artifact({ ...held, lastChunk });
+  }
+
+  private write(event: TaskEvent): Promise<void> | undefined {
+    if (this.isEnded || !this.fits(event)) return undefined;
+    this.eventCount++;
+    return this.writer.append(event) ?? (this.eventCount % EVENTS_PER_LOOP === 0 ? nextLoop() : undefined);
+  }
+
+  private fits({ bytes }: TaskEvent): boolean {
+    const { maxTaskBytes } = this.options.host.settings;
+    if (this.isEnded || this.writer.bytes + bytes <= maxTaskBytes) return true;
+    this.log('warn', 'TASK_TOO_LARGE', { limit: maxTaskBytes, setting: 'server.max-task-bytes' });
+    this.abort(new A2atError('server.task_too_large', `The task grew past ${maxTaskBytes} bytes`));
+    return false;
+  }
+
+  private end(store: () => Promise<void> | undefined, abortReason?: A2atError): void {
+    if (this.isEnded) return;
+    this.isEnded = true;
+    this.abortReason = abortReason;
+    clearTimeout(this.deadlineTimer);
+    clearTimeout(this.announceTimer);
+    clearImmediate(this.chunkTimer);
+    const stored = store();
+    if (abortReason) this.controller?.abort(abortReason);
+    for (const listener of this.endListeners.splice(0)) listener();
+    if (stored) void stored.then(() => this.options.onStored(this));
+    else this.options.onStored(this);
+  }
+}

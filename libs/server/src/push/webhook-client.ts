@@ -1,0 +1,71 @@
+import { isIP } from 'node:net';
+import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
+import { Agent, request } from 'undici';
+import { readTextFile, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { A2atError, causesOf } from '../../../protocol/src/index.js';
+import type { ServerSettings } from '../server-options.js';
+import type { WebhookTargets } from './webhook-targets.js';
+
+const FIRST_RETRY_MS = 250;
+const MAX_CONNECTIONS_PER_ORIGIN = 64;
+
+/** Posts to webhooks on the allow list. It follows no redirect. */
+export class WebhookClient {
+  private readonly dispatcher: Agent;
+
+  constructor(
+    private readonly targets: WebhookTargets,
+    private readonly settings: ServerSettings['pushNotifications'],
+  ) {
+    const ca = settings.caCertsPath === undefined ? undefined : readTextFile(settings.caCertsPath);
+    this.dispatcher = new Agent({ connections: MAX_CONNECTIONS_PER_ORIGIN, connect: { lookup: targets.lookup, ca } });
+  }
+
+  /** Tries again after a failure that may pass, for as long as `isWanted` holds. Rejects with the last failure. */
+  async deliver(
+    config: TaskPushNotificationConfig,
+    body: string,
+    signal: AbortSignal,
+    isWanted: () => Promise<boolean>,
+  ): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const scope = { parents: [signal], timeoutMs: this.settings.timeoutSeconds * 1000 };
+        return await withAbortScope(scope, (attemptSignal) => this.post(config, body, attemptSignal));
+      } catch (error) {
+        if (attempt >= this.settings.maxAttempts || isFinal(error)) throw error;
+      }
+      await sleep(FIRST_RETRY_MS * 2 ** (attempt - 1), signal);
+      if (!(await isWanted())) return;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.dispatcher.destroy();
+  }
+
+  private async post(config: TaskPushNotificationConfig, body: string, signal: AbortSignal): Promise<void> {
+    const url = new URL(config.url);
+    // A socket looks up no literal address, and a stored config may be older than the allow list.
+    if (url.hostname.startsWith('[') || isIP(url.hostname)) await this.targets.addressesOf(url.hostname);
+    const headers = { 'content-type': 'application/a2a+json', ...credentialHeaders(config) };
+    const response = await request(url, { dispatcher: this.dispatcher, method: 'POST', headers, body, signal });
+    await response.body.dump();
+    const { statusCode } = response;
+    if (statusCode < 300) return;
+    const mayPass = statusCode >= 500 || statusCode === 408 || statusCode === 429;
+    throw new A2atError(mayPass ? 'push.unavailable' : 'push.rejected', `The webhook answered ${statusCode}`);
+  }
+}
+
+function credentialHeaders({ token, authentication }: TaskPushNotificationConfig): Record<string, string> {
+  const { scheme, credentials } = authentication ?? {};
+  return {
+    ...(token && { 'x-a2a-notification-token': token }),
+    ...(scheme && credentials && { authorization: `${scheme} ${credentials}` }),
+  };
+}
+
+function isFinal(error: unknown): boolean {
+  return causesOf(error).some((link) => A2atError.is(link) && /^push\.(rejected|target_refused)$/.test(link.code));
+}

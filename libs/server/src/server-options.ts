@@ -1,0 +1,29 @@
+import type { AgentCard } from '@a2a-js/sdk';
+import type { TaskStore } from '@a2a-js/sdk/server';
+import type { serverSection } from '../../config/src/sections/server.js';
+import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
+import type { A2atLogger } from '../../platform/src/index.js';
+import type { Caller } from '../../protocol/src/index.js';
+import type { Agent, AgentInterceptor } from './agent/agent-handler.js';
+import type { AddressLookup } from './push/webhook-targets.js';
+import type { TaskStorage } from './storage/task-repository.js';
+
+export type ServerSettings = ValuesOf<typeof serverSection>;
+
+export interface AgentServerOptions extends OptionsOf<typeof serverSection> {
+  readonly agent: Agent;
+  /** The finished card. Its capabilities, extensions and input modes are enforced. */
+  readonly card: AgentCard;
+  /** What replicas know the agent's tasks by; by default the card's name. */
+  readonly name?: string;
+  readonly extendedCard?: AgentCard | ((caller: Caller) => AgentCard | Promise<AgentCard>);
+  /** The user's own store. It wins over `storage`. */
+  readonly taskStore?: TaskStore;
+  /** Where tasks are shared with other replicas. By default they are in memory. */
+  readonly storage?: TaskStorage;
+  /** Outermost first. */
+  readonly interceptors?: readonly AgentInterceptor[];
+  readonly logger?: A2atLogger;
+  /** Resolves the host names of webhooks; by default the system does. */
+  readonly webhookLookup?: AddressLookup;
+}
