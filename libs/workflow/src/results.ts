@@ -83,6 +83,17 @@ export const TaskResult = {
   },
 };
 
+/** Tells by shape, so that a result made by a second copy of the package counts too. */
+export function isTaskResult(value: unknown): value is TaskResult {
+  const { success, outputs, receivedMessages, errorCode } = (value ?? {}) as Partial<TaskResult>;
+  return (
+    typeof success === 'boolean' &&
+    typeof errorCode === 'string' &&
+    Array.isArray(outputs) &&
+    Array.isArray(receivedMessages)
+  );
+}
+
 const invalid = (message: string) => new A2atError('workflow.invalid_result', message);
 
 export interface RouteDecision {

@@ -1,6 +1,13 @@
-import { boolean, path } from '../setting.js';
+import { boolean, integer, path, seconds, text } from '../setting.js';
 
 export const workflowSection = {
   localEnabled: boolean('Take workflows from `local-path`, and never from the center.').or(false),
   localPath: path('A PSOP file, or a folder of them.', { mustExist: false }).or('config/workflows/'),
+  lang: text('The `language` that callbacks are given, where a run names none.').or('zh'),
+  taskTimeoutSeconds: seconds(
+    'The deadline of one subtask or route decision. By default `agents.send-timeout-seconds`.',
+  ),
+  maxLiveRuns: integer('Runs in progress on one replica. Past it, a new one fails with `workflow.busy`.').or(10_000),
+  maxStoredRuns: integer('Ended runs that are kept in memory, without `store.url`; the oldest go first.').or(1000),
+  maxReplayedEvents: integer("A run's latest events that a late subscriber is given.").or(1000),
 };

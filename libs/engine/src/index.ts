@@ -1,0 +1,10 @@
+export * from './execute-psop.js';
+export * from './run-driver.js';
+export type { RunHandle } from './run-handle.js';
+export type { RunObserver } from './run-observers.js';
+export * from './run/execution.js';
+export type { RunHost } from './run/job-work.js';
+export * from './run/run-facts.js';
+export * from './run/run-state.js';
+export type { BoundTask } from './task-binding.js';
+export * from './workflow-runner.js';

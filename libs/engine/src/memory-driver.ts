@@ -1,0 +1,66 @@
+import { AbortCode, type Caller } from '../../protocol/src/index.js';
+import { MemoryRun } from './memory-run.js';
+import { runnerClosed, tooManyRuns, type DrivenRun, type RunDriver, type RunLimits } from './run-driver.js';
+import type { RunServices } from './run/execution.js';
+import type { RunSpec } from './run/run-facts.js';
+
+const scopeOf = ({ tenant = '', id }: Caller) => JSON.stringify([tenant, id]);
+
+/** Keeps runs in this process: every live one, and the latest that have ended. */
+export class MemoryDriver implements RunDriver {
+  private services!: RunServices;
+  private limits!: RunLimits;
+  /** By run id and by execution id, then by caller. */
+  private readonly byId = new Map<string, Map<string, MemoryRun>>();
+  private readonly live = new Set<MemoryRun>();
+  private readonly ended = new Set<MemoryRun>();
+  private isClosed = false;
+
+  attach(services: RunServices, limits: RunLimits): void {
+    this.services = services;
+    this.limits = limits;
+  }
+
+  start(spec: RunSpec): Promise<DrivenRun> {
+    const scope = scopeOf(spec.caller);
+    const existing = this.byId.get(spec.runId)?.get(scope);
+    if (existing) return Promise.resolve(existing);
+    if (this.isClosed) return Promise.reject(runnerClosed());
+    if (this.live.size >= this.limits.maxLiveRuns) return Promise.reject(tooManyRuns(this.limits.maxLiveRuns));
+    const run = new MemoryRun(spec, this.services, this.limits.maxReplayedEvents);
+    for (const id of [spec.runId, spec.executionId]) {
+      this.byId.set(id, (this.byId.get(id) ?? new Map<string, MemoryRun>()).set(scope, run));
+    }
+    this.live.add(run);
+    void run.ended.then(() => this.retire(run));
+    return Promise.resolve(run);
+  }
+
+  find(id: string, caller: Caller | undefined): Promise<DrivenRun[]> {
+    const runs = this.byId.get(id);
+    const found = caller ? [runs?.get(scopeOf(caller))] : [...(runs?.values() ?? [])];
+    return Promise.resolve(found.filter((run) => run !== undefined));
+  }
+
+  async close(graceMs: number): Promise<void> {
+    this.isClosed = true;
+    const reason = { error: 'The app is shutting down', errorCode: AbortCode.shutdown };
+    const timer = setTimeout(() => this.live.forEach((run) => void run.cancel(reason)), graceMs);
+    await Promise.all([...this.live].map((run) => run.ended));
+    clearTimeout(timer);
+  }
+
+  private retire(run: MemoryRun): void {
+    this.live.delete(run);
+    this.ended.add(run);
+    for (const oldest of this.ended) {
+      if (this.ended.size <= this.limits.maxStoredRuns) return;
+      this.ended.delete(oldest);
+      const { runId, executionId, caller } = oldest.info;
+      for (const id of [runId, executionId]) {
+        this.byId.get(id)?.delete(scopeOf(caller));
+        if (this.byId.get(id)?.size === 0) this.byId.delete(id);
+      }
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { abortable, MAX_TIMEOUT_MS } from '../../platform/src/index.js';
+import type { JsonValue } from '../../protocol/src/index.js';
+import type { ExecutionResult, Failure, Suspension } from '../../workflow/src/index.js';
+import { notWaiting, type DrivenRun } from './run-driver.js';
+import { Execution, type EventListener, type RunServices } from './run/execution.js';
+import type { RunHost } from './run/job-work.js';
+import { RecentEvents } from './run/recent-events.js';
+import { infoOf, type RunFact, type RunInfo, type RunSpec } from './run/run-facts.js';
+import type { RunStatus } from './run/run-state.js';
+
+type Answer = { value: JsonValue } | undefined;
+
+/** A run that lives in this process only. It begins when it is first followed, so that no event is missed. */
+export class MemoryRun implements DrivenRun, RunHost {
+  readonly info: RunInfo;
+  readonly ended: Promise<ExecutionResult>;
+  private end!: (result: ExecutionResult) => void;
+  private readonly recent: RecentEvents;
+  private readonly listeners = new Set<EventListener>();
+  private readonly facts: RunFact[] = [];
+  /** By job. An entry holds a value that came before the job began to wait, or the function that ends its wait. */
+  private readonly answers = new Map<string, { answer?: Answer; wake?: () => void }>();
+  private execution: Execution | undefined;
+  private finalStatus: RunStatus | undefined;
+  private hasBegun = false;
+  private isDraining = false;
+
+  constructor(spec: RunSpec, services: RunServices, maxReplayedEvents: number) {
+    this.info = infoOf(spec);
+    this.ended = new Promise((resolve) => (this.end = resolve));
+    this.recent = new RecentEvents(maxReplayedEvents);
+    this.execution = new Execution(spec, services, this, (event) => {
+      this.recent.add(event);
+      for (const listener of this.listeners) listener(event);
+    });
+  }
+
+  async follow(listener: EventListener, signal: AbortSignal): Promise<ExecutionResult> {
+    for (const event of this.recent.toArray()) listener(event);
+    this.listeners.add(listener);
+    this.drain();
+    try {
+      return await abortable(this.ended, signal);
+    } finally {
+      this.listeners.delete(listener);
+    }
+  }
+
+  status(): Promise<RunStatus> {
+    return Promise.resolve(this.finalStatus ?? this.execution!.state.status());
+  }
+
+  cancel(reason: Failure): Promise<void> {
+    this.report({ kind: 'abort', reason });
+    return Promise.resolve();
+  }
+
+  resume(key: string, value: JsonValue): Promise<void> {
+    const job = this.execution?.state.waitingFor(key)?.job.ref;
+    return job !== undefined && this.answer(job, { value }) ? Promise.resolve() : Promise.reject(notWaiting(key));
+  }
+
+  report(fact: RunFact): void {
+    if (!this.execution) return;
+    this.facts.push(fact);
+    this.drain();
+  }
+
+  async awaitAnswer(job: string, { expiresAt }: Suspension, signal: AbortSignal): Promise<Answer> {
+    while (!this.isAnswered(job)) {
+      let timer: NodeJS.Timeout | undefined;
+      const woken = new Promise<void>((wake) => {
+        this.answers.set(job, { wake });
+        timer = setTimeout(wake, Math.min(expiresAt - Date.now(), MAX_TIMEOUT_MS));
+      });
+      await abortable(woken, signal).finally(() => clearTimeout(timer));
+      if (Date.now() >= expiresAt) this.answer(job, undefined);
+    }
+    return this.answers.get(job)!.answer;
+  }
+
+  private isAnswered(job: string): boolean {
+    return 'answer' in (this.answers.get(job) ?? {});
+  }
+
+  /** The first answer stands, and an expiry counts as one. */
+  private answer(job: string, answer: Answer): boolean {
+    if (this.isAnswered(job)) return false;
+    this.answers.get(job)?.wake?.();
+    this.answers.set(job, { answer });
+    return true;
+  }
+
+  /** A listener or a callback may cancel the run from inside this loop, so facts queue up rather than nest. */
+  private drain(): void {
+    const { execution, facts } = this;
+    if (!execution || this.isDraining) return;
+    this.isDraining = true;
+    if (!this.hasBegun) execution.state.begin();
+    this.hasBegun = true;
+    do {
+      for (const fact of facts) execution.state.apply(fact, Date.now());
+      facts.length = 0;
+      execution.launch();
+    } while (facts.length > 0);
+    this.isDraining = false;
+    const { result } = execution.state;
+    if (!result) return;
+    execution.finish(result);
+    this.finalStatus = execution.state.status();
+    this.execution = undefined;
+    this.end(result);
+  }
+}

@@ -1,0 +1,45 @@
+import { A2atError, type Caller, type JsonValue } from '../../protocol/src/index.js';
+import type { ExecutionResult, Failure } from '../../workflow/src/index.js';
+import type { EventListener, RunServices } from './run/execution.js';
+import type { RunInfo, RunSpec } from './run/run-facts.js';
+import type { RunStatus } from './run/run-state.js';
+
+export interface RunLimits {
+  readonly maxLiveRuns: number;
+  readonly maxStoredRuns: number;
+  readonly maxReplayedEvents: number;
+}
+
+/** Where runs are kept and executed: in this process's memory, or on a database that replicas share. */
+export interface RunDriver {
+  /** Called once, by the runner that owns the driver. */
+  attach(services: RunServices, limits: RunLimits): void;
+  /** A new run, or the one that the same caller started under the same run id. */
+  start(spec: RunSpec): Promise<DrivenRun>;
+  /** The runs with this run id or execution id: the caller's, or anybody's. Two are enough to show a clash. */
+  find(id: string, caller: Caller | undefined): Promise<DrivenRun[]>;
+  /** Lets runs go on for the grace period, then stops them or hands them over. */
+  close(graceMs: number): Promise<void>;
+}
+
+export interface DrivenRun {
+  readonly info: RunInfo;
+  /** Gives past events and then live ones. The signal ends the following, never the run. */
+  follow(listener: EventListener, signal: AbortSignal): Promise<ExecutionResult>;
+  status(): Promise<RunStatus>;
+  /** Does nothing to a run that has ended. */
+  cancel(reason: Failure): Promise<void>;
+  resume(key: string, value: JsonValue): Promise<void>;
+}
+
+export function notWaiting(key: string): A2atError {
+  return new A2atError('workflow.not_waiting', `Nothing in the run waits under the key ${JSON.stringify(key)}`);
+}
+
+export function tooManyRuns(limit: number): A2atError {
+  return new A2atError('workflow.busy', `${limit} runs are in progress, which is the limit`);
+}
+
+export function runnerClosed(): A2atError {
+  return new A2atError('workflow.closed', 'The workflow runner is closed');
+}

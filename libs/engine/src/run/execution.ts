@@ -1,0 +1,138 @@
+import { context, type Context } from '@opentelemetry/api';
+import { log, MAX_TIMEOUT_MS, observe } from '../../../platform/src/index.js';
+import { A2atError, AbortCode } from '../../../protocol/src/index.js';
+import type { ExecutionResult, WorkflowEvent } from '../../../workflow/src/index.js';
+import { JobScope } from './job-scope.js';
+import { JobWork, type JobServices, type RunHost } from './job-work.js';
+import { infoOf, type RunFact, type RunInfo, type RunSpec } from './run-facts.js';
+import { RunState, type OpenJob } from './run-state.js';
+
+export type EventListener = (event: WorkflowEvent) => void;
+
+export interface RunServices extends JobServices {
+  /** Tells the observers of a run that this process executes. The listener never throws. */
+  announce(run: RunInfo): EventListener | undefined;
+}
+
+/**
+ * Does the work of one run in this process. The driver passes each reported fact to `state.apply`, and calls `launch`
+ * whenever it has none left. Until then nothing starts, so stored facts can be replayed first.
+ */
+export class Execution {
+  readonly state: RunState;
+  private readonly work: JobWork;
+  private readonly scopes = new Map<OpenJob, JobScope>();
+  private due: (readonly OpenJob[])[] = [];
+  private span: { readonly context: Context; end(failure?: string): void } | undefined;
+  private deadlineTimer: NodeJS.Timeout | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly spec: RunSpec,
+    private readonly services: RunServices,
+    private readonly host: RunHost,
+    onEvent?: EventListener,
+  ) {
+    const observer = services.announce(infoOf(spec));
+    this.state = new RunState(spec, {
+      onEvent(event) {
+        observer?.(event);
+        onEvent?.(event);
+      },
+      onDue: (group) => this.due.push(group),
+      onChange: (open) => {
+        if (!open.cancelled) this.due.push([open]);
+        else this.scopes.get(open)?.abort(new A2atError(open.cancelled.errorCode, open.cancelled.error));
+      },
+    });
+    this.work = new JobWork(this.state, services, host);
+  }
+
+  /** Starts every job that is due. */
+  launch(): void {
+    if (this.stopped) return;
+    this.span ??= this.openSpan();
+    if (this.hasExpired()) return;
+    const { due } = this;
+    this.due = [];
+    for (const group of due) context.with(this.span.context, () => this.startGroup(group));
+  }
+
+  /** Call once the state has a result. */
+  finish({ success, errorCode, error }: ExecutionResult): void {
+    this.stopped = true;
+    clearTimeout(this.deadlineTimer);
+    (this.span ?? this.openSpan()).end(errorCode);
+    if (success) return;
+    const { executionId, workflow } = this.spec;
+    const fields = { executionId, workflow: workflow.name, errorCode, reason: error };
+    log(this.services.logger, 'warn', 'WORKFLOW_STOPPED', { ...fields, notRun: this.state.scheduler.stepsNotRun() });
+  }
+
+  /** Stops working and reports nothing more, because another replica goes on. Remote tasks are left running. */
+  abandon(): void {
+    if (this.stopped) return;
+    this.stopped = true;
+    clearTimeout(this.deadlineTimer);
+    this.span?.end();
+    const reason = new A2atError(AbortCode.handover, 'Another replica goes on with this run');
+    for (const scope of this.scopes.values()) scope.abort(reason);
+  }
+
+  /** Past the run's deadline, asks for its abort. Otherwise makes sure that a timer watches it. */
+  private hasExpired(): boolean {
+    const { startedAt, timeoutMs } = this.spec;
+    if (timeoutMs === undefined || this.state.scheduler.result) return false;
+    const left = startedAt + timeoutMs - Date.now();
+    if (left > 0) {
+      this.deadlineTimer ??= setTimeout(() => this.onDeadlineTimer(), Math.min(left, MAX_TIMEOUT_MS));
+      return false;
+    }
+    const reason = { error: `The run timed out after ${timeoutMs} ms`, errorCode: AbortCode.timeout };
+    this.host.report({ kind: 'abort', reason });
+    return true;
+  }
+
+  private onDeadlineTimer(): void {
+    this.deadlineTimer = undefined;
+    this.hasExpired();
+  }
+
+  private openSpan(): NonNullable<Execution['span']> {
+    const { executionId, workflow } = this.spec;
+    const work = { labels: { 'a2at.workflow': workflow.id }, attributes: { 'a2at.execution_id': executionId } };
+    let span!: NonNullable<Execution['span']>;
+    void observe('run', work, async (observation) => {
+      const failure = await new Promise<string | undefined>((end) => (span = { context: context.active(), end }));
+      if (failure) observation.fail(failure);
+    });
+    return span;
+  }
+
+  private startGroup(group: readonly OpenJob[]): void {
+    const jobs = group.filter((open) => this.state.jobs.has(open.job.ref) && !this.scopes.has(open));
+    const first = jobs[0]?.job;
+    if (first?.kind !== 'task') return jobs.forEach((open) => void this.run(open));
+    const { type, name } = first.step;
+    const labels = { 'a2at.workflow': this.spec.workflow.id, 'a2at.step.type': type };
+    void observe('step', { labels, attributes: { 'a2at.step': name } }, async (observation) => {
+      const codes =
+        jobs.length === 1 ? [await this.run(jobs[0]!)] : await Promise.all(jobs.map((job) => this.run(job)));
+      const failure = type === 'AnySuccess' && codes.includes('') ? undefined : codes.find(Boolean);
+      if (failure) observation.fail(failure);
+    });
+  }
+
+  /** Resolves with the job's error code, which is empty on success. */
+  private async run(open: OpenJob): Promise<string> {
+    const scope = new JobScope(open.suspension ? Infinity : open.deadline, this.spec.taskTimeoutMs);
+    this.scopes.set(open, scope);
+    if (open.cancelled) scope.abort(new A2atError(open.cancelled.errorCode, open.cancelled.error));
+    const fact = await this.work.perform(open, scope);
+    this.scopes.delete(open);
+    if (this.stopped) return '';
+    if (fact.kind === 'task' && !fact.outcome.success && !open.cancelled) this.work.logFailure(open, fact.outcome);
+    this.host.report(fact);
+    return fact.kind === 'task' ? fact.outcome.errorCode : '';
+  }
+}

@@ -1,0 +1,51 @@
+import { redactText, redactValue } from '../../../platform/src/index.js';
+import { A2atError, BusinessFailure, type SendMessageResult } from '../../../protocol/src/index.js';
+import { NO_DETAILS, TaskResult, type TaskOutcome } from '../../../workflow/src/index.js';
+
+export const EXECUTION_FAILED = 'workflow.execution_failed';
+
+/** The codes that a history shows as they are. */
+const HISTORY_CODE = /^(a2a|remote|workflow|app)\.|^negotiation\.aborted$/;
+
+/** True for an error that neither this package nor the host raised on purpose. */
+export function isUnexpected(error: unknown): boolean {
+  return !A2atError.is(error) && !BusinessFailure.findIn(error);
+}
+
+/** What the history says of an error. Of an unexpected one it gives only the class, since its text may hold a secret. */
+export function outcomeOfError(error: unknown): TaskOutcome {
+  try {
+    const business = BusinessFailure.findIn(error);
+    if (business) return TaskResult.failure(business.code, business.message, business.details);
+    if (!A2atError.is(error)) {
+      return TaskResult.failure(EXECUTION_FAILED, (error as object | undefined)?.constructor?.name || 'Error');
+    }
+    const [message, details] = [redactText(error.message), redactValue(error.details)];
+    return HISTORY_CODE.test(error.code)
+      ? TaskResult.failure(error.code, message, details)
+      : TaskResult.failure(EXECUTION_FAILED, message, { ...details, cause: error.code });
+  } catch (unusable) {
+    // A BusinessFailure with no code, or with details that are not JSON.
+    return TaskResult.failure(EXECUTION_FAILED, A2atError.is(unusable) ? unusable.message : 'Error');
+  }
+}
+
+export function outcomeOfRemote(result: SendMessageResult): TaskOutcome {
+  const { success, outputs, receivedMessages } = result;
+  return {
+    success,
+    outputs: Object.freeze([...outputs]),
+    receivedMessages: Object.freeze([...receivedMessages]),
+    error: success ? '' : (result.error ?? result.state ?? 'The remote task failed'),
+    errorCode: success ? '' : (result.errorCode ?? 'remote.task_failed'),
+    errorDetails: result.errorDetails ?? NO_DETAILS,
+  };
+}
+
+export function missingCallback(name: string): A2atError {
+  return new A2atError(EXECUTION_FAILED, `The control point has no ${name}`);
+}
+
+export function wrongAnswer(callback: string, expected: string): A2atError {
+  return new A2atError(EXECUTION_FAILED, `${callback} must return ${expected}`);
+}

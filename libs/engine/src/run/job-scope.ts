@@ -1,0 +1,64 @@
+import { MAX_TIMEOUT_MS } from '../../../platform/src/index.js';
+import { A2atError, AbortCode } from '../../../protocol/src/index.js';
+
+/**
+ * The cancellation and the deadline of one job. The signal and the timer are made on first use: each costs more than
+ * all the rest of a step whose callback answers at once.
+ */
+export class JobScope {
+  private controller: AbortController | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private interrupt: ((reason: A2atError) => void) | undefined;
+  private reason: A2atError | undefined;
+
+  constructor(
+    readonly deadline: number,
+    private readonly timeoutMs: number,
+  ) {}
+
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.reason) this.controller.abort(this.reason);
+    return this.controller.signal;
+  }
+
+  abort(reason: A2atError): void {
+    if (this.reason) return;
+    this.reason = reason;
+    this.dispose();
+    this.interrupt?.(reason);
+    this.controller?.abort(reason);
+  }
+
+  /** Throws once the job is cancelled or past its deadline. */
+  check(): void {
+    if (Date.now() >= this.deadline) this.expire();
+    if (this.reason) throw this.reason;
+  }
+
+  /** Starts the timer, before waiting for anything. */
+  watchDeadline(): void {
+    const left = this.deadline - Date.now();
+    if (left <= 0) this.expire();
+    if (!this.reason) this.timer ??= setTimeout(() => this.expire(), Math.min(left, MAX_TIMEOUT_MS));
+  }
+
+  /** A callback's answer, or a rejection as soon as the job aborts, whether or not the callback notices. */
+  within<T>(answer: T | PromiseLike<T>): T | Promise<T> {
+    if (typeof (answer as Partial<PromiseLike<T>> | undefined)?.then !== 'function') return answer as T;
+    return new Promise<T>((resolve, reject) => {
+      (answer as PromiseLike<T>).then(resolve, reject);
+      this.interrupt = reject;
+      if (this.reason) reject(this.reason);
+      else this.watchDeadline();
+    });
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+  }
+
+  private expire(): void {
+    if (!this.reason) this.abort(new A2atError(AbortCode.timeout, `Timed out after ${this.timeoutMs} ms`));
+  }
+}

@@ -1,0 +1,46 @@
+import type { AgentEvent, Caller, JsonObject, JsonValue, MessageContent } from '../../../protocol/src/index.js';
+import type { Failure, RouteDecision, SuspendRequest, TaskOutcome, Workflow } from '../../../workflow/src/index.js';
+
+/** Which run this is, and of what. */
+export interface RunInfo {
+  readonly executionId: string;
+  readonly runId: string;
+  /** The definition as it was when the run began. It has no steps if the run was refused. */
+  readonly workflow: Workflow;
+  readonly caller: Caller;
+  /** The A2A task that the run is bound to. */
+  readonly taskId?: string;
+  /** In milliseconds since the epoch. */
+  readonly startedAt: number;
+}
+
+/** All that is fixed when a run begins. With the run's facts, in order, it gives every event and the result. */
+export interface RunSpec extends RunInfo {
+  /** Why the run fails before its first step. */
+  readonly refusal?: Failure;
+  readonly runtimeIntent: string;
+  readonly language: string;
+  readonly controlPoint?: string;
+  readonly context?: JsonValue;
+  readonly taskTimeoutMs: number;
+  readonly timeoutMs?: number;
+}
+
+/** Something that happened to a run. `job` is a Job's `ref`. The durable driver stores these as JSON. */
+export type RunFact =
+  | { readonly kind: 'task'; readonly job: string; readonly outcome: TaskOutcome }
+  | { readonly kind: 'route'; readonly job: string; readonly outcome: RouteDecision | Failure }
+  | { readonly kind: 'agent'; readonly job: string; readonly event: AgentEvent }
+  | { readonly kind: 'suspended'; readonly job: string; readonly request: SuspendRequest }
+  | {
+      readonly kind: 'checkpoint';
+      readonly job: string;
+      readonly checkpoint: JsonObject;
+      /** What `onTask` returned; in the job's first checkpoint only. */
+      readonly content?: MessageContent;
+    }
+  | { readonly kind: 'abort'; readonly reason: Failure };
+
+export function infoOf({ executionId, runId, workflow, caller, taskId, startedAt }: RunSpec): RunInfo {
+  return Object.freeze({ executionId, runId, workflow, caller, taskId, startedAt });
+}

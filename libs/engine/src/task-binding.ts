@@ -1,0 +1,44 @@
+import { v5 as uuidV5 } from 'uuid';
+import { MessageContent, type Caller } from '../../protocol/src/index.js';
+import type { WorkflowEvent } from '../../workflow/src/index.js';
+
+/** What a run needs of the A2A task that it is bound to. An `AgentTask` fits. */
+export interface BoundTask {
+  readonly id: string;
+  readonly text: string;
+  readonly message: { readonly messageId: string };
+  readonly caller: Caller;
+  readonly signal: AbortSignal;
+  progress(content: MessageContent): unknown;
+  /** @internal */
+  markResumable?(): Promise<void>;
+}
+
+const RUN_ID_NAMESPACE = '6f0c8f0e-3b0d-4a53-9d0b-52a7c1a2a7f1';
+const runsStarted = new WeakMap<BoundTask, Map<string, number>>();
+
+/**
+ * The id of the next run of a workflow for this message. A handler that is called again after a takeover arrives at
+ * the same ids, and so finds its runs. Stored runs depend on this, so it must never change.
+ */
+export function nextRunIdOf(task: BoundTask, workflowId: string): string {
+  const counts = runsStarted.get(task) ?? new Map<string, number>();
+  const ordinal = counts.get(workflowId) ?? 0;
+  runsStarted.set(task, counts.set(workflowId, ordinal + 1));
+  return uuidV5(JSON.stringify([task.id, task.message.messageId, workflowId, ordinal]), RUN_ID_NAMESPACE);
+}
+
+/** Tells the task's caller of steps and their states. Nothing that a peer said is passed on. */
+export function reportProgress(task: BoundTask, event: WorkflowEvent): unknown {
+  const state = stepStateOf(event);
+  if (!state) return undefined;
+  const { step } = event.data as { step: string };
+  return task.progress(MessageContent.of({ parts: [{ text: `${step}: ${state}` }], metadata: { step, state } }));
+}
+
+function stepStateOf({ type, data }: WorkflowEvent): string | undefined {
+  if (type === 'step_start') return 'running';
+  if (type === 'task_suspended') return 'waiting';
+  if (type === 'step_complete') return 'success';
+  return type === 'error' && data.results ? 'failed' : undefined;
+}

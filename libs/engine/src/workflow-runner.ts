@@ -1,0 +1,269 @@
+import { randomUUID } from 'node:crypto';
+import type { EngineClient } from '../../agents/src/index.js';
+import type { OrchestrationClient } from '../../centers/src/index.js';
+import { agentsSection } from '../../config/src/sections/agents.js';
+import { workflowSection } from '../../config/src/sections/workflow.js';
+import { withDefaults, type OptionsOf, type ValuesOf } from '../../config/src/setting.js';
+import { AbortScope, defaultLogger, log, onAbort, type A2atLogger } from '../../platform/src/index.js';
+import {
+  A2atError,
+  AbortCode,
+  abortErrorOf,
+  ANONYMOUS_CALLER,
+  messageOf,
+  snapshot,
+  type Caller,
+} from '../../protocol/src/index.js';
+import {
+  parseWorkflow,
+  type ControlPoint,
+  type ExecutionResult,
+  type Failure,
+  type Workflow,
+  type WorkflowDefinition,
+  type WorkflowEvent,
+} from '../../workflow/src/index.js';
+import { MemoryDriver } from './memory-driver.js';
+import { runnerClosed, type DrivenRun, type RunDriver } from './run-driver.js';
+import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
+import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
+import type { RunSpec } from './run/run-facts.js';
+import { nextRunIdOf, reportProgress, type BoundTask } from './task-binding.js';
+import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
+
+/** By name. A run that names none gets the one called `default`, or else the only one. */
+export type ControlPoints = Readonly<Record<string, ControlPoint>>;
+
+export interface WorkflowRunnerOptions extends OptionsOf<typeof workflowSection> {
+  /** Calls the agents. Its owner closes it. Workflows of local steps need none. */
+  readonly engineClient?: EngineClient;
+  readonly orchestration?: Pick<OrchestrationClient, 'search' | 'load'>;
+  /** A function is asked whenever a callback is needed. */
+  readonly controlPoints?: ControlPoints | (() => ControlPoints);
+  readonly logger?: A2atLogger;
+  /** @internal */
+  readonly driver?: RunDriver;
+}
+
+export interface RunOptions {
+  /** An id or a definition. Without it, the center is searched by `intent`. */
+  readonly workflow?: string | WorkflowDefinition | Workflow;
+  /** Callbacks read it as `workflowInput.runtimeIntent`. By default the task's text. */
+  readonly intent?: string;
+  /** Binds the run to an A2A task: its text, caller and signal, with steps and their states as its progress. */
+  readonly task?: BoundTask;
+  /** An idempotency key: the same caller's second start under it gives the first run. */
+  readonly runId?: string;
+  readonly controlPoint?: string;
+  /** The host's own JSON, for callbacks and the AuthProvider. It is stored with the run, so keep secrets out of it. */
+  readonly context?: unknown;
+  readonly caller?: Caller;
+  readonly lang?: string;
+  /** Cancels the run. */
+  readonly signal?: AbortSignal;
+  /** The deadline of the whole run. By default only its subtasks have one. */
+  readonly timeoutMs?: number;
+  readonly onEvent?: (event: WorkflowEvent) => unknown;
+}
+
+export interface RunLookup {
+  /** Only this caller's runs are found. Without it, anybody's. */
+  readonly caller?: Caller;
+}
+
+const RUN_ID = /^[^\p{Cc}\p{Cs}]{1,256}$/u;
+const INVALID_DEFINITION = ['workflow.invalid', 'document.malformed'];
+
+/** Finds workflows and runs them. */
+export class WorkflowRunner {
+  private readonly settings: ValuesOf<typeof workflowSection>;
+  private readonly logger: A2atLogger;
+  private readonly source: WorkflowSource;
+  private readonly driver: RunDriver;
+  private readonly observers: RunObservers;
+  private readonly taskTimeoutMs: number;
+  /** Aborts when the runner stops taking work. */
+  private readonly accepting = new AbortScope();
+  /** Aborts when the driver has closed. */
+  private readonly following = new AbortScope();
+  private closed: Promise<void> | undefined;
+
+  constructor(private readonly options: WorkflowRunnerOptions = {}) {
+    const { engineClient, orchestration, logger = defaultLogger, driver = new MemoryDriver() } = options;
+    this.settings = withDefaults(workflowSection, options);
+    const { localEnabled, localPath, taskTimeoutSeconds } = this.settings;
+    this.logger = logger;
+    this.driver = driver;
+    this.observers = new RunObservers(logger);
+    this.source = localEnabled ? localSource(localPath) : orchestration ? centerSource(orchestration) : noSource;
+    const clientTimeoutMs = engineClient?.sendTimeoutMs ?? agentsSection.sendTimeoutSeconds.defaultValue * 1000;
+    this.taskTimeoutMs = taskTimeoutSeconds === undefined ? clientTimeoutMs : Math.ceil(taskTimeoutSeconds * 1000);
+    driver.attach(
+      {
+        engineClient,
+        logger,
+        controlPoint: (name) => this.controlPoint(name),
+        announce: (run) => this.observers.announce(run),
+      },
+      this.settings,
+    );
+  }
+
+  /** Runs a workflow to its end. A run that fails resolves too, with `success: false`. */
+  run(options: RunOptions): Promise<ExecutionResult> {
+    return this.start(options).result;
+  }
+
+  start(options: RunOptions): RunHandle {
+    const { task, workflow, onEvent } = options;
+    const executionId = randomUUID();
+    const workflowId = typeof workflow === 'string' ? workflow : String(workflow?.id ?? '');
+    const runId = options.runId ?? (task ? nextRunIdOf(task, workflowId) : executionId);
+    const wanted = new AbortScope({ parents: [options.signal, task?.signal] });
+    const followed = new AbortScope({ parents: [this.following.signal] });
+    const run = this.open(options, { executionId, runId }, wanted.signal);
+    const handle = new FollowedRun({
+      runId,
+      run,
+      maxReplayedEvents: this.settings.maxReplayedEvents,
+      signal: followed.signal,
+      onCancel: () => wanted.abort(new A2atError(CANCELLED.errorCode, CANCELLED.error)),
+      onEvent: (event) => {
+        if (task) callSafely(this.logger, 'LISTENER_FAILED', (value) => reportProgress(task, value), event);
+        if (onEvent) callSafely(this.logger, 'LISTENER_FAILED', onEvent, event);
+      },
+    });
+    const release = () => [wanted, followed].forEach((scope) => scope.dispose());
+    handle.result.then(release, release);
+    run.then(
+      (driven) => onAbort(wanted.signal, () => this.stop(driven, abortErrorOf(wanted.signal), followed)),
+      (error: unknown) => log(this.logger, 'warn', 'WORKFLOW_NOT_STARTED', { runId, reason: messageOf(error) }),
+    );
+    return handle;
+  }
+
+  /** The run with this run id or execution id, whichever replica has it. */
+  async find(runId: string, lookup: RunLookup = {}): Promise<RunHandle | undefined> {
+    const run = await this.lookUp(runId, lookup);
+    if (!run) return undefined;
+    const { maxReplayedEvents } = this.settings;
+    return new FollowedRun({
+      runId: run.info.runId,
+      run: Promise.resolve(run),
+      maxReplayedEvents,
+      signal: this.following.signal,
+    });
+  }
+
+  async cancel(runId: string, lookup: RunLookup = {}): Promise<void> {
+    await (await this.require(runId, lookup)).cancel(CANCELLED);
+  }
+
+  /** Ends the wait that `TaskResult.suspend` began under the key. The value becomes that subtask's output. */
+  async resume(runId: string, key: string, value?: unknown, lookup: RunLookup = {}): Promise<void> {
+    const answer = snapshot(value, 'The value');
+    await (await this.require(runId, lookup)).resume(key, answer);
+  }
+
+  /** Adds an observer of every run, and returns the function that removes it. It can neither delay nor fail a run. */
+  observe(observer: RunObserver): () => void {
+    return this.observers.add(observer);
+  }
+
+  /** Takes no more runs. Those still going after the grace period are cancelled or, on a store, handed over. */
+  close({ graceMs = 0 }: { readonly graceMs?: number } = {}): Promise<void> {
+    return (this.closed ??= this.shutDown(graceMs));
+  }
+
+  private async shutDown(graceMs: number): Promise<void> {
+    this.accepting.abort(runnerClosed());
+    await this.driver.close(graceMs);
+    // Followers of runs that have just ended take their results first.
+    await new Promise(setImmediate);
+    this.following.abort(new A2atError(AbortCode.handover, 'This replica has closed; the run goes on elsewhere'));
+    this.observers.flush();
+  }
+
+  private async open(options: RunOptions, ids: Pick<RunSpec, 'executionId' | 'runId'>, signal: AbortSignal) {
+    const { task, controlPoint, timeoutMs, caller = task?.caller ?? ANONYMOUS_CALLER } = options;
+    if (this.accepting.signal.aborted) throw runnerClosed();
+    if (typeof ids.runId !== 'string' || !RUN_ID.test(ids.runId)) {
+      throw new A2atError(
+        'workflow.invalid_options',
+        'A runId is 1 to 256 characters, none of them a control character',
+      );
+    }
+    if (timeoutMs !== undefined && !(timeoutMs > 0 && Number.isFinite(timeoutMs))) {
+      throw new A2atError('workflow.invalid_options', 'timeoutMs must be a number above 0');
+    }
+    this.controlPoint(controlPoint);
+    const context = options.context === undefined ? undefined : snapshot(options.context, 'The context');
+    await task?.markResumable?.();
+    const [existing] = ids.runId === ids.executionId ? [] : await this.driver.find(ids.runId, caller);
+    if (existing) return existing;
+    const runtimeIntent = options.intent ?? task?.text ?? '';
+    return this.driver.start({
+      ...ids,
+      ...(await this.definitionFor(options.workflow, runtimeIntent, signal)),
+      ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
+      ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },
+    });
+  }
+
+  /** An invalid definition, or a cancel before the first step, makes a run that fails at once. */
+  private async definitionFor(given: RunOptions['workflow'], intent: string, signal: AbortSignal) {
+    const scope = new AbortScope({ parents: [signal, this.accepting.signal] });
+    try {
+      const found = typeof given === 'object' ? given : await this.source(given, intent, scope.signal);
+      if (signal.aborted) throw abortErrorOf(signal);
+      return { workflow: parseWorkflow(found) };
+    } catch (thrown) {
+      const error = signal.aborted ? abortErrorOf(signal) : thrown;
+      const isRefusal = A2atError.is(error) && (signal.aborted || INVALID_DEFINITION.includes(error.code));
+      if (!isRefusal || error.code === AbortCode.handover) throw error;
+      const { id = '', name = id } = typeof given === 'string' ? { id: given } : (given ?? {});
+      return {
+        workflow: { id: String(id), name: String(name), description: '', steps: [] },
+        refusal: failureOf(error),
+      };
+    } finally {
+      scope.dispose();
+    }
+  }
+
+  private stop(run: DrivenRun, reason: A2atError, followed: AbortScope): void {
+    if (reason.code === AbortCode.handover && !(this.driver instanceof MemoryDriver)) return followed.abort(reason);
+    run.cancel(failureOf(reason)).catch((error: unknown) => {
+      followed.abort(A2atError.is(error) ? error : reason);
+    });
+  }
+
+  private async lookUp(runId: string, { caller }: RunLookup): Promise<DrivenRun | undefined> {
+    const [run, another] = RUN_ID.test(runId) ? await this.driver.find(runId, caller) : [];
+    if (another) {
+      throw new A2atError('workflow.ambiguous_run', `Several callers have a run ${JSON.stringify(runId)}; say whose`);
+    }
+    return run;
+  }
+
+  private async require(runId: string, lookup: RunLookup): Promise<DrivenRun> {
+    const run = await this.lookUp(runId, lookup);
+    if (!run) throw new A2atError('workflow.run_not_found', `There is no run ${JSON.stringify(runId)}`);
+    return run;
+  }
+
+  private controlPoint(name: string | undefined): ControlPoint {
+    const { controlPoints = {} } = this.options;
+    const all = typeof controlPoints === 'function' ? controlPoints() : controlPoints;
+    if (Object.hasOwn(all, name ?? 'default')) return all[name ?? 'default']!;
+    const names = Object.keys(all);
+    if (name === undefined && names.length <= 1) return Object.values(all)[0] ?? {};
+    const problem = name === undefined ? 'Name a control point' : `There is no control point ${JSON.stringify(name)}`;
+    throw new A2atError('workflow.unknown_control_point', `${problem}. The app has: ${names.join(', ') || 'none'}`);
+  }
+}
+
+function failureOf({ message, code }: A2atError): Failure {
+  // A remote task is left running only for a replica that takes the run over, and a cancelled run has none.
+  return { error: message, errorCode: code === AbortCode.handover ? AbortCode.shutdown : code };
+}
