@@ -1,0 +1,76 @@
+import { TaskNotFoundError } from '@a2a-js/sdk/errors';
+import fc from 'fast-check';
+import { servers, stateOf } from '../spec-support/harness.js';
+import { taskBehaviour } from '../spec-support/task-behaviour.js';
+import { TaskIndex } from './task-index.js';
+
+describe('an agent with its tasks in memory', () => taskBehaviour(() => ({})));
+
+describe('the bounds of the in-memory store', () => {
+  const serve = servers();
+  const parksOrEchoes = (task) => (task.text === 'park' ? task.inputRequired() : task.text);
+
+  it('forgets the oldest ended tasks with their messages, and never a live one', async () => {
+    const agent = await serve(parksOrEchoes, { maxStoredTasks: 2 });
+    const parked = await agent.send('park');
+    const ended = [];
+    for (const messageId of 'abcd') ended.push((await agent.send({ messageId })).id);
+    expect((await agent.list()).ids).toEqual([ended[3], ended[2], parked.id]);
+    await expect(agent.get(ended[0])).rejects.toThrow(TaskNotFoundError);
+    expect((await agent.send({ messageId: 'a' })).id).not.toBe(ended[0]);
+  });
+
+  it('is bounded in bytes too, and keeps the newest task whatever its size', async () => {
+    const agent = await serve(parksOrEchoes, { maxStoredBytes: 5000 });
+    await agent.send('small');
+    const large = await agent.send('x'.repeat(9000));
+    expect((await agent.list()).ids).toEqual([large.id]);
+  });
+
+  it('counts parked tasks as live, and still takes their follow-ups', async () => {
+    const agent = await serve(parksOrEchoes, { maxLiveTasks: 1 });
+    const { id } = await agent.send('park');
+    await expect(agent.send()).rejects.toMatchObject({ code: 'server.busy' });
+    expect(stateOf(await agent.send({ taskId: id }))).toBe('COMPLETED');
+  });
+});
+
+describe('TaskIndex', () => {
+  it('pages as a filter over all entries would', () => {
+    const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined });
+    const state = fc.integer({ min: 1, max: 3 });
+    const changes = fc.array(fc.record({ id: fc.nat(11), state: maybe(state) }), { maxLength: 60, size: 'max' });
+    const queries = fc.record({
+      contextId: maybe(fc.constantFrom('c0', 'c1')),
+      state: maybe(state),
+      since: maybe(fc.nat(30)),
+      pageSize: fc.integer({ min: 1, max: 5 }),
+    });
+    const property = fc.property(changes, queries, (steps, query) => {
+      const index = new TaskIndex();
+      const model = new Map();
+      steps.forEach(({ id, state }, step) => {
+        if (model.has(id)) index.remove(model.get(id).entry);
+        model.delete(id);
+        if (state === undefined) return;
+        model.set(id, { entry: { id, contextId: `c${id % 3}` }, state, at: step >> 1 });
+        index.add(model.get(id).entry, state, step >> 1);
+      });
+      const expected = [...model.values()]
+        .filter(({ entry }) => (query.contextId ?? entry.contextId) === entry.contextId)
+        .filter(({ state, at }) => (query.state ?? state) === state && at >= (query.since ?? 0))
+        .map(({ entry }) => entry.id)
+        .reverse();
+      const listed = [];
+      let pageToken = '';
+      do {
+        const page = index.page({ ...query, pageToken });
+        expect(page.totalSize).toBe(expected.length);
+        listed.push(...page.entries.map(({ id }) => id));
+        pageToken = page.nextPageToken;
+      } while (pageToken);
+      expect(listed).toEqual(expected);
+    });
+    fc.assert(property, { seed: 7, numRuns: 300 });
+  });
+});
