@@ -1,0 +1,211 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import type { AddressInfo, Socket } from 'node:net';
+import type { AgentCard } from '@a2a-js/sdk';
+import { A2atExtension, parseAgentCard } from '../../protocol/src/index.js';
+import { listenGrpc, type GrpcListener, type ScriptedTls } from './scripted-agent-grpc.js';
+import { serveHttp, type ScriptedRequest } from './scripted-agent-http.js';
+import {
+  hasEnded,
+  Refused,
+  ScriptedTasks,
+  type AgentScript,
+  type FrameSink,
+  type ScriptedMessage,
+  type ScriptedRefusal,
+} from './scripted-agent-tasks.js';
+
+export type { ScriptedTls } from './scripted-agent-grpc.js';
+export type { ScriptedRequest } from './scripted-agent-http.js';
+export type {
+  AgentScript,
+  ScriptedContent,
+  ScriptedMessage,
+  ScriptedProposal,
+  ScriptedRefusal,
+  ScriptedTask,
+} from './scripted-agent-tasks.js';
+
+export interface ScriptedLogin {
+  /** Default `/oauth/token`. Any method is accepted. */
+  readonly path?: string;
+  /** What the login body must hold. */
+  readonly fields: Readonly<Record<string, string>>;
+}
+
+export interface ScriptedAgentOptions {
+  readonly name: string;
+  /** By default the agent answers with the text that it received. */
+  readonly script?: AgentScript;
+  /** The binding that the card advertises. Default `HTTP+JSON`. */
+  readonly binding?: ScriptedRequest['binding'];
+  /** Default true. */
+  readonly streaming?: boolean;
+  /** The extensions that the card declares. By default all four of A2A-T. */
+  readonly extensions?: readonly (string | { uri: string; required: boolean })[];
+  /** The HTTP port on 127.0.0.1. By default a free one. */
+  readonly port?: number;
+  /** Default `/a2a/json`. */
+  readonly pathPrefix?: string;
+  /** With `slash`, colon routes are 404, as behind a gateway that cannot carry them. */
+  readonly actionStyle?: 'colon' | 'slash';
+  readonly tls?: ScriptedTls;
+  /** Demands a bearer token, which a login answers as `accessSession`. The card's scheme is `bearerAuth`. */
+  readonly login?: ScriptedLogin;
+  /** Runs before each request is served. It may wait, or return a refusal. */
+  readonly intercept?: (request: ScriptedRequest) => ScriptedRefusal | void | Promise<ScriptedRefusal | void>;
+}
+
+/** An A2A agent on a loopback socket that follows a script and records what it received. */
+export class ScriptedAgent {
+  private readonly received: ScriptedRequest[] = [];
+  private readonly store: ScriptedTasks;
+  private readonly server: Server;
+  private readonly sockets = new Set<Socket>();
+  private readonly tokens = new Set<string>();
+  private grpc: GrpcListener | undefined;
+  private origin = '';
+
+  private constructor(private readonly options: ScriptedAgentOptions) {
+    const { script = (task) => task.text, tls, actionStyle } = options;
+    const routes = {
+      pathPrefix: this.pathPrefix,
+      actionSeparator: actionStyle === 'slash' ? '/' : ':',
+      loginPath: options.login && this.loginPath,
+    } as const;
+    const listener = (request: IncomingMessage, response: ServerResponse) =>
+      void serveHttp(request, response, routes, this.serve);
+    this.store = new ScriptedTasks(script);
+    this.server = tls
+      ? createTlsServer({ ...tls, requestCert: tls.ca !== undefined }, listener)
+      : createServer(listener);
+    this.server.on('connection', (socket: Socket) =>
+      this.sockets.add(socket.on('close', () => this.sockets.delete(socket))),
+    );
+  }
+
+  static async start(options: ScriptedAgentOptions): Promise<ScriptedAgent> {
+    const agent = new ScriptedAgent(options);
+    if (options.binding === 'GRPC') agent.grpc = await listenGrpc(0, options.tls, agent.serve);
+    await once(agent.server.listen({ port: options.port ?? 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
+    agent.origin = `${options.tls ? 'https' : 'http'}://127.0.0.1:${(agent.server.address() as AddressInfo).port}`;
+    return agent;
+  }
+
+  get name(): string {
+    return this.options.name;
+  }
+
+  /** The origin, under which the card is at `/.well-known/agent-card.json`. */
+  get url(): string {
+    return this.origin;
+  }
+
+  get loginUrl(): string {
+    return this.origin + this.loginPath;
+  }
+
+  get card(): AgentCard {
+    return parseAgentCard(this.cardJson());
+  }
+
+  /** Every request, refused ones too. */
+  get requests(): readonly ScriptedRequest[] {
+    return this.received;
+  }
+
+  /** Every message that reached the script. */
+  get messages(): readonly ScriptedMessage[] {
+    return this.store.messages;
+  }
+
+  /** Every task, oldest first. `live` is true until its state is terminal. */
+  get tasks(): { id: string; contextId: string; state: string; live: boolean }[] {
+    return [...this.store.stored.values()].map(({ id, contextId, status: { state } }) => ({
+      ...{ id, contextId, state },
+      live: !hasEnded(state),
+    }));
+  }
+
+  /** The number of open HTTP connections. */
+  get connections(): number {
+    return this.sockets.size;
+  }
+
+  /** Adds a task that no script runs, such as one left over from an earlier process, and returns its id. */
+  addTask(state = 'TASK_STATE_WORKING', contextId?: string): string {
+    return this.store.add(state, contextId);
+  }
+
+  /** Cuts every connection, as a gateway might. Tasks go on. */
+  dropConnections(): void {
+    for (const socket of this.sockets) socket.destroy();
+    this.grpc?.dropStreams();
+  }
+
+  /** Makes every token that was given out invalid. */
+  revokeTokens(): void {
+    this.tokens.clear();
+  }
+
+  async close(): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    for (const socket of this.sockets) socket.destroy();
+    this.grpc?.close();
+    this.store.close();
+    await closed;
+  }
+
+  private get pathPrefix(): string {
+    return this.options.pathPrefix ?? '/a2a/json';
+  }
+
+  private get loginPath(): string {
+    return this.options.login?.path ?? '/oauth/token';
+  }
+
+  private cardJson(): object {
+    const { name, binding = 'HTTP+JSON', streaming = true, extensions = Object.values(A2atExtension) } = this.options;
+    const url = this.grpc ? this.origin.replace(/\d+$/, String(this.grpc.port)) : this.origin + this.pathPrefix;
+    return {
+      ...{ name, description: 'A scripted agent', version: '1.0.0' },
+      capabilities: { streaming, extensions: extensions.map((uri) => (typeof uri === 'string' ? { uri } : uri)) },
+      supportedInterfaces: [{ url, protocolBinding: binding, protocolVersion: '1.0' }],
+      ...(this.options.login && {
+        securitySchemes: { bearerAuth: { httpAuthSecurityScheme: { scheme: 'bearer' } } },
+        securityRequirements: [{ schemes: { bearerAuth: {} } }],
+      }),
+    };
+  }
+
+  private readonly serve = async (request: ScriptedRequest, sink: FrameSink): Promise<void> => {
+    const { operation, params, headers } = request;
+    const { intercept, login, streaming = true } = this.options;
+    this.received.push(request);
+    const refusal = await intercept?.(request);
+    if (refusal) throw new Refused(refusal);
+    if (operation === 'GetAgentCard') return sink(this.cardJson(), true);
+    if (operation === 'Login') return sink(this.logIn(request), true);
+    if (login && !this.tokens.has(String(headers.authorization).replace(/^Bearer /i, ''))) {
+      throw new Refused({ status: 401, message: 'Log in first' });
+    }
+    if (operation === 'SendMessage') return sink(await this.store.send(params), true);
+    if (operation === 'GetTask') return sink(this.store.get(params), true);
+    if (operation === 'ListTasks') return sink(this.store.list(params), true);
+    if (operation === 'CancelTask') return sink(this.store.cancel(params), true);
+    if (operation === 'SendStreamingMessage' && streaming) return this.store.stream(params, sink);
+    if (operation === 'SubscribeToTask' && streaming) return this.store.subscribe(params, sink);
+    throw new Refused(operation === 'Unknown' ? { status: 404 } : { status: 400, reason: 'UNSUPPORTED_OPERATION' });
+  };
+
+  private logIn({ params }: ScriptedRequest): object {
+    if (Object.entries(this.options.login?.fields ?? {}).some(([name, value]) => params[name] !== value)) {
+      throw new Refused({ status: 401, message: 'Wrong account' });
+    }
+    const accessSession = randomUUID();
+    this.tokens.add(accessSession);
+    return { accessSession };
+  }
+}
