@@ -1,0 +1,68 @@
+import type { CanActivate, ExecutionContext, Type } from '@nestjs/common';
+import { ContextIdFactory, MetadataScanner, ModuleRef, type ModulesContainer } from '@nestjs/core';
+import { isObservable, lastValueFrom } from 'rxjs';
+
+// Where @UseGuards keeps its arguments.
+const GUARDS_KEY = '__guards__';
+
+type Guard = CanActivate | Type<CanActivate>;
+type GuardSource = (request: object) => CanActivate | Promise<CanActivate>;
+
+/** The guards on an agent's classes and on their methods. Any of them guards the whole agent. */
+function declaredGuards(types: readonly Type<object>[]): Guard[] {
+  const targets = types.flatMap((type) => {
+    const prototype = type.prototype as Record<string, object>;
+    return [type, ...new MetadataScanner().getAllMethodNames(prototype).map((name) => prototype[name] as object)];
+  });
+  return [...new Set(targets.flatMap((target) => (Reflect.getMetadata(GUARDS_KEY, target) ?? []) as Guard[]))];
+}
+
+/** The instance of a request-scoped provider for a request, which shares it with the request's other providers. */
+export function resolveForRequest<T>(module: ModuleRef, token: Type<T> | string | symbol, request: object): Promise<T> {
+  const contextId = ContextIdFactory.getByRequest(request);
+  module.registerRequestByContextId(request, contextId);
+  return module.resolve<T>(token, contextId, { strict: true });
+}
+
+/** One guard that runs an agent's guards in order, or undefined where it has none. */
+export async function agentGuard(
+  types: readonly Type<object>[],
+  module: ModuleRef,
+  modules: ModulesContainer,
+): Promise<CanActivate | undefined> {
+  const host = [...modules.values()].find((each) => each.getProviderByKey(ModuleRef)?.instance === module);
+  const sourceOf = async (guard: Guard): Promise<GuardSource> => {
+    if (typeof guard !== 'function') return () => guard;
+    const made = host?.injectables.get(guard);
+    if (made && (!made.isDependencyTreeStatic() || made.isTransient)) {
+      return (request) => resolveForRequest(module, guard, request);
+    }
+    // Nest does not look for the guards of what a factory makes.
+    const instance = made ? (made.instance as CanActivate) : await module.create(guard);
+    return () => instance;
+  };
+  const sources = await Promise.all(declaredGuards(types).map(sourceOf));
+  if (sources.length === 0) return undefined;
+  return {
+    async canActivate(context: ExecutionContext) {
+      for (const source of sources) {
+        const verdict = (await source(context.switchToHttp().getRequest())).canActivate(context);
+        if (!(await (isObservable(verdict) ? lastValueFrom(verdict) : verdict))) return false;
+      }
+      return true;
+    },
+  };
+}
+
+/** Shows guards what decorators such as `@Roles()` put on the agent, as the metadata of the route's handler. */
+export function copyAgentMetadata(types: readonly Type<object>[], handler: object): void {
+  for (const type of types) {
+    const { handle, execute } = type.prototype as Partial<Record<string, object>>;
+    for (const source of [type, handle, execute]) {
+      for (const key of source ? (Reflect.getMetadataKeys(source) as unknown[]) : []) {
+        const isNests = typeof key === 'string' && /^(__\w+__$|design:|self:|optional:|scope:)/.test(key);
+        if (!isNests) Reflect.defineMetadata(key, Reflect.getMetadata(key, source as object), handler);
+      }
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import { IncomingMessage, ServerResponse, STATUS_CODES, type Server } from 'node:http';
+import type { Socket } from 'node:net';
+import { Duplex } from 'node:stream';
+import type { Caller } from '../../../protocol/src/index.js';
+import { Refusal, restRouteOf, type GrpcRequest } from '../../../server/src/bindings/index.js';
+import { markInbound } from './inbound.js';
+import type { ServedAgent } from './served-agent.js';
+
+/** How long the app's middleware and guards may take over one call. */
+const ADMISSION_TIMEOUT_MS = 60_000;
+
+/**
+ * Asks the app who a gRPC caller is, by passing the call through it in memory as the HTTP+JSON request of the same
+ * operation. So every middleware and guard that protects the HTTP routes protects gRPC, with nothing written twice.
+ */
+export function admitThroughApp(server: Server, agent: ServedAgent, call: GrpcRequest): Promise<Caller> {
+  const { request, response, socket } = httpTwinOf(call, agent.options.prefix);
+  let timer: NodeJS.Timeout | undefined;
+  return new Promise<Caller>((admitted, refused) => {
+    const route = { kind: 'rest', operation: call.operation } as const;
+    markInbound(request, { agent, route, body: { json: call.json }, admission: { admitted, refused }, isTaken: false });
+    timer = setTimeout(() => socket.destroy(), ADMISSION_TIMEOUT_MS).unref();
+    socket.once('close', () => refused(new Refusal('UNAVAILABLE', 'The app gave no answer')));
+    response.once('finish', () => {
+      // A middleware answered by itself. Whatever it said, the call has not reached the agent.
+      const status = response.statusCode < 400 ? 401 : response.statusCode;
+      refused(Refusal.ofHttpStatus(status, STATUS_CODES[status] ?? 'Refused'));
+      socket.destroy();
+    });
+    server.emit('request', request, response);
+  }).finally(() => clearTimeout(timer));
+}
+
+function httpTwinOf({ operation, json, headers, peer, isEncrypted, certificate }: GrpcRequest, prefix: string) {
+  const portAt = peer.lastIndexOf(':');
+  const socket = Object.assign(new Duplex({ read: () => undefined, write: (_chunk, _encoding, done) => done() }), {
+    remoteAddress: peer.slice(0, portAt).replace(/^\[|]$/g, ''),
+    remotePort: Number(peer.slice(portAt + 1)),
+    encrypted: isEncrypted,
+    authorized: certificate !== undefined,
+    getPeerCertificate: () => certificate ?? {},
+    setTimeout: () => socket,
+    setKeepAlive: () => socket,
+    setNoDelay: () => socket,
+  }) as unknown as Socket;
+  const segment = (id: unknown) => (typeof id === 'string' ? encodeURIComponent(id) : undefined);
+  const { method, path } = restRouteOf(operation, { id: segment(json.id), taskId: segment(json.taskId) });
+  const { 'content-length': _length, 'content-type': _type, ...kept } = headers;
+  const request = Object.assign(new IncomingMessage(socket), {
+    method,
+    url: prefix + path,
+    httpVersion: '1.1',
+    httpVersionMajor: 1,
+    httpVersionMinor: 1,
+    complete: true,
+  });
+  request.headers = kept;
+  request.push(null);
+  const response = new ServerResponse(request);
+  response.assignSocket(socket);
+  return { request, response, socket };
+}

@@ -1,0 +1,6 @@
+export type { CallerRequest, CallerResolver, ResolvedCaller } from '../../../config/src/sections/http.js';
+export type { CardSource, PartialAgentCard } from '../../../server/src/card/index.js';
+export { A2aAgent, type A2aAgentOptions } from './a2a-agent.decorator.js';
+export { PlugsIntoAgents, type AgentAdditions, type AgentPlugin } from './agent-plugin.js';
+export { AgentServerModule } from './agent-server.module.js';
+export { ServedAgents } from './served-agents.js';

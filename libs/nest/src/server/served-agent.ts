@@ -1,0 +1,123 @@
+import type { AgentCard } from '@a2a-js/sdk';
+import type { TaskStore } from '@a2a-js/sdk/server';
+import type { CanActivate, Type } from '@nestjs/common';
+import type { Settings } from '../../../config/src/index.js';
+import type { A2atLogger } from '../../../platform/src/index.js';
+import type { Caller } from '../../../protocol/src/index.js';
+import {
+  GrpcBinding,
+  HttpBinding,
+  HttpRoutes,
+  type Endpoint,
+  type GrpcBindingOptions,
+} from '../../../server/src/bindings/index.js';
+import { describeAgent, publishCard, readCard, type AgentFacts } from '../../../server/src/card/index.js';
+import { AgentServer, assertAgent, impliedExtensions } from '../../../server/src/index.js';
+import type { AgentMetadata } from './a2a-agent.decorator.js';
+import type { AgentAdditions } from './agent-plugin.js';
+import type { ScopedAgent } from './scoped-agent.js';
+
+export interface ServedAgentOptions {
+  readonly metadata: AgentMetadata;
+  readonly instance: object;
+  readonly scoped: ScopedAgent | undefined;
+  /** The classes whose decorators count. */
+  readonly types: readonly Type<object>[];
+  readonly guard: CanActivate | undefined;
+  readonly prefix: string;
+  /** The agent of the well-known card, `server.agent-card` and `server.grpc.port`. */
+  readonly isMain: boolean;
+  readonly settings: Settings['server'];
+  readonly taskStore: TaskStore | undefined;
+  readonly additions: readonly AgentAdditions[];
+  readonly logger: A2atLogger;
+}
+
+/** One agent of the app, with its server and bindings. */
+export class ServedAgent implements Endpoint {
+  readonly card: AgentCard;
+  readonly handler: AgentServer;
+  readonly logger: A2atLogger;
+  readonly declaredTenants: readonly string[];
+  readonly routes: HttpRoutes;
+  readonly http: HttpBinding;
+  private grpc: GrpcBinding | undefined;
+
+  constructor(readonly options: ServedAgentOptions) {
+    const { metadata, instance: agent, prefix, isMain, settings, taskStore, additions, logger } = options;
+    assertAgent(agent);
+    const sources = [metadata.card, isMain ? settings.agentCard : undefined];
+    const parts = sources.flatMap((source) => (source === undefined ? [] : readCard(source, metadata.type.name)));
+    const facts: AgentFacts = {
+      name: metadata.type.name,
+      extensions: [...new Set([...impliedExtensions(agent), ...additions.flatMap((each) => each.extensions ?? [])])],
+      pushNotifications: settings.pushNotifications.enabled,
+      extendedAgentCard: metadata.extendedCard !== undefined,
+    };
+    this.card = describeAgent(parts, facts);
+    this.logger = logger;
+    this.handler = new AgentServer({
+      ...settings,
+      agent,
+      card: this.card,
+      extendedCard: this.extendedCard(facts),
+      taskStore,
+      storage: additions.find((each) => each.storage)?.storage,
+      interceptors: additions.flatMap((each) => each.interceptors ?? []),
+      logger,
+    });
+    this.declaredTenants = [...new Set(this.card.supportedInterfaces.flatMap(({ tenant }) => tenant || []))];
+    const { declaredTenants } = this;
+    this.routes = new HttpRoutes({ prefix, aliases: settings.slashActionAliasesEnabled, declaredTenants });
+    this.http = new HttpBinding(this, settings);
+  }
+
+  /** The port that gRPC is served on, once it is. */
+  get grpcPort(): number | undefined {
+    return this.grpc?.port;
+  }
+
+  publish(card: AgentCard, origin: string): AgentCard {
+    const { prefix, settings } = this.options;
+    const grpc = this.grpc && { port: this.grpc.port, publicAddress: this.grpcSettings?.publicAddress };
+    return publishCard(card, { origin, prefix, publicUrl: settings.publicUrl, grpc });
+  }
+
+  async start(app: Pick<GrpcBindingOptions, 'admit' | 'httpOrigin'>): Promise<void> {
+    const { grpcSettings, options } = this;
+    const { maxBodyBytes, stalledStreamTimeoutSeconds } = options.settings;
+    if (grpcSettings) {
+      this.grpc = await GrpcBinding.listen(this, {
+        ...grpcSettings,
+        maxBodyBytes,
+        stalledStreamTimeoutSeconds,
+        ...app,
+      });
+    }
+    this.handler.start();
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.handler.close();
+    } finally {
+      await Promise.all([this.http.close(), this.grpc?.close()]);
+    }
+  }
+
+  private get grpcSettings(): Settings['server']['grpc'] | undefined {
+    const { settings, metadata, isMain } = this.options;
+    if (metadata.grpc) return { ...settings.grpc, publicAddress: undefined, ...metadata.grpc };
+    return isMain && settings.grpc.enabled ? settings.grpc : undefined;
+  }
+
+  private extendedCard(facts: AgentFacts): AgentCard | ((caller: Caller) => Promise<AgentCard>) | undefined {
+    const { extendedCard: given, type } = this.options.metadata;
+    const extend = (source: Parameters<typeof readCard>[0]) => {
+      const part = readCard(source, type.name);
+      return { ...describeAgent([this.card, part], facts), signatures: [] };
+    };
+    if (typeof given === 'function') return async (caller) => extend(await given(caller));
+    return given === undefined ? undefined : extend(given);
+  }
+}

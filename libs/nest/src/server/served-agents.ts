@@ -1,0 +1,145 @@
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { Server as TlsServer } from 'node:tls';
+import type { AgentCard } from '@a2a-js/sdk';
+import {
+  Inject,
+  Injectable,
+  type OnApplicationBootstrap,
+  type OnModuleDestroy,
+  type OnModuleInit,
+} from '@nestjs/common';
+import { ApplicationConfig, DiscoveryService, HttpAdapterHost, type AbstractHttpAdapter } from '@nestjs/core';
+import type { Settings } from '../../../config/src/index.js';
+import { log, type A2atLogger } from '../../../platform/src/index.js';
+import { A2atError } from '../../../protocol/src/index.js';
+import { A2AT_LOGGER, A2AT_SETTINGS } from '../tokens.js';
+import { A2aController, cardHandler, DeclaredRoutes } from './a2a.controller.js';
+import { AgentDiscovery } from './agent-discovery.js';
+import { Callers } from './callers.js';
+import { gateExpress, gateFastify, type Gates } from './framework-gates.js';
+import { admitThroughApp } from './grpc-admission.js';
+import { InboundRouter, takeExchange } from './inbound.js';
+import { excludeFromGlobalPrefix, mountOf, reserveExclusions, type Mount } from './mounts.js';
+import type { ServedAgent } from './served-agent.js';
+
+/** The app's agents, from their routes' declaration to their shutdown. */
+@Injectable()
+export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
+  /** The main agent is first. Empty until the app initialises. */
+  agents: readonly ServedAgent[] = [];
+  private mounts: readonly Mount[] = [];
+  private closed: Promise<unknown> | undefined;
+
+  constructor(
+    @Inject(A2AT_SETTINGS) private readonly settings: Settings,
+    @Inject(A2AT_LOGGER) private readonly logger: A2atLogger,
+    @Inject(AgentDiscovery) private readonly agentDiscovery: AgentDiscovery,
+    @Inject(DeclaredRoutes) private readonly routes: DeclaredRoutes,
+    @Inject(DiscoveryService) private readonly discovery: DiscoveryService,
+    @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
+    @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
+  ) {
+    if (settings.server.enabled) reserveExclusions(config);
+  }
+
+  /** False once the app is closing. */
+  get accepting(): boolean {
+    return this.agents.every(({ handler }) => handler.accepting);
+  }
+
+  /** The cards as published. Without `public-url` or interfaces of their own they name the port that the app is on. */
+  cards(): AgentCard[] {
+    return this.agents.map((agent) => agent.publish(agent.card, this.originAt('localhost')));
+  }
+
+  /** Runs when Nest configures middleware: every provider is made, and no route is registered yet. */
+  async mount(): Promise<void> {
+    this.agents = await this.agentDiscovery.discover();
+    if (this.agents.length === 0) return;
+    this.mounts = this.agents.map(mountOf);
+    const isExpress = this.gateFramework() === 'express';
+    const callers = new Callers(this.settings.server.resolveCaller, this.logger);
+    const hasGlobalGuards = this.config.getGlobalGuards().length + this.config.getGlobalRequestGuards().length > 0;
+    this.mounts.forEach((mount, index) => {
+      excludeFromGlobalPrefix(this.config, mount);
+      this.routes.declare(mount, index, { callers, hasGlobalGuards, namesWildcards: isExpress });
+    });
+    // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
+    const controller = this.discovery.getControllers().find(({ metatype }) => metatype === A2aController);
+    Object.setPrototypeOf(controller?.instance, this.routes.prototype);
+    this.closeFirst();
+  }
+
+  /** Public cards go straight on the adapter, where no guard reaches, behind the app's middleware. */
+  onModuleInit(): void {
+    for (const { agent, publicCardPaths } of this.mounts) {
+      const serveCard = cardHandler(agent);
+      for (const path of publicCardPaths) this.adapter.get(path, serveCard);
+    }
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    try {
+      for (const agent of this.agents) await this.start(agent);
+    } catch (error) {
+      await this.onModuleDestroy();
+      throw error;
+    }
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await (this.closed ??= Promise.all(this.agents.map((agent) => agent.close())));
+  }
+
+  private get adapter(): AbstractHttpAdapter<Server> {
+    return this.host.httpAdapter as AbstractHttpAdapter<Server>;
+  }
+
+  private gateFramework(): string {
+    const gates: Gates = {
+      router: new InboundRouter(this.agents, this.settings.server.maxBodyBytes),
+      mounts: this.mounts,
+      refuseNow: (request, response, { agent, route, body }) =>
+        agent.http.refuse(takeExchange(request, response, route, body), body.refusal),
+    };
+    const type = this.adapter.getType();
+    if (type === 'express') gateExpress(this.adapter.getInstance(), gates);
+    else if (type === 'fastify') gateFastify(this.adapter.getInstance(), gates);
+    else throw new A2atError('server.unsupported_adapter', `Agents are served on Express and Fastify, not on ${type}`);
+    return type;
+  }
+
+  /** Live tasks need the app's providers during their grace, and no lifecycle hook is sure to run before theirs. */
+  private closeFirst(): void {
+    const adapter = this.adapter as { beforeClose?: () => unknown };
+    const beforeClose = adapter.beforeClose?.bind(adapter);
+    adapter.beforeClose = async () => {
+      await beforeClose?.();
+      await this.onModuleDestroy();
+    };
+  }
+
+  private async start(agent: ServedAgent): Promise<void> {
+    await agent.start({
+      admit: async (call) => {
+        if (this.adapter.getType() === 'fastify')
+          await this.adapter.getInstance<{ ready(): Promise<unknown> }>().ready();
+        return admitThroughApp(this.adapter.getHttpServer(), agent, call);
+      },
+      httpOrigin: (authority) =>
+        this.originAt(URL.canParse(`http://${authority}`) ? new URL(`http://${authority}`).hostname : 'localhost'),
+    });
+    log(this.logger, 'info', 'AGENT_SERVED', {
+      agent: agent.card.name,
+      path: agent.options.prefix || '/',
+      grpcPort: agent.grpcPort,
+    });
+  }
+
+  private originAt(hostname: string): string {
+    const server = this.adapter.getHttpServer();
+    const port = (server.address() as AddressInfo | null)?.port;
+    return `${server instanceof TlsServer ? 'https' : 'http'}://${hostname}${port ? `:${port}` : ''}`;
+  }
+}

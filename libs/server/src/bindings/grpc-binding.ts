@@ -1,0 +1,253 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { isIPv6 } from 'node:net';
+import type { PeerCertificate } from 'node:tls';
+import type { ServerCallContext } from '@a2a-js/sdk/server';
+import type * as Grpc from '@grpc/grpc-js';
+import { loadOptionalPeer, observe } from '../../../platform/src/index.js';
+import { A2atError, type Caller } from '../../../protocol/src/index.js';
+import type { Endpoint } from './endpoint.js';
+import { grpcCredentials, type GrpcSettings } from './grpc-credentials.js';
+import { LegacyCall } from './legacy.js';
+import { drained, FLUSH_MS } from './open-responses.js';
+import {
+  checkDepth,
+  OPERATIONS,
+  type Call,
+  type Events,
+  type Operation,
+  type OperationName,
+  type WireRequest,
+} from './operations.js';
+import { refusalOf, type Refusal } from './refusals.js';
+import { activatedExtensions, checkVersion, contextOf, namedVersion } from './service-parameters.js';
+
+/** What the app's guards get to see of a gRPC call. */
+export interface GrpcRequest {
+  readonly operation: OperationName;
+  /** The request in its JSON form. */
+  readonly json: Readonly<Record<string, unknown>>;
+  readonly headers: IncomingHttpHeaders;
+  /** `address:port` of the caller. */
+  readonly peer: string;
+  readonly isEncrypted: boolean;
+  readonly certificate: PeerCertificate | undefined;
+}
+
+export interface GrpcBindingOptions extends GrpcSettings {
+  readonly maxBodyBytes: number;
+  readonly stalledStreamTimeoutSeconds: number;
+  /** Tells who is calling, or rejects. */
+  admit(request: GrpcRequest): Promise<Caller>;
+  /** The app's HTTP origin, for a caller that reached gRPC at this host. */
+  httpOrigin(authority: string): string;
+}
+
+type UnaryCall = Grpc.ServerUnaryCall<WireRequest, unknown>;
+type StreamCall = Grpc.ServerWritableStream<WireRequest, unknown>;
+type Callback = Grpc.sendUnaryData<unknown>;
+type Method = (call: UnaryCall | StreamCall, callback?: Callback) => void | Promise<void>;
+
+/** The 0.3 methods whose name differs from their operation's. */
+const LEGACY_NAMES: Record<string, OperationName> = {
+  taskSubscription: 'SubscribeToTask',
+  listTaskPushNotificationConfig: 'ListTaskPushNotificationConfigs',
+  getAgentCard: 'GetExtendedAgentCard',
+};
+
+const loadPeers = () =>
+  loadOptionalPeer('The gRPC server', '@grpc/grpc-js @bufbuild/protobuf', async () => ({
+    grpc: await import('@grpc/grpc-js'),
+    current: await import('@a2a-js/sdk/server/grpc'),
+    legacy: await import('@a2a-js/sdk/compat/v0_3/server/grpc'),
+    errors: await import('@a2a-js/sdk/errors/grpc'),
+  }));
+
+/** Serves one agent over gRPC, on a port of its own. */
+export class GrpcBinding {
+  private readonly server: Grpc.Server;
+  port = 0;
+
+  private constructor(
+    private readonly endpoint: Endpoint,
+    private readonly options: GrpcBindingOptions,
+    private readonly peers: Awaited<ReturnType<typeof loadPeers>>,
+  ) {
+    const { grpc, current, legacy } = peers;
+    this.server = new grpc.Server({
+      'grpc.max_receive_message_length': options.maxBodyBytes,
+      'grpc.keepalive_time_ms': 60_000,
+    });
+    this.addService(current.A2AService, (operation, call, callback) => this.serve(operation, call, callback));
+    this.addService(legacy.LegacyA2AService, (...call) => this.serveLegacy(...call));
+  }
+
+  static async listen(endpoint: Endpoint, options: GrpcBindingOptions): Promise<GrpcBinding> {
+    const peers = await loadPeers();
+    const credentials = grpcCredentials(peers.grpc.ServerCredentials, options);
+    const binding = new GrpcBinding(endpoint, options, peers);
+    const address = `${isIPv6(options.host) ? `[${options.host}]` : options.host}:${options.port}`;
+    binding.port = await new Promise<number>((resolve, reject) => {
+      binding.server.bindAsync(address, credentials, (cause, port) => {
+        if (!cause) return resolve(port);
+        binding.server.forceShutdown();
+        reject(new A2atError('server.grpc_listen', `The gRPC server cannot listen on ${address}`, { cause }));
+      });
+    });
+    return binding;
+  }
+
+  /** Call it once the agent's server has ended its streams. */
+  async close(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise((resolve) => {
+      timer = setTimeout(resolve, FLUSH_MS);
+      this.server.tryShutdown(resolve);
+    });
+    clearTimeout(timer);
+    this.server.forceShutdown();
+  }
+
+  private addService(
+    service: Grpc.ServiceDefinition,
+    serve: (
+      operation: OperationName,
+      call: UnaryCall | StreamCall,
+      callback: Callback | undefined,
+      name: string,
+    ) => Promise<void>,
+  ): void {
+    const methods = Object.keys(service).map((name): [string, Method] => {
+      const operation = LEGACY_NAMES[name] ?? ((name.charAt(0).toUpperCase() + name.slice(1)) as OperationName);
+      const labels = { 'a2a.agent': this.endpoint.card.name, 'a2a.binding': 'GRPC', 'a2a.operation': operation };
+      const method: Method = (call, callback) =>
+        observe('request', { labels, incomingHeaders: headersOf(call) }, (observation) =>
+          serve(operation, call, callback, name).catch((error: unknown) =>
+            observation.fail(this.refuse(error, call, callback).code),
+          ),
+        );
+      return [name, method];
+    });
+    this.server.addService(service, Object.fromEntries(methods));
+  }
+
+  private async serve(name: OperationName, grpcCall: UnaryCall | StreamCall, callback?: Callback): Promise<void> {
+    const operation: Operation = OPERATIONS[name];
+    const { request } = grpcCall;
+    checkDepth(request);
+    const call = await this.admit(name, grpcCall, '1.0', operation.request.toJSON(request));
+    if (grpcCall.cancelled) return;
+    if (operation.stream) return this.openStream(grpcCall as StreamCall, operation.stream(request, call), call.context);
+    const response = await operation.call(request, call);
+    this.echoExtensions(grpcCall, call.context);
+    callback?.(null, response);
+  }
+
+  private async admit(
+    operation: OperationName,
+    call: UnaryCall | StreamCall,
+    version: '1.0' | '0.3',
+    json: unknown,
+  ): Promise<Call> {
+    const { endpoint, options } = this;
+    const headers = headersOf(call);
+    const caller = await options.admit({
+      operation,
+      json: json as GrpcRequest['json'],
+      headers,
+      peer: call.getPeer(),
+      isEncrypted: options.certPath !== undefined,
+      certificate: call.getAuthContext()?.sslPeerCertificate,
+    });
+    checkVersion(namedVersion(headers), version);
+    return {
+      handler: endpoint.handler,
+      context: contextOf(caller, headers, version, [call.request.tenant]),
+      publish: (card) => endpoint.publish(card, options.httpOrigin(call.getHost())),
+    };
+  }
+
+  private async openStream(call: StreamCall, events: Events, context: ServerCallContext): Promise<void> {
+    const release = () => void events.return().catch(() => undefined);
+    const pending = events.next();
+    call.on('cancelled', release);
+    const first = await pending;
+    this.echoExtensions(call, context);
+    if (!first.done) call.write(first.value);
+    void this.pump(call, events)
+      .catch((error: unknown) => this.refuse(error, call))
+      .finally(release);
+  }
+
+  private async pump(call: StreamCall, events: Events): Promise<void> {
+    for (;;) {
+      if (call.writableNeedDrain && !(await this.isReadAgain(call))) return;
+      const next = await events.next();
+      if (next.done || call.cancelled) return void call.end();
+      call.write(next.value);
+    }
+  }
+
+  private async isReadAgain(call: StreamCall): Promise<boolean> {
+    let isStalled = false;
+    await drained(call, this.options.stalledStreamTimeoutSeconds * 1000, () => {
+      isStalled = true;
+      call.emit('error', { code: this.peers.grpc.status.RESOURCE_EXHAUSTED, details: 'The stream was left unread' });
+    });
+    return !isStalled;
+  }
+
+  private async serveLegacy(
+    operation: OperationName,
+    grpcCall: UnaryCall | StreamCall,
+    callback: Callback | undefined,
+    name: string,
+  ): Promise<void> {
+    checkDepth(grpcCall.request);
+    const call = await this.admit(operation, grpcCall, '0.3', {});
+    if (grpcCall.cancelled) return;
+    const legacy = new LegacyCall(call, this.endpoint.logger);
+    legacy.beforeEvent = async () => {
+      const stream = grpcCall as StreamCall;
+      if (stream.cancelled || (stream.writableNeedDrain && !(await this.isReadAgain(stream)))) legacy.release();
+    };
+    grpcCall.on('cancelled', () => legacy.release());
+    const service = this.peers.legacy.legacyGrpcService({
+      requestHandler: legacy.handler,
+      userBuilder: () => Promise.resolve({ isAuthenticated: false, userName: '' }),
+      contextBuilder: () => call.context,
+    }) as unknown as Record<string, Method>;
+    const answer: Callback = (error, value) => {
+      if (legacy.refusal) this.refuse(legacy.refusal, grpcCall, callback);
+      else callback?.(error, value);
+    };
+    await service[name]?.(grpcCall, answer);
+  }
+
+  private echoExtensions(call: UnaryCall | StreamCall, context: ServerCallContext): void {
+    const uris = activatedExtensions(context);
+    if (!uris) return;
+    const metadata = new this.peers.grpc.Metadata();
+    metadata.set('a2a-extensions', uris);
+    call.sendMetadata(metadata);
+  }
+
+  private refuse(error: unknown, call: UnaryCall | StreamCall, callback?: Callback): Refusal {
+    const { grpc, errors } = this.peers;
+    const refusal = refusalOf(error, this.endpoint.logger);
+    const { grpcCode: code, message: details, reason, retryAfterSeconds } = refusal;
+    const metadata = new grpc.Metadata();
+    metadata.set(
+      errors.GRPC_STATUS_DETAILS_BIN,
+      errors.encodeGrpcStatusDetails(code, details, reason, refusal.metadata),
+    );
+    if (retryAfterSeconds !== undefined) metadata.set('retry-after', String(retryAfterSeconds));
+    if (callback) callback({ code, details, metadata });
+    else call.emit('error', { code, details, metadata });
+    return refusal;
+  }
+}
+
+function headersOf({ metadata }: UnaryCall | StreamCall): IncomingHttpHeaders {
+  const entries = Object.entries(metadata.toJSON()).filter(([name]) => !name.endsWith('-bin'));
+  return Object.fromEntries(entries.map(([name, values]) => [name, values.join(', ')]));
+}

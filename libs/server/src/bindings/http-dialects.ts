@@ -1,0 +1,98 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { A2A_CONTENT_TYPE } from '@a2a-js/sdk';
+import { isRecord } from '../../../protocol/src/index.js';
+import type { Route } from './http-routes.js';
+import { Refusal } from './refusals.js';
+
+const JSON_CONTENT_TYPE = 'application/json';
+
+/** How one binding wraps results and refusals. */
+export interface Dialect {
+  readonly contentType: string;
+  result(json: unknown): unknown;
+  refusal(refusal: Refusal): { status: number; json: unknown };
+}
+
+const restDialect = (contentType: string): Dialect => ({
+  contentType,
+  result: (json) => json,
+  refusal: (refusal) => ({ status: refusal.httpStatus, json: refusal.toStatus() }),
+});
+
+const REST = restDialect(A2A_CONTENT_TYPE);
+const REST_AS_PLAIN_JSON = restDialect(JSON_CONTENT_TYPE);
+const LEGACY_REST: Dialect = {
+  ...REST_AS_PLAIN_JSON,
+  refusal: (refusal) => ({ status: refusal.httpStatus, json: refusal.toJsonRpc({ legacy: true }) }),
+};
+
+class JsonRpcDialect implements Dialect {
+  readonly contentType = JSON_CONTENT_TYPE;
+
+  constructor(
+    private readonly id: string | number | null,
+    private readonly legacy: boolean,
+  ) {}
+
+  result(result: unknown): unknown {
+    return { jsonrpc: '2.0', id: this.id, result };
+  }
+
+  refusal(refusal: Refusal): { status: number; json: unknown } {
+    const error = refusal.toJsonRpc({ legacy: this.legacy });
+    return { status: refusal.jsonRpcHttpStatus, json: { jsonrpc: '2.0', id: this.id, error } };
+  }
+}
+
+const isId = (id: unknown): id is string | number => typeof id === 'string' || typeof id === 'number';
+
+/** The methods of A2A 0.3 have a slash, and those of 1.0 have none. */
+export const isLegacyMethod = (method: unknown): boolean => typeof method === 'string' && method.includes('/');
+
+export function dialectOf(route: Route, headers: IncomingHttpHeaders, body: unknown): Dialect {
+  if (route.kind === 'legacy-rest') return LEGACY_REST;
+  if (route.kind === 'jsonrpc') {
+    const { id, method } = isRecord(body) ? body : {};
+    return new JsonRpcDialect(isId(id) ? id : null, isLegacyMethod(method));
+  }
+  // A caller that speaks only of plain JSON may not know that a2a+json is JSON.
+  const named = `${headers['content-type']} ${headers.accept}`;
+  return named.includes(JSON_CONTENT_TYPE) && !named.includes(A2A_CONTENT_TYPE) ? REST_AS_PLAIN_JSON : REST;
+}
+
+export function jsonRpcRequestOf(body: unknown): { method: string; params: unknown } {
+  if (body === undefined) throw new Refusal('JSON_PARSE', 'The body is empty');
+  if (Array.isArray(body)) throw new Refusal('INVALID_REQUEST', 'JSON-RPC batches are not supported');
+  const { jsonrpc, id, method, params } = isRecord(body) ? body : {};
+  if (jsonrpc !== '2.0' || typeof method !== 'string' || !(id == null || isId(id))) {
+    throw new Refusal('INVALID_REQUEST', 'A JSON-RPC request needs "jsonrpc": "2.0", a method and a plain id');
+  }
+  return { method, params: params ?? {} };
+}
+
+/** The parameters of an HTTP+JSON request: its body or query, under the fields of its path. */
+export function restParamsOf(route: Route & { fields?: object }, method: string | undefined, body: unknown): unknown {
+  const given = method === 'POST' ? (body ?? {}) : queryParams(route.query);
+  if (!route.fields || !isRecord(given)) return given;
+  const fields = Object.entries(route.fields).map(([name, value]) => [name, decodeSegment(String(value))]);
+  return { ...given, ...Object.fromEntries(fields) };
+}
+
+function queryParams(query: URLSearchParams | undefined): Record<string, unknown> {
+  const entries = [...(query ?? [])].flatMap(([name, value]): [string, unknown][] => {
+    if (value === '') return [];
+    if (name === 'status' && /^\d+$/.test(value)) return [[name, Number(value)]];
+    if (name !== 'includeArtifacts' && name !== 'include_artifacts') return [[name, value]];
+    if (/^(true|false)$/i.test(value)) return [[name, value.toLowerCase() === 'true']];
+    throw new Refusal('INVALID_PARAMS', `${name} must be true or false`, { metadata: { field: name } });
+  });
+  return Object.fromEntries(entries);
+}
+
+export function decodeSegment(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch (cause) {
+    throw new Refusal('INVALID_PARAMS', 'The path is not correctly percent-encoded', { cause });
+  }
+}

@@ -1,0 +1,73 @@
+import type { IncomingMessage } from 'node:http';
+import { unzipSync } from 'node:zlib';
+import { checkDepth } from './operations.js';
+import { Refusal } from './refusals.js';
+
+/** How long the rest of an oversized body is read and dropped, so that its sender gets to read the answer. */
+const DISCARD_MS = 5_000;
+const JSON_TYPE = /^\s*application\/(a2a\+)?json\s*(;|$)/i;
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** A refusal waits here until the guards have had their say. */
+export interface Body {
+  readonly json?: unknown;
+  readonly bytes?: Buffer;
+  readonly refusal?: Refusal;
+}
+
+/** Calls back once, unless the sender goes away first. Past the limit it calls back at once. */
+export function readBody(request: IncomingMessage, limit: number, done: (body: Body) => void): void {
+  // Serverless hosts hand over a request whose body they have parsed.
+  if (request.readableEnded) return done(checked(() => ({ json: (request as { body?: unknown }).body })));
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const onEnd = () => done(checked(() => parse(request, Buffer.concat(chunks.splice(0)), limit)));
+  const onData = (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > limit) refuse();
+    else chunks.push(chunk);
+  };
+  const refuse = () => {
+    request.off('data', onData).off('end', onEnd).resume();
+    chunks.length = 0;
+    const timer = setTimeout(() => request.destroy(), DISCARD_MS).unref();
+    request.once('close', () => clearTimeout(timer));
+    done({ refusal: tooLarge(limit) });
+  };
+  if (Number(request.headers['content-length']) > limit) refuse();
+  else request.on('data', onData).on('end', onEnd);
+}
+
+function checked(read: () => Body): Body {
+  try {
+    const body = read();
+    checkDepth(body.json);
+    return body;
+  } catch (error) {
+    // The parser's message quotes the body, so it is not kept.
+    return {
+      refusal: error instanceof Refusal ? error : new Refusal('JSON_PARSE', 'The body is not valid UTF-8 JSON'),
+    };
+  }
+}
+
+function parse({ headers }: IncomingMessage, sent: Buffer, limit: number): Body {
+  if (sent.length === 0) return {};
+  if (!JSON_TYPE.test(headers['content-type'] ?? '')) {
+    throw new Refusal('CONTENT_TYPE_NOT_SUPPORTED', 'Send the body as application/json or application/a2a+json');
+  }
+  const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
+  const bytes = encoding === 'identity' ? sent : unzip(sent, limit);
+  return { json: JSON.parse(utf8.decode(bytes)), bytes };
+}
+
+function unzip(bytes: Buffer, limit: number): Buffer {
+  try {
+    return unzipSync(bytes, { maxOutputLength: limit });
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(limit);
+    throw new Refusal('JSON_PARSE', 'The body has a Content-Encoding, but is neither gzip nor deflate', { cause });
+  }
+}
+
+const tooLarge = (limit: number) => new Refusal('PAYLOAD_TOO_LARGE', `The body is larger than ${limit} bytes`);

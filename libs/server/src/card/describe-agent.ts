@@ -1,0 +1,89 @@
+import { AgentCard, canonicalizeAgentCard, type AgentSkill } from '@a2a-js/sdk';
+import { readTextFile } from '../../../platform/src/index.js';
+import { agentCardJson, normaliseAgentCard } from '../../../protocol/src/index.js';
+
+/** Any part of an AgentCard, in the SDK's form or as JSON has it. */
+export type PartialAgentCard =
+  | AgentCard
+  | {
+      readonly name?: string;
+      readonly description?: string;
+      readonly version?: string;
+      readonly skills?: readonly Readonly<Partial<AgentSkill>>[];
+      readonly [field: string]: unknown;
+    };
+
+/** A card, or the path of its JSON or YAML file. */
+export type CardSource = string | PartialAgentCard;
+
+export interface AgentFacts {
+  /** The name where no card gives one. */
+  readonly name: string;
+  /** The extensions that the agent's methods serve. */
+  readonly extensions: readonly string[];
+  readonly pushNotifications: boolean;
+  readonly extendedAgentCard: boolean;
+}
+
+const MODES = ['text/plain', 'application/json'];
+
+export function readCard(source: CardSource, owner: string): AgentCard {
+  return typeof source === 'string'
+    ? normaliseAgentCard(readTextFile(source), source)
+    : normaliseAgentCard(source, `The card of ${owner}`);
+}
+
+/** One card from parts of which the later win, field by field, with all that A2A requires filled in. */
+export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): AgentCard {
+  const merged = parts.map(agentCardJson).reduce((card, part) => {
+    const capabilities = { ...(card.capabilities as object), ...(part.capabilities as object) };
+    return { ...card, ...part, capabilities };
+  }, {});
+  const given = AgentCard.fromJSON(merged);
+  const name = given.name.trim() || facts.name;
+  const description = given.description || name;
+  const declared = given.capabilities?.extensions ?? [];
+  const implied = facts.extensions.filter((uri) => !declared.some((extension) => extension.uri === uri));
+  const { pushNotifications, extendedAgentCard } = facts;
+  const skills =
+    given.skills.length > 0 ? given.skills : AgentCard.fromJSON({ skills: [{ name, description }] }).skills;
+  return withValidSignatures(given, {
+    ...given,
+    name,
+    description,
+    version: given.version || '1.0.0',
+    capabilities: {
+      streaming: given.capabilities?.streaming ?? true,
+      // An unset flag stays unset where that means the same, so that a signed card keeps its bytes.
+      pushNotifications:
+        pushNotifications || (given.signatures.length > 0 ? given.capabilities?.pushNotifications && false : false),
+      extendedAgentCard: extendedAgentCard || (given.capabilities?.extendedAgentCard && false),
+      extensions: [
+        ...declared,
+        ...implied.map((uri) => ({ uri, description: '', required: false, params: undefined })),
+      ],
+    },
+    defaultInputModes: given.defaultInputModes.length > 0 ? given.defaultInputModes : [...MODES, '*/*'],
+    defaultOutputModes: given.defaultOutputModes.length > 0 ? given.defaultOutputModes : MODES,
+    skills: skills.map(completeSkill),
+  });
+}
+
+function completeSkill(skill: AgentSkill, index: number): AgentSkill {
+  const id = skill.id || skill.name.trim().toLowerCase().replace(/\s+/g, '-') || `skill-${index + 1}`;
+  const name = skill.name || id;
+  return {
+    ...skill,
+    id,
+    name,
+    description: skill.description || name,
+    tags: skill.tags.length > 0 ? skill.tags : [id],
+  };
+}
+
+/** A signature holds only for the card that was signed, and a broken one would make clients refuse the agent. */
+export function withValidSignatures(signed: AgentCard, changed: AgentCard): AgentCard {
+  if (signed.signatures.length === 0 || canonicalizeAgentCard(signed) === canonicalizeAgentCard(changed))
+    return changed;
+  return { ...changed, signatures: [] };
+}

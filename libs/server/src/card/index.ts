@@ -1,0 +1,2 @@
+export * from './describe-agent.js';
+export * from './publish-card.js';
