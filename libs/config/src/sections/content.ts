@@ -1,17 +1,25 @@
 import { choice, integer, number, path, seconds, secret, text, url } from '../setting.js';
 
+// No key has a default here, since one would hide the value in the `.env` file.
 export const contentSection = {
   envPath: path('A `.env` file of `A2AT_*` content settings. The keys here win over it.'),
-  language: choice('The language of templates and prompts.', ['en-US', 'zh-CN']),
-  promptSourceType: choice('Bundled resources, or those in a folder.', ['classpath', 'local_file']),
-  promptResourceLocalRootDir: path('The folder of local resources.'),
+  language: choice('The language of templates and prompts. Unset: `en-US`.', ['en-US', 'zh-CN']),
+  promptSourceType: choice(
+    'Whether bundled or local task resources come first. Unset: `local_file` where a local folder is set, else `classpath`.',
+    ['classpath', 'local_file'],
+  ),
+  promptResourceLocalRootDir: path('The folder of local scenarios, templates, slots and prompts.'),
+  inputTextMaxChars: integer('The longest text that is sent to a model. Unset: 16,384.'),
+  role: choice("This side's part in a stateful negotiation. Unset: `client`.", ['client', 'server']),
   llm: {
-    provider: text('The kind of model service.'),
+    provider: choice('The kind of model service. For another, provide `LLM_PROVIDER`.', ['openai']),
     model: text("The model's name."),
-    baseUrl: url('An OpenAI-compatible service.'),
-    apiKey: secret("The service's key."),
-    maxTokens: integer('The longest answer.'),
-    temperature: number('The sampling temperature.', 0, 2),
-    timeoutSeconds: seconds('The deadline of one call.'),
+    baseUrl: url('An OpenAI-compatible service, up to `/chat/completions`.'),
+    apiKey: secret("The service's key; any text for a service that needs none."),
+    maxTokens: integer("The longest answer. Unset: the service's own limit."),
+    temperature: number("The sampling temperature. Unset: the service's own.", 0, 2),
+    reasoningEffort: choice('Passed to models that reason.', ['none', 'minimal', 'low', 'medium', 'high', 'xhigh']),
+    timeoutSeconds: seconds("The deadline of one attempt, up to the answer's last byte. Unset: 60."),
+    maxAttempts: integer('Attempts per step, clamped to 1–10. Unset: 3.', Number.MIN_SAFE_INTEGER),
   },
 };

@@ -1,0 +1,286 @@
+import type { MessageContent, ReceivedMessage } from '../../protocol/src/index.js';
+import type { PromptTemplate } from './catalog/template-queries.js';
+import { NEGOTIATION_EXTENSION } from './catalog/template-uri.js';
+import { contentParts, type ContentParts } from './content-parts.js';
+import type { Failed } from './errors.js';
+import type { Language } from './language.js';
+import type { LlmCallOptions } from './llm/provider.js';
+import type { FilledParamData } from './llm/verdicts.js';
+import type { MetadataContent } from './metadata-content.js';
+import type { NegotiationContextInput } from './negotiation/context.js';
+import type { ParsedNegotiation } from './negotiation/negotiation-reader.js';
+import type { NegotiationStatus } from './negotiation/state-store.js';
+import type { NegotiationPayload, ReceivedNegotiation } from './negotiation/stateful.js';
+import type {
+  AbortContent,
+  EndingContent,
+  NegotiationAbortData,
+  NegotiationEndingData,
+  NegotiationProposeData,
+  NegotiationType,
+} from './negotiation/types.js';
+import type { JsonSchema } from './schema-check.js';
+import type { A2atContentOptions } from './settings.js';
+import { ScenarioIntake, type IntakeOptions } from './tasks/scenario-intake.js';
+import type { PromptComplianceResult, PromptGenerationResult } from './tasks/task-pipelines.js';
+import type { ParsedTaskPrompt, RenderOptions } from './tasks/task-prompts.js';
+
+type FromTextArguments = [
+  text: string,
+  context: NegotiationContextInput,
+  templateUri: string,
+  options?: LlmCallOptions,
+];
+/** `context` is the received one. The dialect that has it in the text needs none. */
+type ValidationArguments = [
+  prompt: string,
+  schema: JsonSchema,
+  templateUri: string,
+  context?: NegotiationContextInput,
+  options?: LlmCallOptions,
+];
+type ContextSecondArguments = [
+  prompt: string,
+  context: NegotiationContextInput,
+  schema: JsonSchema,
+  templateUri: string,
+  options?: LlmCallOptions,
+];
+
+const optionsOf = (given: A2atContentOptions | string) => (typeof given === 'string' ? { envPath: given } : given);
+
+/** Writes, checks and reads A2A-T content. A method that returns no promise never calls a model. */
+export class A2atContent {
+  // Private at run time too, so that printing an instance shows no key.
+  readonly #parts: ContentParts;
+
+  /** Takes options, or the path of a `.env` file. The process's environment is not read. */
+  constructor(options: A2atContentOptions | string = {}) {
+    this.#parts = contentParts(optionsOf(options));
+  }
+
+  get language(): Language {
+    return this.#parts.settings.language;
+  }
+
+  get hasLlm(): boolean {
+    return this.#parts.llm.isConfigured;
+  }
+
+  /** Checks slots against the template's schema, and renders them. Slot names may be either language's. */
+  renderPrompt(templateUri: string, slots: object, options?: RenderOptions): MetadataContent {
+    return this.#parts.prompts.render(templateUri, slots, options);
+  }
+
+  /** Reads a rendered task, notification or authorization prompt. Any other text fails with `llm_required`. */
+  parseTaskPrompt(text: string, templateUri?: string): ParsedTaskPrompt | Failed {
+    return this.#parts.prompts.parse(text, templateUri);
+  }
+
+  /** Reads a rendered negotiation, from a message or its text. Any other text fails with `llm_required`. */
+  parseNegotiation(
+    message: ReceivedMessage | MessageContent | string,
+    templateUri?: string,
+  ): ParsedNegotiation | Failed {
+    return this.#parts.reader.parse(message, templateUri);
+  }
+
+  /** The answer to a Propose, in its type, context, dialect and language. */
+  replyTo(propose: ReceivedMessage | MessageContent, content: EndingContent | AbortContent): MessageContent {
+    return this.#parts.writer.replyTo(propose, content);
+  }
+
+  /** Recognises the scenario, extracts its slots and renders them. Required slots may stay blank. */
+  generateTaskPrompt(input: string | object, options?: LlmCallOptions): Promise<PromptGenerationResult> {
+    return this.#parts.tasks.generate(input, options);
+  }
+
+  /** Recognises the scenario, extracts its slots, checks them against the schema, and has their meaning judged. */
+  checkTaskPrompt(prompt: string, options?: LlmCallOptions): Promise<PromptComplianceResult> {
+    return this.#parts.tasks.check(prompt, options);
+  }
+
+  generateTaskPromptFromText(text: string, templateUri: string, options?: LlmCallOptions): Promise<MetadataContent> {
+    return this.#parts.tasks.fromText('Task-T', text, templateUri, options);
+  }
+
+  generateNotificationPromptFromText(
+    text: string,
+    templateUri: string,
+    options?: LlmCallOptions,
+  ): Promise<MetadataContent> {
+    return this.#parts.tasks.fromText('Notification-T', text, templateUri, options);
+  }
+
+  generateAuthPromptFromText(text: string, templateUri: string, options?: LlmCallOptions): Promise<MetadataContent> {
+    return this.#parts.tasks.fromText('Authorization-T', text, templateUri, options);
+  }
+
+  generateTaskPromptFromDataWithSchema(
+    data: object,
+    schema: JsonSchema,
+    templateUri: string,
+    options?: LlmCallOptions,
+  ) {
+    return this.#parts.tasks.fromData('Task-T', data, schema, templateUri, options);
+  }
+
+  generateNotificationPromptFromDataWithSchema(
+    data: object,
+    schema: JsonSchema,
+    templateUri: string,
+    options?: LlmCallOptions,
+  ) {
+    return this.#parts.tasks.fromData('Notification-T', data, schema, templateUri, options);
+  }
+
+  generateAuthPromptFromDataWithSchema(
+    data: object,
+    schema: JsonSchema,
+    templateUri: string,
+    options?: LlmCallOptions,
+  ) {
+    return this.#parts.tasks.fromData('Authorization-T', data, schema, templateUri, options);
+  }
+
+  validateTaskPromptAndDataFilling(prompt: string, schema: JsonSchema, templateUri: string, options?: LlmCallOptions) {
+    return this.#parts.tasks.validate('Task-T', prompt, schema, templateUri, options);
+  }
+
+  validateNotificationPromptAndDataFilling(
+    prompt: string,
+    schema: JsonSchema,
+    templateUri: string,
+    options?: LlmCallOptions,
+  ) {
+    return this.#parts.tasks.validate('Notification-T', prompt, schema, templateUri, options);
+  }
+
+  validateAuthPromptAndDataFilling(prompt: string, schema: JsonSchema, templateUri: string, options?: LlmCallOptions) {
+    return this.#parts.tasks.validate('Authorization-T', prompt, schema, templateUri, options);
+  }
+
+  generateNegotiationProposePromptFromData(data: NegotiationProposeData, templateUri: string): MetadataContent {
+    return this.#parts.writer.fromData('PROPOSE', data, templateUri);
+  }
+
+  generateNegotiationAcceptPromptFromData(data: NegotiationEndingData, templateUri: string): MetadataContent {
+    return this.#parts.writer.fromData('ACCEPT', data, templateUri);
+  }
+
+  generateNegotiationRejectPromptFromData(data: NegotiationEndingData, templateUri: string): MetadataContent {
+    return this.#parts.writer.fromData('REJECT', data, templateUri);
+  }
+
+  generateNegotiationAbortPromptFromData(data: NegotiationAbortData, templateUri: string): MetadataContent {
+    return this.#parts.writer.fromData('ABORT', data, templateUri);
+  }
+
+  generateNegotiationProposePromptFromText(...call: FromTextArguments): Promise<MetadataContent> {
+    return this.#parts.negotiations.fromText('PROPOSE', ...call);
+  }
+
+  generateNegotiationAcceptPromptFromText(...call: FromTextArguments): Promise<MetadataContent> {
+    return this.#parts.negotiations.fromText('ACCEPT', ...call);
+  }
+
+  generateNegotiationRejectPromptFromText(...call: FromTextArguments): Promise<MetadataContent> {
+    return this.#parts.negotiations.fromText('REJECT', ...call);
+  }
+
+  generateNegotiationAbortPromptFromText(...call: FromTextArguments): Promise<MetadataContent> {
+    return this.#parts.negotiations.fromText('ABORT', ...call);
+  }
+
+  validateAndFillingProposeData(...call: ValidationArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('PROPOSE', ...call);
+  }
+
+  validateAndFillingAcceptData(...call: ValidationArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('ACCEPT', ...call);
+  }
+
+  validateAndFillingRejectData(...call: ValidationArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('REJECT', ...call);
+  }
+
+  validateAndFillingAbortData(...call: ValidationArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('ABORT', ...call);
+  }
+
+  /** `validateAndFillingProposeData`, as today's OpenAN names and orders it. */
+  validateProposePromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.validateAndFillingProposeData(...contextLast(call));
+  }
+
+  /** `validateAndFillingAcceptData`, as today's OpenAN names and orders it. */
+  validateAcceptPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.validateAndFillingAcceptData(...contextLast(call));
+  }
+
+  /** `validateAndFillingRejectData`, as today's OpenAN names and orders it. */
+  validateRejectPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.validateAndFillingRejectData(...contextLast(call));
+  }
+
+  /** `validateAndFillingAbortData`, as today's OpenAN names and orders it. */
+  validateAbortPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.validateAndFillingAbortData(...contextLast(call));
+  }
+
+  /** Every template of the language, sorted by URI. Like the three methods below, it never throws. */
+  getPrompts(): PromptTemplate[] {
+    return this.#parts.queries.all();
+  }
+
+  getPrompt(templateUri: string): PromptTemplate | undefined {
+    return this.#parts.queries.one(templateUri);
+  }
+
+  /** Information, target and feasibility, each propose before accept-reject, and then abort. */
+  getNegotiationPrompts(): PromptTemplate[] {
+    return this.#parts.queries.negotiations();
+  }
+
+  getNegotiationPrompt(templateUri: string): PromptTemplate | undefined {
+    return this.#parts.queries.one(templateUri, NEGOTIATION_EXTENSION);
+  }
+
+  /** Opens a stateful negotiation at round 1. Send the result as message metadata. */
+  startNegotiation(type: NegotiationType, text: string, facts?: object): Promise<NegotiationPayload> {
+    return this.#parts.stateful.start(type, text, facts);
+  }
+
+  /** Records a peer's message. `context` is its metadata, or the context object in it. */
+  receiveNegotiation(message: string, context: object, options?: LlmCallOptions): Promise<ReceivedNegotiation> {
+    return this.#parts.stateful.receive(message, context, options);
+  }
+
+  /** Answers with the next round. `context` must be the negotiation's latest. */
+  continueNegotiation(context: object, status: NegotiationStatus, text: string): Promise<NegotiationPayload> {
+    return this.#parts.stateful.continue(context, status, text);
+  }
+
+  /** @internal */
+  intake(options: IntakeOptions): ScenarioIntake {
+    return new ScenarioIntake(this.#parts, options);
+  }
+}
+
+/** An A2atContent whose role in stateful negotiations is `client`. */
+export class A2ATClient extends A2atContent {
+  constructor(options: A2atContentOptions | string = {}) {
+    super({ ...optionsOf(options), role: 'client' });
+  }
+}
+
+/** An A2atContent whose role in stateful negotiations is `server`. */
+export class A2ATServer extends A2atContent {
+  constructor(options: A2atContentOptions | string = {}) {
+    super({ ...optionsOf(options), role: 'server' });
+  }
+}
+
+function contextLast([prompt, context, schema, templateUri, options]: ContextSecondArguments): ValidationArguments {
+  return [prompt, schema, templateUri, context, options];
+}

@@ -1,0 +1,91 @@
+import type { OpenAI } from 'openai';
+import { loadOptionalPeer, MAX_TIMEOUT_MS, redactText, traceHeaders } from '../../../platform/src/index.js';
+import { causesOf, messageOf } from '../../../protocol/src/index.js';
+import { A2ATError } from '../errors.js';
+import type { LlmSettings } from '../settings.js';
+import { LlmCode, type LlmProvider, type LlmRequest } from './provider.js';
+
+const MAX_RESPONSE_BYTES = 4 * 1024 * 1024;
+const MAX_QUOTED_CHARS = 300;
+
+/** Chat completions of an OpenAI-compatible service, through the official client. */
+export class OpenAiProvider implements LlmProvider {
+  private client: Promise<OpenAI> | undefined;
+
+  constructor(private readonly settings: LlmSettings & { model: string; baseUrl: string; apiKey: string }) {}
+
+  async complete({ messages, signal }: LlmRequest): Promise<string> {
+    const { model, temperature, maxTokens, reasoningEffort } = this.settings;
+    const client = await (this.client ??= this.connect());
+    const completion: Partial<OpenAI.ChatCompletion> | undefined = await client.chat.completions
+      .create(
+        {
+          model,
+          messages: [...messages],
+          response_format: { type: 'json_object' },
+          temperature,
+          max_tokens: maxTokens,
+          reasoning_effort: reasoningEffort,
+        },
+        { signal, headers: traceHeaders() },
+      )
+      .catch((error: unknown) => {
+        throw this.failure(error);
+      });
+
+    const choice = completion?.choices?.[0];
+    const { content, refusal } = choice?.message ?? {};
+    if (refusal) throw new A2ATError(LlmCode.notJson, `The model refused: ${this.quoted(refusal)}`);
+    if (choice?.finish_reason === 'length') {
+      throw new A2ATError(
+        LlmCode.notJson,
+        "The model's answer was cut short; raise llm.maxTokens (A2AT_LLM_MAX_TOKENS)",
+      );
+    }
+    if (typeof content !== 'string')
+      throw new A2ATError(LlmCode.notJson, 'The service answered with no chat completion');
+    return content;
+  }
+
+  private async connect(): Promise<OpenAI> {
+    const { OpenAI } = await loadOptionalPeer('Calling an LLM', 'openai', () => import('openai'));
+    // What is left unset here, the client would take from OPENAI_* variables meant for another service.
+    return new OpenAI({
+      baseURL: this.settings.baseUrl,
+      apiKey: this.settings.apiKey,
+      organization: null,
+      project: null,
+      logLevel: 'off',
+      maxRetries: 0,
+      timeout: MAX_TIMEOUT_MS,
+      fetch: boundedFetch,
+    });
+  }
+
+  // The cause is not kept, since a service may echo the key in its error.
+  private failure(error: unknown): A2ATError {
+    const { status, headers } = error as { status?: number; headers?: Headers };
+    const retryAfterSeconds = Number(headers?.get('retry-after') ?? NaN);
+    const reason = this.quoted(causesOf(error).map(messageOf).join(': '));
+    return new A2ATError(LlmCode.failed, `The LLM service failed: ${reason}`, {
+      details: { ...(status && { status }), ...(retryAfterSeconds >= 0 && { retryAfterSeconds }) },
+    });
+  }
+
+  private quoted(text: string): string {
+    return redactText(text, [this.settings.apiKey]).slice(0, MAX_QUOTED_CHARS);
+  }
+}
+
+async function boundedFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, { ...init, redirect: 'error' });
+  let bytes = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      bytes += chunk.length;
+      if (bytes > MAX_RESPONSE_BYTES) throw new Error(`its answer is larger than ${MAX_RESPONSE_BYTES} bytes`);
+      controller.enqueue(chunk);
+    },
+  });
+  return response.body ? new Response(response.body.pipeThrough(limit), response) : response;
+}

@@ -1,0 +1,37 @@
+import type { JsonSchema } from '../schema-check.js';
+
+export interface LlmMessage {
+  readonly role: 'system' | 'user';
+  readonly content: string;
+}
+
+export interface LlmRequest {
+  /** Such as `slot_extraction`. */
+  readonly step: string;
+  readonly messages: readonly LlmMessage[];
+  /** What the answer must fit. The messages state it too. */
+  readonly schema: JsonSchema;
+  /** Aborts at the attempt's deadline, and when the caller gives up. */
+  readonly signal: AbortSignal;
+}
+
+/** A model of any kind. It makes one attempt: deadlines, retries and checking the answer are done for it. */
+export interface LlmProvider {
+  /** The model's answer, which should be one JSON object. */
+  complete(request: LlmRequest): string | Promise<string>;
+}
+
+export interface LlmCallOptions {
+  /** Stops the call, and any wait between attempts. The call then rejects with the signal's coded reason. */
+  readonly signal?: AbortSignal;
+}
+
+/** How a step can fail. Each public method reports these under codes of its own. */
+export const LlmCode = {
+  notConfigured: 'llm.not_configured',
+  failed: 'llm.invocation_failed',
+  notJson: 'llm.response_invalid',
+  offSchema: 'llm.response_off_schema',
+} as const;
+
+export const everyLlmCodeAs = (code: string) => Object.fromEntries(Object.values(LlmCode).map((own) => [own, code]));

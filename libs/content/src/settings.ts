@@ -1,0 +1,172 @@
+import { statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { defaultLogger, log, MAX_TIMEOUT_MS, readTextFile, type A2atLogger } from '../../platform/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
+import { NegotiationContentException } from './errors.js';
+import { folded, LANGUAGES, type Language } from './language.js';
+import type { LlmProvider } from './llm/provider.js';
+import type { NegotiationRole, NegotiationStateStore } from './negotiation/state-store.js';
+
+const REASONING_EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
+const ATTEMPTS = { min: 1, max: 10, default: 3 };
+
+export interface LlmOptions {
+  /** `openai` (the default) for any OpenAI-compatible service, or a provider of your own. */
+  readonly provider?: string | LlmProvider;
+  readonly model?: string;
+  readonly baseUrl?: string;
+  readonly apiKey?: string;
+  readonly maxTokens?: number;
+  readonly temperature?: number;
+  readonly reasoningEffort?: (typeof REASONING_EFFORTS)[number];
+  /** The deadline of one attempt, from the request to the answer's last byte. Default 60. */
+  readonly timeoutSeconds?: number;
+  /** Attempts per step. Default 3, clamped to 1–10. */
+  readonly maxAttempts?: number;
+}
+
+export interface A2atContentOptions {
+  /** A `.env` file of `A2AT_*` settings. The options here win over it. */
+  readonly envPath?: string;
+  /** Default `en-US`. */
+  readonly language?: Language;
+  /** Default `local_file` where a local root is set, else `classpath`. */
+  readonly promptSourceType?: 'classpath' | 'local_file';
+  readonly promptResourceLocalRootDir?: string;
+  /** The longest text that is sent to a model. Default 16,384. */
+  readonly inputTextMaxChars?: number;
+  readonly llm?: LlmOptions | LlmProvider;
+  /** This side's part in a stateful negotiation. Default `client`. */
+  readonly role?: NegotiationRole;
+  /** Holds stateful negotiations. By default they are kept in memory. */
+  readonly negotiationStore?: NegotiationStateStore;
+  readonly logger?: A2atLogger;
+}
+
+export interface LlmSettings extends Omit<LlmOptions, 'provider'> {
+  readonly provider: LlmProvider | undefined;
+  readonly timeoutSeconds: number;
+  readonly maxAttempts: number;
+}
+
+export interface ContentSettings {
+  readonly language: Language;
+  readonly prefersLocal: boolean;
+  readonly localRoot: string | undefined;
+  readonly inputTextMaxChars: number;
+  readonly role: NegotiationRole;
+  readonly llm: LlmSettings;
+  readonly logger: A2atLogger;
+}
+
+/** `llm.baseUrl` as a `.env` file spells it: `A2AT_LLM_BASE_URL`. */
+export const envNameOf = (key: string) => `A2AT_${key.replace(/[A-Z]/g, '_$&').replace('.', '_').toUpperCase()}`;
+
+export function contentSettings(options: A2atContentOptions): ContentSettings {
+  const logger = options.logger ?? defaultLogger;
+  const llm: LlmOptions = options.llm && 'complete' in options.llm ? { provider: options.llm } : (options.llm ?? {});
+  const reader = new SettingReader(options.envPath);
+
+  const languageName = reader.text('language', options.language) ?? 'en-US';
+  const language = LANGUAGES.find((known) => folded(known) === folded(languageName));
+  if (!language) throw new NegotiationContentException('language', '(A2AT_LANGUAGE) must be zh-CN or en-US');
+
+  reader.choice('negotiationStateStoreType', undefined, ['in_memory']);
+  const givenRoot = reader.folder('promptResourceLocalRootDir', options.promptResourceLocalRootDir);
+  const localRoot = givenRoot ?? reader.envFolder;
+  const source = reader.choice('promptSourceType', options.promptSourceType, ['classpath', 'local_file']);
+  if (source === 'local_file' && !localRoot) throw invalid('promptResourceLocalRootDir', 'be set for local_file');
+
+  return {
+    language,
+    localRoot,
+    prefersLocal: source ? source === 'local_file' : givenRoot !== undefined,
+    inputTextMaxChars: reader.integer('inputTextMaxChars', options.inputTextMaxChars) ?? 16_384,
+    role: reader.choice('role', options.role, ['client', 'server']) ?? 'client',
+    llm: llmSettings(llm, reader, logger),
+    logger,
+  };
+}
+
+function llmSettings(llm: LlmOptions, reader: SettingReader, logger: A2atLogger): LlmSettings {
+  if (typeof llm.provider !== 'object') reader.choice('llm.provider', llm.provider, ['openai']);
+  const baseUrl = reader.text('llm.baseUrl', llm.baseUrl);
+  if (baseUrl && !(URL.canParse(baseUrl) && /^https?:\/\/[^@?#]+$/i.test(baseUrl))) {
+    throw invalid('llm.baseUrl', 'be an http or https URL with no credentials, query or fragment');
+  }
+  return {
+    provider: typeof llm.provider === 'object' ? llm.provider : undefined,
+    model: reader.text('llm.model', llm.model),
+    baseUrl,
+    apiKey: reader.text('llm.apiKey', llm.apiKey),
+    maxTokens: reader.integer('llm.maxTokens', llm.maxTokens),
+    temperature: reader.number('llm.temperature', llm.temperature, 0, 2),
+    reasoningEffort: reader.choice('llm.reasoningEffort', llm.reasoningEffort, REASONING_EFFORTS),
+    timeoutSeconds: reader.number('llm.timeoutSeconds', llm.timeoutSeconds, 0.001, MAX_TIMEOUT_MS / 1000) ?? 60,
+    maxAttempts: attemptLimit(reader.text('llm.maxAttempts', llm.maxAttempts), logger),
+  };
+}
+
+function attemptLimit(written: string | undefined, logger: A2atLogger): number {
+  const given = Number(written ?? ATTEMPTS.default);
+  const used = Number.isInteger(given) ? Math.min(Math.max(given, ATTEMPTS.min), ATTEMPTS.max) : ATTEMPTS.default;
+  if (used !== given) log(logger, 'warn', 'CONTENT_SETTING', { key: 'A2AT_LLM_MAX_ATTEMPTS', given: written, used });
+  return used;
+}
+
+/** Takes each setting from its option, else from the `.env` file. An empty value counts as unset. */
+class SettingReader {
+  readonly envFolder: string | undefined;
+  private readonly env: ReadonlyMap<string, string | undefined>;
+
+  constructor(envPath: string | undefined) {
+    this.envFolder = envPath ? dirname(resolve(envPath)) : undefined;
+    this.env = envPath ? readEnvFile(envPath) : new Map();
+  }
+
+  text(key: string, option: string | number | undefined): string | undefined {
+    return String(option ?? '').trim() || this.env.get(envNameOf(key))?.trim() || undefined;
+  }
+
+  choice<C extends string>(key: string, option: string | undefined, choices: readonly C[]): C | undefined {
+    const text = this.text(key, option);
+    const choice = choices.find((known) => folded(known) === folded(text ?? ''));
+    if (text && !choice) throw invalid(key, `be ${choices.join(' or ')}, not ${JSON.stringify(text)}`);
+    return choice;
+  }
+
+  number(key: string, option: number | undefined, min: number, max: number): number | undefined {
+    const text = this.text(key, option);
+    if (text === undefined) return undefined;
+    if (Number(text) >= min && Number(text) <= max) return Number(text);
+    throw invalid(key, `be a number from ${min} to ${max}, not ${JSON.stringify(text)}`);
+  }
+
+  integer(key: string, option: number | undefined): number | undefined {
+    const value = this.number(key, option, 1, 2 ** 31);
+    if (value !== undefined && !Number.isInteger(value)) throw invalid(key, `be an integer, not ${value}`);
+    return value;
+  }
+
+  /** An option is relative to the working directory, and a line of the file to the file. */
+  folder(key: string, option: string | undefined): string | undefined {
+    const written = this.text(key, option)?.replaceAll('\\', '/');
+    if (!written) return undefined;
+    const path = resolve(option?.trim() ? '.' : (this.envFolder ?? '.'), written);
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+    throw invalid(key, `name a folder, and there is none at ${path}`);
+  }
+}
+
+function readEnvFile(path: string): Map<string, string | undefined> {
+  // Node 20's parser joins an indented comment or a stray line to the next key, so it gets one line at a time.
+  const entries = readTextFile(path)
+    .split('\n')
+    .flatMap((line) => Object.entries(parseEnv(line.trim())));
+  return new Map(entries.map(([key, value]) => [key.trim().toUpperCase(), value]));
+}
+
+function invalid(key: string, rule: string): A2atError {
+  return new A2atError('config.invalid', `${key} (${envNameOf(key)}) must ${rule}`, { details: { key } });
+}

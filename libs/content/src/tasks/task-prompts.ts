@@ -1,0 +1,155 @@
+import { isRecord } from '../../../protocol/src/index.js';
+import { templateNotFound, type Catalog } from '../catalog/catalog.js';
+import type { AddressedFile } from '../catalog/resource-root.js';
+import {
+  checkTemplateUri,
+  extensionUriOf,
+  isOfExtension,
+  isScenarioCode,
+  NEGOTIATION_EXTENSION,
+} from '../catalog/template-uri.js';
+import {
+  A2ATError,
+  failed,
+  needsLlm,
+  NegotiationContentException,
+  slotValidationError,
+  type Failed,
+  type SlotError,
+} from '../errors.js';
+import { languagesFrom, type Language } from '../language.js';
+import { MetadataContent } from '../metadata-content.js';
+import { MAX_TEXT_CHARS, type Section } from '../text/sections.js';
+import { Template } from '../text/template.js';
+import { isMissing, TaskTemplate, type Slots } from './task-template.js';
+
+export interface RenderOptions {
+  /** Leaves required slots blank instead of failing, so that the receiver can ask for them. */
+  readonly allowMissing?: boolean;
+}
+
+export interface ParsedTaskPrompt {
+  readonly success: true;
+  readonly templateUri: string;
+  /** The language that the text is in. */
+  readonly language: Language;
+  readonly slots: Slots;
+  /** What the slots' schema says of them; empty for a compliant prompt. */
+  readonly errors: readonly SlotError[];
+}
+
+/** Renders and reads task, notification and authorization prompts, with no model. */
+export class TaskPrompts {
+  private readonly loaded = new Map<AddressedFile, TaskTemplate>();
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly language: Language,
+  ) {}
+
+  /** The template for a URI or a scenario code. */
+  require(wanted: string): TaskTemplate {
+    const [template] = this.translations(wanted);
+    if (template?.language !== this.language) throw templateNotFound(wanted, this.language);
+    return template;
+  }
+
+  /** The template in each language that has it, the configured one first. */
+  translations(wanted: string): TaskTemplate[] {
+    if (!isScenarioCode(wanted)) checkTemplateUri(wanted);
+    if (isOfExtension(wanted, NEGOTIATION_EXTENSION)) {
+      throw new NegotiationContentException('templateUri', 'names a negotiation; use the negotiation methods');
+    }
+    return languagesFrom(this.language).flatMap((language) => {
+      const found = this.catalog.find('templates', wanted, language, this.catalog.bySourceType);
+      if (!found) return [];
+      return language === this.language ? this.load(found, language) : this.loadIfSound(found, language);
+    });
+  }
+
+  render(wanted: string, values: object, { allowMissing }: RenderOptions = {}): MetadataContent {
+    const template = this.require(wanted);
+    if (!isRecord(values)) throw new NegotiationContentException('slots', 'must be an object');
+    const slots = this.slotsOf(template, values);
+    const errors = template.errorsIn(slots).filter((error) => !(allowMissing && isMissing(error)));
+    if (errors.length > 0) throw slotValidationError(errors);
+    const uri = isScenarioCode(wanted) ? template.uri : wanted;
+    return new MetadataContent(uri, template.render(slots), extensionUriOf(uri));
+  }
+
+  /** Values under either language's slot names, as the template's own slots. */
+  slotsOf(template: TaskTemplate, values: object): Slots {
+    const entries = Object.entries(values instanceof Map ? (Object.fromEntries(values) as object) : values);
+    return template.typed(entries.map(([name, value]) => [this.nameIn(template, name), value]));
+  }
+
+  /** A slot's name in this template, given its name in any translation. */
+  nameIn(target: TaskTemplate, name: string): string {
+    if (target.properties.has(name)) return name;
+    const other = this.translations(target.uri).find(
+      ({ template }) => template.shape === target.template.shape && template.slotNames.includes(name),
+    );
+    return target.template.slotNames[other?.template.slotNames.indexOf(name) ?? -1] ?? name;
+  }
+
+  parse(text: string, wanted?: string): ParsedTaskPrompt | Failed {
+    if (typeof text !== 'string') throw new NegotiationContentException('text', 'must be a string');
+    if (text.length > MAX_TEXT_CHARS) {
+      return failed('parse', 'input_text_too_long', `The text is longer than ${MAX_TEXT_CHARS} characters`);
+    }
+    const sections = Template.sectionsOf(text);
+    if (wanted === undefined && !sections.some(({ heading }) => heading)) return needsLlm('it has no "## " sections');
+    const candidates = wanted === undefined ? this.everyTemplate() : this.translations(wanted);
+    if (wanted !== undefined && candidates.length === 0) throw templateNotFound(wanted, this.language);
+
+    const { fits, problems } = readAll(candidates, sections);
+    const [best] = fits;
+    if (!best) return needsLlm((wanted !== undefined && problems[0]) || 'its sections are those of no known template');
+    const rival = fits.find((fit) => fit.sameText === best.sameText && fit.candidate.uri !== best.candidate.uri);
+    if (rival && wanted === undefined) return needsLlm(`it fits both ${best.candidate.uri} and ${rival.candidate.uri}`);
+
+    const { uri, language, template } = best.candidate;
+    const target = this.translations(uri).find((other) => other.template.shape === template.shape) ?? best.candidate;
+    const slots = this.slotsOf(target, best.slots);
+    // Allowed values are in the text's own language, so its own schema judges them.
+    const errors = best.candidate
+      .errorsIn(best.candidate.typed(best.slots))
+      .map((error) => ({ ...error, slotName: this.nameIn(target, error.slotName) }));
+    return { success: true, templateUri: uri, language, slots, errors };
+  }
+
+  private everyTemplate(): TaskTemplate[] {
+    return languagesFrom(this.language).flatMap((language) =>
+      this.catalog
+        .templates(language, this.catalog.bySourceType)
+        .filter(({ path }) => !isOfExtension(path, NEGOTIATION_EXTENSION))
+        .filter((found) => found.address.version)
+        .flatMap((found) => this.loadIfSound(found, language)),
+    );
+  }
+
+  private load(found: AddressedFile, language: Language): TaskTemplate {
+    const template = this.loaded.get(found) ?? new TaskTemplate(this.catalog, found, language);
+    this.loaded.set(found, template);
+    return template;
+  }
+
+  // A broken file fails the calls that name it, and not those that only look past it.
+  private loadIfSound(found: AddressedFile, language: Language): TaskTemplate[] {
+    try {
+      return [this.load(found, language)];
+    } catch (error) {
+      if (error instanceof A2ATError) return [];
+      throw error;
+    }
+  }
+}
+
+/** The templates that the text fits, the closest in wording first. */
+function readAll(candidates: readonly TaskTemplate[], sections: readonly Section[]) {
+  const readings = candidates.map((candidate) => ({ candidate, ...candidate.template.read(sections) }));
+  return {
+    fits: readings.flatMap((reading) => ('slots' in reading ? reading : [])).sort((a, b) => b.sameText - a.sameText),
+    problems: readings.flatMap((reading) => ('problem' in reading ? reading.problem : [])),
+  };
+}

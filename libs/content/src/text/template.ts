@@ -1,0 +1,189 @@
+import { escapeHeadings, escapeLines, unescapeHeadings, unescapeLines } from './escaping.js';
+import { protectFromCut, withoutGuidance } from './guidance.js';
+import { joinSections, spellingKey, splitSections, tidy, type Section } from './sections.js';
+
+/** Text by slot name. A slot with no entry is blank. */
+export type SlotTexts = ReadonlyMap<string, string>;
+
+/** A section that is one slot. What follows the placeholder is for the template's reader, and is not sent. */
+interface SlotSection {
+  readonly heading: string;
+  readonly slot: string;
+  readonly tail: string;
+}
+
+/** Fixed text, with one slot between each two literals. */
+interface FixedSection {
+  readonly heading: string;
+  readonly literals: readonly string[];
+  readonly slots: readonly string[];
+}
+
+type TemplateSection = SlotSection | FixedSection;
+
+export interface TemplateStyle {
+  /** A negotiation drops blank sections and leading text; a task prompt keeps both. */
+  readonly kind: 'task' | 'negotiation';
+  /** The slots that have values. Any other placeholder is left as it is. Default: all. */
+  readonly knownSlots?: ReadonlySet<string>;
+}
+
+export type Reading = { readonly slots: Map<string, string>; readonly sameText: number } | { readonly problem: string };
+
+const PLACEHOLDER = /\{\{([^{}\n]+)\}\}/g;
+const SLOT_LINE = /^\{\{([^{}\n]+)\}\}[ \t\u3000]*([(（][^\n]*[)）])?[ \t\u3000]*(?:\n|$)/;
+const DESCRIPTION = /^<!--(.*?)-->/s;
+// These sections name the scenario. The wording of other fixed text differs between SDKs.
+const NAMING_HEADING = /tasktype|任务类型|notificationtopic|通知主题/;
+
+export const descriptionOf = (source: string) => DESCRIPTION.exec(source.trimStart())?.[1]?.trim() ?? '';
+
+const sectionsOf = (text: string) => splitSections(text.trimStart().replace(DESCRIPTION, ''));
+
+/** Renders slots into `## ` sections, and reads them back. */
+export class Template {
+  readonly sections: readonly TemplateSection[];
+  readonly slotNames: readonly string[];
+  private readonly byHeading: ReadonlyMap<string, TemplateSection>;
+  private readonly isTask: boolean;
+
+  constructor(source: string, { kind, knownSlots }: TemplateStyle) {
+    this.isTask = kind === 'task';
+    this.sections = sectionsOf(source)
+      .filter(({ heading }) => heading || this.isTask)
+      .map((section) => this.slotSection(section) ?? fixedSection(section, knownSlots));
+    this.slotNames = [...new Set(this.sections.flatMap(slotsIn))];
+    this.byHeading = new Map(this.sections.map((section) => [spellingKey(section.heading), section]));
+  }
+
+  /** The slots that the template marks as required without a condition. */
+  get markedRequired(): string[] {
+    const isRequired = (tail: string) => /^[(（](required|必选|必填)[)）]/i.test(tail);
+    return this.sections.flatMap((section) => ('slot' in section && isRequired(section.tail) ? section.slot : []));
+  }
+
+  /** A heading or line that is sent with `{{` in it, which is a mistyped placeholder. */
+  get strayBraces(): string | undefined {
+    return this.sections
+      .flatMap((section) => [section.heading, ...('literals' in section ? section.literals : [])])
+      .flatMap((text) => text.split('\n'))
+      .find((line) => line.includes('{{'));
+  }
+
+  /** Equal for translations of one template, whose slots then pair up in order. */
+  get shape(): string {
+    return this.sections.map((section) => slotsIn(section).length).join();
+  }
+
+  render(slots: SlotTexts): string {
+    const valueOf = (slot: string) => escapeHeadings(tidy(slots.get(slot) ?? ''));
+    const sections = this.sections.flatMap((section): Section[] => {
+      const { heading } = section;
+      if ('literals' in section) return [{ heading, body: renderFixed(section, valueOf) }];
+      const value = valueOf(section.slot);
+      if (this.isTask) return [{ heading, body: protectFromCut(value, section.tail) }];
+      return value ? [{ heading, body: value }] : [];
+    });
+    return joinSections(sections);
+  }
+
+  /** The slots in a text of this template. `sameText` counts the fixed sections that are worded as here. */
+  read(sections: readonly Section[]): Reading {
+    const slots = new Map<string, string>();
+    const seen = new Set<TemplateSection>();
+    let sameText = 0;
+    for (const { heading, body } of sections) {
+      const section = this.byHeading.get(spellingKey(heading));
+      const name = heading
+        ? `the section ${JSON.stringify(heading.slice(0, 80))}`
+        : 'the text before the first heading';
+      if (!section) return { problem: `${name} is not in the template` };
+      if (seen.has(section)) return { problem: `${name} comes twice` };
+      seen.add(section);
+
+      if ('literals' in section && section.slots.length === 0) {
+        if (spellingKey(body) === spellingKey(section.literals.join(''))) sameText++;
+        else if (NAMING_HEADING.test(spellingKey(heading))) return { problem: `${name} names another scenario` };
+        continue;
+      }
+      const values = 'literals' in section ? readFixed(section, body) : [this.valueIn(section, body)];
+      if (!values) return { problem: `${name} does not follow the template's wording, or can be read in two ways` };
+      for (const [index, slot] of slotsIn(section).entries()) {
+        const value = unescapeHeadings(values[index] ?? '');
+        if ((slots.get(slot) ?? value) !== value) return { problem: `${slot} has two different values` };
+        slots.set(slot, value);
+      }
+    }
+    const absent = this.sections.find((section) => 'literals' in section && !seen.has(section));
+    if (absent) return { problem: `the section ${JSON.stringify(absent.heading)} is missing` };
+    return seen.size > 0 ? { slots, sameText } : { problem: 'it is empty' };
+  }
+
+  /** A received text's sections. OpenAN sends the template's description comment along. */
+  static sectionsOf(text: string): Section[] {
+    return sectionsOf(text);
+  }
+
+  private valueIn(section: SlotSection, body: string): string {
+    return this.isTask ? withoutGuidance(body, section.tail) : body;
+  }
+
+  private slotSection({ heading, body }: Section): SlotSection | undefined {
+    const [, name, marker] = SLOT_LINE.exec(body) ?? [];
+    if (!name || !heading || !(marker || this.isTask)) return undefined;
+    const slot = name.trim();
+    // Dropping the rest would lose the values of any other slots in it.
+    if ([...body.matchAll(PLACEHOLDER)].some(([, other]) => other?.trim() !== slot)) return undefined;
+    return { heading, slot, tail: body.slice(body.indexOf('}}') + 2).trim() };
+  }
+}
+
+const slotsIn = (section: TemplateSection) => ('slot' in section ? [section.slot] : section.slots);
+
+function fixedSection({ heading, body }: Section, knownSlots: ReadonlySet<string> | undefined): FixedSection {
+  const literals: string[] = [];
+  const slots: string[] = [];
+  let position = 0;
+  for (const { 0: placeholder, 1: name = '', index } of body.matchAll(PLACEHOLDER)) {
+    if (knownSlots && !knownSlots.has(name.trim())) continue;
+    literals.push(body.slice(position, index));
+    slots.push(name.trim());
+    position = index + placeholder.length;
+  }
+  return { heading, literals: [...literals, body.slice(position)], slots };
+}
+
+/** Tells the lines that start like one of the section's own, such as `- Port:`. */
+function lineTestOf({ literals }: FixedSection): (line: string) => boolean {
+  const starts = literals.flatMap((literal) => literal.split('\n').slice(1)).map((line) => line.trimEnd());
+  return (line) => starts.some((start) => start && line.startsWith(start));
+}
+
+function renderFixed(section: FixedSection, valueOf: (slot: string) => string): string {
+  const isStructure = lineTestOf(section);
+  const values = section.slots.map((slot) => escapeLines(valueOf(slot), isStructure));
+  return section.literals.map((literal, index) => literal + (values[index] ?? '')).join('');
+}
+
+/** Undefined unless the literals fit in exactly one way: the first and the last place of each must agree. */
+function readFixed(section: FixedSection, body: string): string[] | undefined {
+  const [first = '', ...inner] = section.literals.map((literal) => literal.replace(/^[ \t]+|[ \t]+$/g, '') || literal);
+  const last = inner.pop() ?? '';
+  if (!body.startsWith(first) || !body.endsWith(last) || body.length < first.length + last.length) return undefined;
+  const middle = body.slice(first.length, body.length - last.length);
+
+  const values: string[] = [];
+  const places: number[] = [];
+  let position = 0;
+  for (const literal of inner) {
+    const place = middle.indexOf(literal, position);
+    if (place < 0) return undefined;
+    values.push(middle.slice(position, place));
+    places.push(place);
+    position = place + literal.length;
+  }
+  const isOnlyFit = inner.every((literal, i) => middle.slice(0, places[i + 1]).lastIndexOf(literal) === places[i]);
+  if (!isOnlyFit) return undefined;
+  const isStructure = lineTestOf(section);
+  return [...values, middle.slice(position)].map((value) => unescapeLines(value.trim(), isStructure));
+}

@@ -1,0 +1,115 @@
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { messageOf } from '../../protocol/src/index.js';
+
+export interface ScriptedLlmRequest {
+  /** The content layer's step, such as `slot_extraction`. */
+  readonly step: string | undefined;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: { readonly model: string; readonly messages: readonly { role: string; content: string }[] } & Readonly<
+    Record<string, unknown>
+  >;
+  /** Resolves once the answer is sent or the client has hung up. */
+  readonly closed: Promise<void>;
+}
+
+/** An answer other than a well-formed completion. The static methods of ScriptedLlm make these. */
+class Misbehaviour {
+  constructor(readonly respond: (response: ServerResponse) => void) {}
+}
+
+/** An object is answered as JSON, and a string as it is. A function picks the answer from the request. */
+export type ScriptedLlmAnswer =
+  string | object | ((request: ScriptedLlmRequest) => string | object | Promise<string | object>);
+
+/** An OpenAI-compatible service on loopback that gives its answers in order, one per request. */
+export class ScriptedLlm {
+  readonly requests: ScriptedLlmRequest[] = [];
+  private readonly script: ScriptedLlmAnswer[] = [];
+  private fallback: ScriptedLlmAnswer = ScriptedLlm.httpError(500, 'The script has no answer left');
+  private readonly server = createServer((request, response) => {
+    this.serve(request, response).catch((error: unknown) =>
+      sendJson(response, 500, { error: { message: messageOf(error) } }),
+    );
+  });
+
+  private constructor() {}
+
+  static async start(...answers: ScriptedLlmAnswer[]): Promise<ScriptedLlm> {
+    const llm = new ScriptedLlm().answer(...answers);
+    await once(llm.server.listen(0, '127.0.0.1'), 'listening');
+    return llm;
+  }
+
+  static httpError(status: number, message = 'Scripted failure', headers: Record<string, string> = {}): object {
+    return new Misbehaviour((response) => sendJson(response, status, { error: { message } }, headers));
+  }
+
+  static refusal(reason: string): object {
+    return new Misbehaviour((response) => sendJson(response, 200, completion({ content: null, refusal: reason })));
+  }
+
+  /** The text, as an answer that ran out of tokens. */
+  static truncated(text: string): object {
+    return new Misbehaviour((response) => sendJson(response, 200, completion({ content: text }, 'length')));
+  }
+
+  /** Never answers, or with `afterHeaders` never finishes the body. */
+  static stall({ afterHeaders = false } = {}): object {
+    return new Misbehaviour((response) => {
+      if (afterHeaders) response.writeHead(200, { 'content-type': 'application/json' }).write('{');
+    });
+  }
+
+  /** The `llm` settings that reach this service. */
+  get options(): { model: string; baseUrl: string; apiKey: string } {
+    const { port } = this.server.address() as AddressInfo;
+    return { model: 'scripted', baseUrl: `http://127.0.0.1:${port}/v1`, apiKey: 'scripted-key' };
+  }
+
+  /** Adds answers to the end of the script. */
+  answer(...answers: ScriptedLlmAnswer[]): this {
+    this.script.push(...answers);
+    return this;
+  }
+
+  /** The answer once the script has run out. By default it is a 500. */
+  otherwise(answer: ScriptedLlmAnswer): this {
+    this.fallback = answer;
+    return this;
+  }
+
+  async close(): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    this.server.closeAllConnections();
+    await closed;
+  }
+
+  private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (incoming.method !== 'POST' || incoming.url !== '/v1/chat/completions') {
+      return sendJson(response, 404, { error: { message: 'Only POST /v1/chat/completions is served' } });
+    }
+    const closed = new Promise<void>((resolve) => response.once('close', resolve));
+    const body = (await json(incoming)) as ScriptedLlmRequest['body'];
+    const step = /\{"title":"(\w+)"/.exec(body.messages[1]?.content ?? '')?.[1];
+    const request = { step, headers: incoming.headers, body, closed };
+    this.requests.push(request);
+
+    const next = this.script.shift() ?? this.fallback;
+    const answer: unknown =
+      typeof next === 'function' ? await (next as (request: ScriptedLlmRequest) => unknown)(request) : next;
+    if (answer instanceof Misbehaviour) return answer.respond(response);
+    sendJson(response, 200, completion({ content: typeof answer === 'string' ? answer : JSON.stringify(answer) }));
+  }
+}
+
+function completion(message: object, finishReason = 'stop'): object {
+  const choice = { index: 0, message: { role: 'assistant', ...message }, finish_reason: finishReason };
+  return { id: 'scripted', object: 'chat.completion', created: 0, model: 'scripted', choices: [choice] };
+}
+
+function sendJson(response: ServerResponse, status: number, body: object, headers: Record<string, string> = {}): void {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+}
