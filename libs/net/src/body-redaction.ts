@@ -10,7 +10,8 @@ const STRING = kind(10);
 const END = kind(17);
 
 const MAX_NESTED_DOCUMENTS = 4;
-const LOOKS_LIKE_JSON = /^\s*[{[]/;
+// Not every bracket: prose such as `[note] password="x"` must be masked as text.
+const LOOKS_LIKE_JSON = /^\s*[{[](?:[\s\d[\]{},.+-]|null|true|false){0,1000}"/;
 
 /**
  * A body with its credentials masked and everything else as it was sent. JSON is scanned rather than parsed, so that

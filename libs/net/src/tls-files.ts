@@ -64,7 +64,14 @@ function readPrivateKey(path: string, passphrase = ''): KeyObject {
 function readEntries(path: string, label: RegExp, what: string): (string | Buffer)[] {
   const bytes = readFileBytes(path);
   if (bytes[0] === DER_SEQUENCE && !bytes.includes('-----BEGIN')) return [bytes];
-  const text = readTextFile(path).replace(/^[ \t]+/gm, '');
+  // OpenSSL takes no indentation, and no empty line but the one after an encrypted key's headers.
+  const lines = readTextFile(path)
+    .split('\n')
+    .map((line) => line.trim());
+  const text = lines
+    .filter(Boolean)
+    .join('\n')
+    .replace(/^DEK-Info:.*/gm, '$&\n');
   const blocks = text.split(/(?=-----BEGIN )/).flatMap((rest) => {
     const name = /^-----BEGIN ([A-Z\d ]+)-----/.exec(rest)?.[1];
     if (!name || !label.test(name)) return [];

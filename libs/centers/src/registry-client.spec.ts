@@ -1,0 +1,80 @@
+import { readFileSync } from 'node:fs';
+import { describeWithSharedData, sharedData } from '../../../test/support/shared-data.js';
+import { closer, recordingLogger } from '../../net/src/spec-support/loopback.js';
+import { ScriptedRegistryCenter } from '../../testing/src/scripted-registry-center.js';
+import { RegistryClient } from './index.js';
+import { card, registryBehaviour } from './spec-support/registry-behaviour.js';
+
+const closing = closer();
+
+async function setUp(cards = [], apiToken = 'registry-token') {
+  const center = closing(await ScriptedRegistryCenter.start({ cards, apiToken: 'registry-token', pathPrefix: '/gw' }));
+  const logger = recordingLogger();
+  return { center, logger, client: closing(new RegistryClient({ url: center.url, apiToken, logger })) };
+}
+
+describe('RegistryClient', () => {
+  registryBehaviour(async () => (await setUp()).client);
+
+  it('sends the canonical spelling, and its token only in a header', async () => {
+    const { client, center } = await setUp();
+    await client.register(card('A', 'Org'));
+    const [{ path, headers, body }] = center.requests;
+    expect([path, headers.authorization]).toEqual(['/rest/v1/registry-center/agent-cards', 'Bearer registry-token']);
+    expect(body.agentCards[0].securitySchemes).toEqual({
+      bearerAuth: { httpAuthSecurityScheme: { scheme: 'bearer' } },
+    });
+  });
+
+  it('searches by task', async () => {
+    const { client, center } = await setUp([card('Energy', 'Org'), card('Transport', 'Org')]);
+    expect(await client.search('save energy', { topN: 3 })).toMatchObject([{ name: 'Energy' }]);
+    expect(center.requests).toMatchObject([
+      { path: expect.stringMatching(/query\?top_n=3$/), body: { task: 'save energy' } },
+    ]);
+  });
+
+  it("gives the center's words for a refusal, and does not retry", async () => {
+    const { client, center } = await setUp([], 'other-token');
+    await expect(client.list()).rejects.toMatchObject({
+      code: 'center.unauthorized',
+      message: 'Cannot list agents: the registry center answered HTTP 401 (Wrong credentials)',
+    });
+    expect(center.requests).toHaveLength(1);
+  });
+
+  it('reads a list under data, and leaves out a broken card unless that one is asked for', async () => {
+    const { client, center, logger } = await setUp();
+    center.intercept = () => ({ status: 200, body: { data: [{ name: 'Broken' }, card('A', 'Org')] } });
+    expect(await client.list()).toMatchObject([{ name: 'A' }]);
+    expect(logger.lines).toEqual([expect.stringMatching(/^REGISTRY_CARD_SKIPPED .*Broken/)]);
+    await expect(client.get('Broken')).rejects.toMatchObject({ code: 'card.invalid' });
+  });
+
+  it("does not take a gateway's page for an empty registry", async () => {
+    const { client, center } = await setUp();
+    center.intercept = () => ({ status: 200, body: '<html>Sign in</html>' });
+    await expect(client.list()).rejects.toMatchObject({ code: 'center.invalid_response' });
+  });
+
+  it('reports a full registry as that when it publishes', async () => {
+    const { client, center } = await setUp();
+    center.intercept = ({ method }) => (method === 'POST' ? { status: 409, body: 'The registry is full' } : undefined);
+    await expect(client.publish(card('A', 'Org'))).rejects.toThrow(/is full/);
+  });
+
+  it('refuses a card without an organization locally', async () => {
+    const { client, center } = await setUp();
+    await expect(client.register(card('A', ''))).rejects.toThrow(/provider.organization/);
+    expect(center.requests).toEqual([]);
+  });
+});
+
+describeWithSharedData("the registry center's documented answer", () => {
+  it('is read', async () => {
+    const { client, center } = await setUp();
+    const body = readFileSync(sharedData('cards/registry_list_response.json'), 'utf8');
+    center.intercept = () => ({ status: 200, body });
+    expect((await client.list()).map(({ name }) => name)).toEqual(JSON.parse(body).agentCards.map(({ name }) => name));
+  });
+});
