@@ -13,15 +13,33 @@ const checked = new WeakSet<object>();
  */
 export function parseWorkflow(textOrObject: string | WorkflowDefinition | object, source?: string): Workflow {
   if (checked.has(textOrObject as object)) return textOrObject as Workflow;
-  const document =
-    typeof textOrObject === 'string' ? parseDocument(textOrObject, source ?? 'The workflow') : textOrObject;
-  const { workflow, problems: ofShape } = readDefinition(document);
+  const { workflow, problems: ofShape } =
+    typeof textOrObject === 'string' ? readText(textOrObject, source ?? 'The workflow') : readDefinition(textOrObject);
   const problems = ofShape.concat(validateWorkflow(workflow));
   if (problems.length > 0) {
     throw invalid(source ?? (workflow.name ? `Workflow ${JSON.stringify(workflow.name)}` : 'The workflow'), problems);
   }
   checked.add(workflow);
   return workflow;
+}
+
+/** A YAML name such as `1.10` or `007` stays as it was typed, while in a subtask's input data it is a number. */
+function readText(text: string, source: string): ReturnType<typeof readDefinition> {
+  const spelled = readDefinition(parseDocument(text, source, { keepSpelling: true }));
+  const hasData = spelled.workflow.steps.some(({ subtasks }) =>
+    subtasks.some(({ input }) => input?.data !== undefined),
+  );
+  if (!hasData || spelled.problems.length > 0) return spelled;
+  const typed = readDefinition(parseDocument(text, source)).workflow;
+  const steps = spelled.workflow.steps.map((step, at) => {
+    const subtasks = step.subtasks.map((subtask, index) =>
+      subtask.input?.data === undefined
+        ? subtask
+        : Object.freeze({ ...subtask, input: typed.steps[at]!.subtasks[index]!.input }),
+    );
+    return Object.freeze({ ...step, subtasks: Object.freeze(subtasks) });
+  });
+  return { workflow: Object.freeze({ ...spelled.workflow, steps: Object.freeze(steps) }), problems: [] };
 }
 
 function invalid(subject: string, problems: readonly WorkflowProblem[]): A2atError {

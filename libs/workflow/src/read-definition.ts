@@ -65,7 +65,7 @@ class DefinitionReader {
   private step(fields: Fields, name: string, path: string): WorkflowStep {
     this.stepName = name || undefined;
     const type = this.stepType(fields.get('steptype') ?? fields.get('type'), `${path}.type`);
-    const layer = Number(fields.get('layer') ?? 0);
+    const layer = Number(this.text(fields.get('layer'), `${path}.layer`));
     if (!Number.isInteger(layer)) this.problem(`${path}.layer`, 'must be a whole number');
     const contextFrom = fields.get('contextfrom');
     return Object.freeze({

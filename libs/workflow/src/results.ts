@@ -9,7 +9,7 @@ import {
 export type TaskStatus = 'pending' | 'running' | 'success' | 'failed' | 'cancelled';
 
 /** How one subtask ended. `error` and `errorCode` are empty on success. */
-export interface TaskOutcome {
+export interface SubtaskOutcome {
   readonly success: boolean;
   readonly outputs: readonly JsonValue[];
   readonly receivedMessages: readonly ReceivedMessage[];
@@ -33,7 +33,7 @@ export interface SuspendRequest {
   readonly timeoutMs: number;
 }
 
-export interface TaskResult extends TaskOutcome {
+export interface TaskResult extends SubtaskOutcome {
   readonly suspend?: SuspendRequest;
 }
 
@@ -107,7 +107,7 @@ export const RouteDecision = {
 };
 
 /** A finished subtask, as later callbacks see it. */
-export interface TaskExecutionResult extends Omit<TaskOutcome, 'success'> {
+export interface TaskExecutionResult extends Omit<SubtaskOutcome, 'success'> {
   readonly agentName: string;
   readonly skill: string;
   /** The engine's id for the subtask, never the agent's task id. */

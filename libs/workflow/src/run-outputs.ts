@@ -8,7 +8,7 @@ import {
   type HistoryEntry,
   type StepOutputs,
   type TaskExecutionResult,
-  type TaskOutcome,
+  type SubtaskOutcome,
   type TaskStatus,
 } from './results.js';
 
@@ -31,7 +31,7 @@ export class RunOutputs {
     this.inputs = workflow.steps.map(() => undefined);
   }
 
-  record(job: TaskJob, outcome: TaskOutcome): HistoryEntry {
+  record(job: TaskJob, outcome: SubtaskOutcome): HistoryEntry {
     const { outputs, receivedMessages, error, errorCode, errorDetails } = outcome;
     const status = outcome.success ? 'success' : 'failed';
     const entry = historyEntry(job, status, outcome);
@@ -110,7 +110,7 @@ export class RunOutputs {
   }
 }
 
-export function historyEntry(job: TaskJob, status: TaskStatus, outcome: TaskOutcome): HistoryEntry {
+export function historyEntry(job: TaskJob, status: TaskStatus, outcome: SubtaskOutcome): HistoryEntry {
   return Object.freeze({
     step: job.step.name,
     subtaskIndex: job.index,

@@ -8,7 +8,7 @@ import {
   type ExecutionResult,
   type Failure,
   type HistoryEntry,
-  type TaskOutcome,
+  type SubtaskOutcome,
 } from './results.js';
 import { historyEntry, RunOutputs } from './run-outputs.js';
 import { taskIdOf } from './task-id.js';
@@ -89,7 +89,7 @@ export class Scheduler {
     return this.advance();
   }
 
-  taskFinished(job: TaskJob, outcome: TaskOutcome): Effects {
+  taskFinished(job: TaskJob, outcome: SubtaskOutcome): Effects {
     if (!this.awaited.delete(job)) return this.advance();
     this.suspended.delete(job);
     const step = this.active.get(job.stepIndex)!;
@@ -249,7 +249,7 @@ export class Scheduler {
     }
   }
 
-  private cancel(job: Job, outcome: TaskOutcome): void {
+  private cancel(job: Job, outcome: SubtaskOutcome): void {
     if (!this.awaited.delete(job)) return;
     this.active.get(job.stepIndex)!.outstanding--;
     this.effects.cancel.push(job);

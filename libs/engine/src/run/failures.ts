@@ -1,6 +1,6 @@
 import { redactText, redactValue } from '../../../platform/src/index.js';
 import { A2atError, BusinessFailure, type SendMessageResult } from '../../../protocol/src/index.js';
-import { NO_DETAILS, TaskResult, type TaskOutcome } from '../../../workflow/src/index.js';
+import { NO_DETAILS, TaskResult, type SubtaskOutcome } from '../../../workflow/src/index.js';
 
 export const EXECUTION_FAILED = 'workflow.execution_failed';
 
@@ -13,7 +13,7 @@ export function isUnexpected(error: unknown): boolean {
 }
 
 /** What the history says of an error. Of an unexpected one it gives only the class, since its text may hold a secret. */
-export function outcomeOfError(error: unknown): TaskOutcome {
+export function outcomeOfError(error: unknown): SubtaskOutcome {
   try {
     const business = BusinessFailure.findIn(error);
     if (business) return TaskResult.failure(business.code, business.message, business.details);
@@ -30,7 +30,7 @@ export function outcomeOfError(error: unknown): TaskOutcome {
   }
 }
 
-export function outcomeOfRemote(result: SendMessageResult): TaskOutcome {
+export function outcomeOfRemote(result: SendMessageResult): SubtaskOutcome {
   const { success, outputs, receivedMessages } = result;
   return {
     success,

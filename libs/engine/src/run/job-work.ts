@@ -17,7 +17,7 @@ import {
   type RunRequest,
   type Suspension,
   type TaskJob,
-  type TaskOutcome,
+  type SubtaskOutcome,
   type TaskRequest,
 } from '../../../workflow/src/index.js';
 import {
@@ -85,7 +85,7 @@ export class JobWork {
       : { kind: 'task', job: job.ref, outcome };
   }
 
-  logFailure(open: OpenJob, { errorCode, error }: TaskOutcome): void {
+  logFailure(open: OpenJob, { errorCode, error }: SubtaskOutcome): void {
     log(this.services.logger, 'warn', 'TASK_FAILED', { ...this.logFields(open), errorCode, reason: error });
   }
 
@@ -119,7 +119,7 @@ export class JobWork {
     return scope.within(controlPoint.onSelfTask(this.taskRequest(job, scope)));
   }
 
-  private async answer(job: TaskJob, suspension: Suspension, scope: JobScope): Promise<TaskOutcome> {
+  private async answer(job: TaskJob, suspension: Suspension, scope: JobScope): Promise<SubtaskOutcome> {
     scope.check();
     const answer = await this.host.awaitAnswer(job.ref, suspension, scope.signal);
     return answer
@@ -127,7 +127,7 @@ export class JobWork {
       : TaskResult.failure('workflow.timeout', `Nobody resumed ${JSON.stringify(suspension.key)} in time`);
   }
 
-  private async remote(job: TaskJob, open: OpenJob, scope: JobScope): Promise<TaskOutcome> {
+  private async remote(job: TaskJob, open: OpenJob, scope: JobScope): Promise<SubtaskOutcome> {
     const { executionId, caller, context } = this.state.spec;
     const { engineClient } = this.services;
     if (!engineClient) {

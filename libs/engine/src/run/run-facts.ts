@@ -1,5 +1,5 @@
 import type { AgentEvent, Caller, JsonObject, JsonValue, MessageContent } from '../../../protocol/src/index.js';
-import type { Failure, RouteDecision, SuspendRequest, TaskOutcome, Workflow } from '../../../workflow/src/index.js';
+import type { Failure, RouteDecision, SuspendRequest, SubtaskOutcome, Workflow } from '../../../workflow/src/index.js';
 
 /** Which run this is, and of what. */
 export interface RunInfo {
@@ -28,7 +28,7 @@ export interface RunSpec extends RunInfo {
 
 /** Something that happened to a run. `job` is a Job's `ref`. The durable driver stores these as JSON. */
 export type RunFact =
-  | { readonly kind: 'task'; readonly job: string; readonly outcome: TaskOutcome }
+  | { readonly kind: 'task'; readonly job: string; readonly outcome: SubtaskOutcome }
   | { readonly kind: 'route'; readonly job: string; readonly outcome: RouteDecision | Failure }
   | { readonly kind: 'agent'; readonly job: string; readonly event: AgentEvent }
   | { readonly kind: 'suspended'; readonly job: string; readonly request: SuspendRequest }

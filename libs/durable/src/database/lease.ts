@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto';
+import { log, logError, type A2atLogger } from '../../../platform/src/index.js';
+import { causesOf, messageOf } from '../../../protocol/src/index.js';
+import type { Migrations } from './migrations.js';
+import { Repeater } from './repeater.js';
+import type { Queryable } from './sql.js';
+
+export const leaseMigrations: Migrations = {
+  feature: 'replicas',
+  steps: ['CREATE TABLE a2at.replicas (id text PRIMARY KEY, expires_at timestamptz NOT NULL)'],
+};
+
+const RENEWALS_PER_LEASE = 5;
+
+/**
+ * Decides who is dead, for tasks and runs alike: a replica is alive exactly while it has a row in `a2at.replicas`.
+ * Each replica renews its own row and deletes expired ones, by the database's clock.
+ */
+export class ReplicaLease {
+  readonly replicaId: string = randomUUID();
+  private readonly repeater: Repeater;
+  private readonly listeners = new Set<(wasLost: boolean) => void>();
+  /** On this process's monotonic clock, which goes on while the process is frozen. */
+  private heldFrom = 0;
+  private heldUntil = 0;
+  private lastFailure = -Infinity;
+  private isFailing = false;
+
+  constructor(
+    private readonly connection: Queryable,
+    readonly durationMs: number,
+    private readonly logger: A2atLogger,
+  ) {
+    this.repeater = new Repeater(durationMs / RENEWALS_PER_LEASE, () => this.renewOrLog());
+  }
+
+  /** Whether the latest renewal reached the database. */
+  get isReachable(): boolean {
+    return !this.isFailing;
+  }
+
+  /** True if nobody can have taken this replica for dead from `time`, a `performance.now()`, until now. */
+  heldSince(time: number): boolean {
+    return this.heldFrom <= time && performance.now() < this.heldUntil;
+  }
+
+  /**
+   * Calls the listener after each renewal, which is the time to look for orphaned work. `wasLost` says that the others
+   * had taken this replica for dead, so its own work may have a new owner. Returns the function that stops the calls.
+   */
+  onRenewed(listener: (wasLost: boolean) => void): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  }
+
+  async acquire(): Promise<void> {
+    await this.renew();
+    this.repeater.trigger();
+  }
+
+  /** Lets the others take over at once. If the database is away, the row simply expires. */
+  async release(): Promise<void> {
+    await this.repeater.stop();
+    this.heldUntil = 0;
+    await this.connection.query('DELETE FROM a2at.replicas WHERE id = $1', [this.replicaId]).catch(() => undefined);
+  }
+
+  private async renewOrLog(): Promise<void> {
+    let wasLost: boolean;
+    try {
+      wasLost = await this.renew();
+    } catch (error) {
+      if (!this.isFailing) log(this.logger, 'warn', 'STORE_UNAVAILABLE', { reason: messageOf(causesOf(error).at(-1)) });
+      this.isFailing = true;
+      this.lastFailure = performance.now();
+      return;
+    }
+    if (this.isFailing) log(this.logger, 'info', 'STORE_AVAILABLE');
+    if (wasLost) log(this.logger, 'warn', 'LEASE_LOST', { replica: this.replicaId });
+    this.isFailing = false;
+    for (const listener of this.listeners) {
+      try {
+        listener(wasLost);
+      } catch (error) {
+        logError(this.logger, 'LISTENER_FAILED', error);
+      }
+    }
+  }
+
+  /** Resolves with true if the row had to be made again. */
+  private async renew(): Promise<boolean> {
+    const startedAt = performance.now();
+    const values = [this.replicaId, `${this.durationMs} milliseconds`];
+    const renewed = await this.connection.query(
+      'UPDATE a2at.replicas SET expires_at = now() + $2::interval WHERE id = $1',
+      values,
+    );
+    if (renewed.rowCount === 0)
+      await this.connection.query('INSERT INTO a2at.replicas VALUES ($1, now() + $2::interval)', values);
+    if (performance.now() >= this.heldUntil) {
+      // A gap may have been the database's, as when it stalls without refusing.
+      if (this.heldUntil > 0) this.lastFailure = performance.now();
+      this.heldFrom = performance.now();
+    }
+    this.heldUntil = startedAt + this.durationMs;
+    // An outage lets every lease run out, so after one the others get a whole lease to come back.
+    if (startedAt - this.lastFailure >= this.durationMs) {
+      await this.connection.query(
+        `DELETE FROM a2at.replicas
+         WHERE id <> $1 AND expires_at < now() AND pg_postmaster_start_time() < now() - $2::interval`,
+        values,
+      );
+    }
+    return renewed.rowCount === 0;
+  }
+}

@@ -1,0 +1,49 @@
+import { A2atError } from '../../../protocol/src/index.js';
+import type { Queryable } from './sql.js';
+
+/** Rises only with a change that replicas of an earlier release could not run beside. */
+export const FORMAT_VERSION = 1;
+
+/** One feature's tables, in the schema `a2at`. A released step never changes: a later change is a further step. */
+export interface Migrations {
+  readonly feature: string;
+  /** SQL scripts, applied once each and in order. */
+  readonly steps: readonly string[];
+}
+
+const MIGRATION_LOCK = 0x61326174;
+
+const BOOKKEEPING = `
+  CREATE SCHEMA IF NOT EXISTS a2at;
+  CREATE TABLE a2at.migrations (
+    feature text NOT NULL,
+    step integer NOT NULL,
+    format_version integer NOT NULL,
+    applied_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (feature, step)
+  )`;
+
+/** Run it in a transaction. Replicas that start together take turns, and all but the first find nothing to do. */
+export async function migrate(transaction: Queryable, all: readonly Migrations[]): Promise<void> {
+  await transaction.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
+  const existing = await transaction.query(
+    `SELECT FROM pg_tables WHERE schemaname = 'a2at' AND tablename = 'migrations'`,
+  );
+  if (existing.rowCount === 0) await transaction.query(BOOKKEEPING);
+  const { rows: applied } = await transaction.query<{ feature: string; steps: number; format: number }>(
+    'SELECT feature, max(step) AS steps, max(format_version) AS format FROM a2at.migrations GROUP BY feature',
+  );
+  const newer = applied.find(({ format }) => format > FORMAT_VERSION);
+  if (newer) {
+    const problem = `The database has format version ${newer.format}, and this release reads up to ${FORMAT_VERSION}`;
+    throw new A2atError('store.newer_format', `${problem}. Upgrade nestjs-a2at.`);
+  }
+  for (const { feature, steps } of all) {
+    const done = applied.find((row) => row.feature === feature)?.steps ?? 0;
+    for (const [index, script] of steps.entries()) {
+      if (index < done) continue;
+      await transaction.query(script);
+      await transaction.query('INSERT INTO a2at.migrations VALUES ($1, $2, $3)', [feature, index + 1, FORMAT_VERSION]);
+    }
+  }
+}

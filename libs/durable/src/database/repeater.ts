@@ -1,0 +1,30 @@
+/** Runs a job at an interval and on demand, never twice at once. The job must not reject. */
+export class Repeater {
+  private timer: NodeJS.Timeout | undefined;
+  private running: Promise<void> | undefined;
+  private isWanted = false;
+  private isStopped = false;
+
+  constructor(
+    private readonly intervalMs: number,
+    private readonly job: () => Promise<void>,
+  ) {}
+
+  /** Runs the job now or, if it is running, once more right after. */
+  trigger(): void {
+    if (this.isStopped) return;
+    clearTimeout(this.timer);
+    this.isWanted = this.running !== undefined;
+    this.running ??= this.job().finally(() => {
+      this.running = undefined;
+      if (this.isWanted) this.trigger();
+      else if (!this.isStopped) this.timer = setTimeout(() => this.trigger(), this.intervalMs);
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    clearTimeout(this.timer);
+    await this.running;
+  }
+}

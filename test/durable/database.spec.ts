@@ -1,0 +1,108 @@
+import { Database } from '../../libs/durable/src/database/index.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
+import { recordingLogger, until } from '../workflows/spec-support/until.js';
+
+const things = { feature: 'things', steps: ['CREATE TABLE a2at.things (id integer PRIMARY KEY)'] };
+
+describeWithPostgres('the shared database', () => {
+  const newDatabase = freshDatabases();
+  const closables = [];
+  afterEach(() => Promise.all(closables.splice(0).map((each) => each.close())));
+
+  const kept = (closable) => (closables.push(closable), closable);
+  const open = async (url, options = {}) =>
+    kept(await Database.open({ url, migrations: [things], leaseSeconds: 2, logger: recordingLogger(), ...options }));
+  const replicas = async (url) => (await sql(url, 'SELECT id FROM a2at.replicas')).map(({ id }) => id).sort();
+
+  it('migrates once when replicas start together, and later only adds what is new', async () => {
+    const url = await newDatabase();
+    await Promise.all(Array.from({ length: 6 }, () => open(url, { leaseSeconds: 30 })));
+    const steps = [...things.steps, 'ALTER TABLE a2at.things ADD name text'];
+    await open(url, { migrations: [{ ...things, steps }] });
+    expect(await sql(url, 'SELECT feature, step, format_version FROM a2at.migrations ORDER BY 1, 2')).toEqual([
+      { feature: 'replicas', step: 1, format_version: 1 },
+      { feature: 'things', step: 1, format_version: 1 },
+      { feature: 'things', step: 2, format_version: 1 },
+    ]);
+  });
+
+  it('refuses a newer format', async () => {
+    const url = await newDatabase();
+    await open(url);
+    await sql(url, `INSERT INTO a2at.migrations VALUES ('things', 2, 2)`);
+    await expect(open(url)).rejects.toMatchObject({ code: 'store.newer_format' });
+  });
+
+  it('names the cause of a failed start, and never the password', async () => {
+    const url = Object.assign(new URL(await newDatabase()), { pathname: '/absent' }).href;
+    await expect(open(url)).rejects.toThrow('database "absent" does not exist');
+    const error = await open('postgres://user:pa/ss#hunter2@127.0.0.1:1/db').catch((thrown) => thrown);
+    expect(error).toMatchObject({ code: 'store.failed', message: expect.stringContaining('percent-encode') });
+    expect(error.cause).toBeUndefined();
+  });
+
+  it('rolls a failed transaction back, and tells a refusal from an outage', async () => {
+    const database = await open(await newDatabase());
+    const twice = database.transaction(async (transaction) => {
+      await transaction.query('INSERT INTO a2at.things VALUES (1)');
+      await transaction.query('INSERT INTO a2at.things VALUES (1)');
+    });
+    await expect(twice).rejects.toMatchObject({ code: 'store.failed', details: { sqlState: '23505' } });
+    expect((await database.query('SELECT FROM a2at.things')).rowCount).toBe(0);
+  });
+
+  it('is unavailable during an outage, and serves and listens again by itself', async () => {
+    const url = await newDatabase();
+    const proxy = kept(await DatabaseProxy.start(url));
+    const database = await open(proxy.url);
+    const heard = [];
+    const note = (what) => heard.push(what);
+    database.listen('news', note, () => note('listening'));
+    await until(() => heard.length === 1);
+    proxy.down();
+    await expect(database.query('SELECT 1')).rejects.toMatchObject({ code: 'server.unavailable' });
+    await expect(database.transaction(async () => 1)).rejects.toMatchObject({ code: 'server.unavailable' });
+    await until(() => !database.lease.isReachable);
+    proxy.up();
+    await until(() => heard.length === 2 && database.lease.isReachable);
+    await database.query(`SELECT pg_notify('news', 'back')`);
+    await until(() => heard.length === 3);
+    expect(heard).toEqual(['listening', 'listening', 'back']);
+  });
+
+  it('takes a silent replica for dead, and tells it so when it returns', async () => {
+    const url = await newDatabase();
+    const proxy = kept(await DatabaseProxy.start(url));
+    const [steady, cutOff] = [await open(url), await open(proxy.url)];
+    const before = performance.now();
+    const losses = [];
+    cutOff.lease.onRenewed((wasLost) => losses.push(wasLost));
+    proxy.down();
+    await until(async () => (await replicas(url)).length === 1);
+    expect(await replicas(url)).toEqual([steady.replicaId]);
+    expect(cutOff.lease.heldSince(before)).toBe(false);
+    proxy.up();
+    await until(() => losses.includes(true));
+    await until(() => cutOff.lease.heldSince(performance.now()));
+    expect(cutOff.lease.heldSince(before)).toBe(false);
+  });
+
+  it('takes nobody for dead after an outage that all shared', async () => {
+    const url = await newDatabase();
+    const proxy = kept(await DatabaseProxy.start(url));
+    const both = [await open(proxy.url), await open(proxy.url)];
+    proxy.down();
+    await until(async () => (await sql(url, 'SELECT FROM a2at.replicas WHERE expires_at < now()')).length === 2);
+    const renewals = both.map(() => []);
+    both.forEach(({ lease }, index) => lease.onRenewed((wasLost) => renewals[index].push(wasLost)));
+    proxy.up();
+    await until(() => renewals.every(({ length }) => length >= 2));
+    expect(renewals.flat()).not.toContain(true);
+  });
+
+  it('gives its lease up when it closes', async () => {
+    const url = await newDatabase();
+    await (await open(url, { leaseSeconds: 600 })).close();
+    expect(await replicas(url)).toEqual([]);
+  });
+});
