@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import {
-  A2atExtension,
   A2atMessages,
   DEFAULT_MAX_ROUNDS,
   type MessageContent,
@@ -31,9 +30,7 @@ export interface IntakeOptions {
 export type IntakeOutcome =
   | { readonly kind: 'ready'; readonly slots: Slots }
   | { readonly kind: 'incomplete'; readonly propose: MetadataContent }
-  | { readonly kind: 'refused'; readonly code: string; readonly message: string }
-  /** The task is of another A2A-T extension. */
-  | { readonly kind: 'other' };
+  | { readonly kind: 'refused'; readonly code: string; readonly message: string };
 
 /** The slots so far, under the template of the prompt's own language. */
 interface Form {
@@ -43,7 +40,6 @@ interface Form {
   readonly refused: readonly SlotError[];
 }
 
-const PROMPT_EXTENSIONS = [A2atExtension.task, A2atExtension.notification, A2atExtension.authorization];
 const INFORMATION_PROPOSE = { type: 'information', phase: 'propose' } as const;
 
 /** Decides from a task's messages alone whether it can start, so that any replica can take a follow-up. */
@@ -74,8 +70,6 @@ export class ScenarioIntake {
   async read(messages: readonly MessageContent[], options?: LlmCallOptions): Promise<IntakeOutcome> {
     const [first, ...later] = messages;
     if (!first) return refused('processed_prompt_parse_error', 'The task has no message');
-    const carries = (uri: string) => uri in first.metadata;
-    if (!carries(this.extensionUri) && PROMPT_EXTENSIONS.some(carries)) return { kind: 'other' };
     try {
       return await this.follow(first, later, options);
     } catch (error) {
