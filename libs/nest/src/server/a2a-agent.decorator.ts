@@ -1,5 +1,6 @@
 import { Injectable, UseGuards, type CanActivate, type Type } from '@nestjs/common';
 import type { Caller } from '../../../protocol/src/index.js';
+import type { AcceptedScenario } from '../content/index.js';
 import type { CardSource, PartialAgentCard } from '../../../server/src/card/index.js';
 
 export interface A2aAgentOptions {
@@ -11,6 +12,8 @@ export interface A2aAgentOptions {
   readonly pathPrefix?: string;
   /** They run after the app's global guards, on every binding. */
   readonly guards?: readonly (CanActivate | Type<CanActivate>)[];
+  /** The A2A-T scenario that the agent takes. Compliant prompts arrive with `task.slots`, and missing slots are negotiated. */
+  readonly accepts?: AcceptedScenario;
   /** The agent's own gRPC port. `server.grpc.port` belongs to the main agent. */
   readonly grpc?: { readonly port: number; readonly publicAddress?: string };
 }
