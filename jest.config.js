@@ -10,7 +10,11 @@ export default {
   roots: ['libs', 'apps', 'test'],
   testMatch: ['**/*.spec.ts'],
   extensionsToTreatAsEsm: ['.ts'],
-  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  moduleNameMapper: {
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+    // Nest's Fastify adapter require()s an ESM-only version, which Node can load and Jest cannot.
+    '^path-to-regexp$': '<rootDir>/node_modules/path-to-regexp',
+  },
   transform: { '\\.ts$': ['@swc/jest', swc] },
   reporters: ['default', './test/support/skip-reporter.js'],
   testTimeout: 60_000,

@@ -1,8 +1,12 @@
 import { Module, type DynamicModule, type ModuleMetadata, type Provider } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
+import { A2atContent } from '../../content/src/index.js';
+import { AppProviders } from './app-providers.js';
+import { contentProviders } from './content/index.js';
 import type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
+import { AgentServerModule } from './server/index.js';
 import { settingsProviders } from './settings.providers.js';
-import { A2AT_OPTIONS } from './tokens.js';
+import { A2AT_LOGGER, A2AT_OPTIONS, A2AT_SETTINGS } from './tokens.js';
 
 /** Import it once, in the root module. What it provides can be injected everywhere. */
 @Module({})
@@ -21,8 +25,9 @@ function moduleWith(options: Provider[], imports: ModuleMetadata['imports'] = []
   return {
     module: A2atModule,
     global: true,
-    imports: [DiscoveryModule, ...imports],
-    providers: [...options, ...settingsProviders],
+    imports: [DiscoveryModule, AgentServerModule, ...imports],
+    providers: [...options, ...settingsProviders, ...contentProviders],
+    exports: [A2AT_SETTINGS, A2AT_LOGGER, AppProviders, AgentServerModule, A2atContent],
   };
 }
 
