@@ -26,9 +26,11 @@ export function gateExpress(app: ExpressApp, { router, mounts, refuseNow }: Gate
   });
   // Ahead of the app's parsers, which skip a body that has been read and keep their limit for all others.
   app.router.stack.unshift(app.router.stack.pop());
-  for (const { wildcard, agent } of mounts) {
+  for (const { wildcard, agent, publicCardPaths } of mounts) {
+    const isForController = (inbound: Inbound | undefined) =>
+      inbound?.agent === agent && (inbound.route.kind !== 'card' || publicCardPaths.length === 0);
     app.param(wildcard, (request, _response, next) => {
-      router.claim(request, (inbound) => next(inbound?.agent === agent ? undefined : 'route'));
+      router.claim(request, (inbound) => next(isForController(inbound) ? undefined : 'route'));
     });
   }
 }

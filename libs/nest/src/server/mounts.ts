@@ -24,13 +24,15 @@ const ROOT_STEMS = ['/messag', '/task', '/extendedAgentCar', '/v1/messag', '/v1/
 
 export function mountOf(agent: ServedAgent, index: number, all: readonly ServedAgent[]): Mount {
   const { prefix, isMain, settings } = agent.options;
-  const tenantStems = agent.declaredTenants.filter((tenant) => /^[\w.~-]+$/.test(tenant)).map((tenant) => `/${tenant}`);
+  const tenantStems = agent.declaredTenants
+    .filter((tenant) => /^[\w.~-]+$/.test(tenant))
+    .map((tenant) => `/${tenant.slice(0, -1)}`);
   const ownsWellKnown = all.some((each) => each.options.prefix === '') ? prefix === '' : isMain;
   const outside = [...(ownsWellKnown ? [CARD_PATH] : []), ...(isMain && settings.cardAtRoot ? ['/'] : [])];
   return {
     agent,
     base: prefix || '/',
-    stems: prefix ? [`${prefix}/`] : [...ROOT_STEMS, ...tenantStems],
+    stems: prefix ? [`${prefix}/`] : [...new Set([...ROOT_STEMS, ...tenantStems])],
     guardedCardPaths: settings.cardGuarded ? outside : [],
     publicCardPaths: settings.cardGuarded ? [] : [...new Set([prefix + CARD_PATH, ...outside])],
     wildcard: `a2aPath${index}`,

@@ -6,6 +6,7 @@ import {
   Inject,
   Injectable,
   type OnApplicationBootstrap,
+  type OnApplicationShutdown,
   type OnModuleDestroy,
   type OnModuleInit,
 } from '@nestjs/common';
@@ -19,16 +20,18 @@ import { AgentDiscovery } from './agent-discovery.js';
 import { Callers } from './callers.js';
 import { gateExpress, gateFastify, type Gates } from './framework-gates.js';
 import { admitThroughApp } from './grpc-admission.js';
+import { IdleConnections } from './idle-connections.js';
 import { InboundRouter, takeExchange } from './inbound.js';
 import { excludeFromGlobalPrefix, mountOf, reserveExclusions, type Mount } from './mounts.js';
 import type { ServedAgent } from './served-agent.js';
 
 /** The app's agents, from their routes' declaration to their shutdown. */
 @Injectable()
-export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
+export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
   /** The main agent is first. Empty until the app initialises. */
   agents: readonly ServedAgent[] = [];
   private mounts: readonly Mount[] = [];
+  private idle: IdleConnections | undefined;
   private closed: Promise<unknown> | undefined;
 
   constructor(
@@ -68,6 +71,7 @@ export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnMod
     // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
     const controller = this.discovery.getControllers().find(({ metatype }) => metatype === A2aController);
     Object.setPrototypeOf(controller?.instance, this.routes.prototype);
+    this.idle = new IdleConnections(this.adapter.getHttpServer());
     this.closeFirst();
   }
 
@@ -83,12 +87,21 @@ export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnMod
     try {
       for (const agent of this.agents) await this.start(agent);
     } catch (error) {
-      await this.onModuleDestroy();
+      await this.closeAgents();
       throw error;
     }
   }
 
   async onModuleDestroy(): Promise<void> {
+    await this.closeAgents();
+    this.idle?.sweep();
+  }
+
+  onApplicationShutdown(): void {
+    this.idle?.stop();
+  }
+
+  private async closeAgents(): Promise<void> {
     await (this.closed ??= Promise.all(this.agents.map((agent) => agent.close())));
   }
 
@@ -116,7 +129,7 @@ export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnMod
     const beforeClose = adapter.beforeClose?.bind(adapter);
     adapter.beforeClose = async () => {
       await beforeClose?.();
-      await this.onModuleDestroy();
+      await this.closeAgents();
     };
   }
 
