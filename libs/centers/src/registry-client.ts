@@ -42,7 +42,10 @@ export class RegistryClient {
 
   /** The published cards. `name` matches any part of a name, in any letter case. An unusable card is logged and left out. */
   async list(filter: RegistryFilter & { readonly name?: string } = {}): Promise<AgentCard[]> {
-    return this.usable(await this.filtered(filter));
+    const { name = '', organization } = filter;
+    // Given both filters, the center would match only the whole name.
+    const cards = this.usable(await this.filtered({ ...filter, name: organization ? undefined : name }));
+    return cards.filter((card) => card.name.toLowerCase().includes(name.toLowerCase()));
   }
 
   /** The card of exactly this name. Rejects with `center.ambiguous` if several organizations have one. */

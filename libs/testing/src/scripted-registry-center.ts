@@ -58,10 +58,13 @@ export class ScriptedRegistryCenter extends ScriptedCenter {
   }
 
   private list(query: URLSearchParams): CenterAnswer {
-    const part = query.get('name')?.toLowerCase() ?? '';
+    const name = query.get('name') ?? '';
     const organization = query.get('organization');
-    const named = this.cards.filter(({ name }) => name.toLowerCase().includes(part));
-    return listing(named.filter(({ provider }) => !organization || provider?.organization === organization));
+    const matches = (card: AgentCard) =>
+      organization
+        ? card.provider?.organization === organization && (!name || card.name === name)
+        : card.name.toLowerCase().includes(name.toLowerCase());
+    return listing(this.cards.filter(matches));
   }
 
   private search(body: unknown, query: URLSearchParams): CenterAnswer {

@@ -1,0 +1,54 @@
+import { A2atError } from '../../../protocol/src/index.js';
+import type { OrchestrationClient } from '../orchestration-client.js';
+import { eventTypeOf, executionEvent, type ExecutionEvent } from './execution-event.js';
+
+export type ReportTarget = Pick<OrchestrationClient, 'report'>;
+
+const MAX_RETRY_MS = 60_000;
+// Centers lock an account after a few wrong passwords.
+const REFUSED_LOGIN_RETRY_MS = 15 * 60_000;
+const CENTER_WINDOW_MS = 7 * 24 * 60 * 60_000;
+
+const REFUSALS_OF_A_RUN = ['SOURCE_MISMATCH', 'OWNER_MISMATCH', 'PSOP_FORBIDDEN'];
+const IRREPLACEABLE = (['execution.started', 'execution.finished', 'execution.gap.declared'] as const).map(eventTypeOf);
+
+/**
+ * Sends one run's batch. Resolves with nothing once the center has it, or with the reason why it will never take this
+ * run. Rejects if a later try may succeed. A single event that the center refuses gives its place to a gap.
+ */
+export async function deliver(
+  center: ReportTarget,
+  batch: readonly ExecutionEvent[],
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  try {
+    await center.report(batch, { signal });
+    return undefined;
+  } catch (error) {
+    if (!A2atError.is(error)) throw error;
+    const { httpStatus, reason, eventIndex } = error.code.startsWith('center.') ? error.details : {};
+    const refused = typeof eventIndex === 'number' ? batch[eventIndex] : undefined;
+    if (refused && !IRREPLACEABLE.includes(refused.type) && (httpStatus === 413 || httpStatus === 422)) {
+      return deliver(center, batch.with(batch.indexOf(refused), gapInPlaceOf(refused)), signal);
+    }
+    const isFinal =
+      [400, 409, 410, 413, 422].includes(httpStatus as number) || REFUSALS_OF_A_RUN.includes(reason as string);
+    const isTooOld = batch.every(({ time }) => Date.parse(time) < Date.now() - CENTER_WINDOW_MS);
+    if (isFinal || isTooOld) return error.message;
+    throw error;
+  }
+}
+
+function gapInPlaceOf(event: ExecutionEvent): ExecutionEvent {
+  const data = { reason_code: 'permanent_rejection' };
+  return executionEvent(event, Number(event.seq), { kind: 'execution.gap.declared', time: event.time, data });
+}
+
+/** How long to wait after this many failures in a row. */
+export function retryDelayMs(error: unknown, failures: number, firstRetryMs: number): number {
+  const { code, details } = A2atError.is(error) ? error : { code: '', details: undefined };
+  const status = details?.httpStatus;
+  if (code === 'auth.login_failed' && (status === 401 || status === 403)) return REFUSED_LOGIN_RETRY_MS;
+  const askedMs = Number(details?.retryAfter) * 1000 || 0;
+  return Math.min(Math.max(askedMs, firstRetryMs * 2 ** (failures - 1)), MAX_RETRY_MS);
+}

@@ -1,0 +1,3 @@
+export type { ExecutionEvent, ExecutionEventKind, ReportEntry } from './execution-event.js';
+export * from './execution-reporter.js';
+export * from './report-queue.js';
