@@ -21,6 +21,16 @@ export interface HandlerDriverOptions {
   readonly replyWindowMs: number;
 }
 
+const TURN = Symbol('turn');
+
+// One getter for all tasks: V8 would put a getter of each task's own, and all that it holds, in the old generation.
+const SIGNAL = {
+  enumerable: true,
+  get(this: { [TURN]: Turn }): AbortSignal {
+    return this[TURN].signal;
+  },
+};
+
 /** Calls an AgentHandler. */
 export class HandlerDriver implements AgentDriver {
   readonly initialState = TaskState.TASK_STATE_WORKING;
@@ -85,7 +95,7 @@ export class HandlerDriver implements AgentDriver {
 
   private taskFor(turn: Turn, message: TaskMessage, negotiation: NegotiationAnswer | undefined): AgentTask {
     const { task, context } = turn;
-    return {
+    const fields: Omit<AgentTask, 'signal'> = {
       id: task.id,
       contextId: task.contextId,
       text: message.text,
@@ -105,10 +115,8 @@ export class HandlerDriver implements AgentDriver {
         return proposeOutcome(proposal, options, negotiation?.proposal ?? proposalIn(task.history.at(-2)));
       },
       markResumable: () => turn.markResumable(),
-      get signal() {
-        return turn.signal;
-      },
     };
+    return Object.defineProperty(Object.defineProperty(fields, TURN, { value: turn }), 'signal', SIGNAL) as AgentTask;
   }
 
   private checkCardDeclaresNegotiation(turn: Turn): void {

@@ -1,9 +1,9 @@
-import type { Message, StreamResponse, Task } from '@a2a-js/sdk';
+import type { Message, StreamResponse, Task, TaskState } from '@a2a-js/sdk';
 import { context as telemetry, trace, type Context } from '@opentelemetry/api';
 import { isTerminalState } from '../../../protocol/src/index.js';
 import { isSettledState, stateOf, type TaskEvent } from '../storage/task-events.js';
 import { viewOf } from '../storage/task-record.js';
-import type { Sender } from './sender.js';
+import { carries, type Sender } from './sender.js';
 
 type Item = { readonly payload: StreamResponse['payload']; readonly bytes: number };
 type Step = IteratorResult<StreamResponse, void>;
@@ -66,7 +66,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     const { payload } = event;
     if (payload.$case === 'message') return;
     const isLast = this.endsAt(stateOf(event));
-    if (isLast && this.bareMessage) {
+    if (carries(event, this.bareMessage)) {
       this.unannounced = undefined;
       this.push({ payload: { $case: 'message', value: this.bareMessage }, bytes: 0 });
     } else if (isLast && this.unannounced && this.kind === 'notifications' && payload.$case === 'statusUpdate') {
@@ -74,7 +74,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
       this.announce();
     } else {
       this.announce();
-      this.push(event);
+      this.push(event, isLast);
     }
     if (isLast) this.finish();
   }
@@ -149,12 +149,12 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     return Promise.resolve({ done: false, value: { payload: item.payload } });
   }
 
-  private push(item: Item): void {
+  private push(item: Item, isLast = false): void {
     if (this.isFinished) return;
     const reader = this.readers.shift();
     if (reader) return reader({ done: false, value: { payload: item.payload } });
-    // A status update may follow one large artifact, which alone can be past the limit.
-    if (this.backlogBytes > this.pool.maxBacklogBytes && !this.endsAt(stateIn(item))) {
+    // The ending may follow one large artifact, which alone can be past the limit.
+    if (this.backlogBytes > this.pool.maxBacklogBytes && !isLast) {
       this.pool.overflowed(this.taskId);
       return this.drop();
     }
@@ -166,7 +166,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     return this.incoming.length + this.outgoing.length === 0;
   }
 
-  private endsAt(state: Parameters<typeof isSettledState>[0]): boolean {
+  private endsAt(state: TaskState | undefined): boolean {
     return this.kind === 'subscribe' ? isTerminalState(state) : isSettledState(state);
   }
 
@@ -184,8 +184,4 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     for (const reader of this.readers.splice(0)) reader(DONE);
     if (this.isDrained) this.pool.leave(this);
   }
-}
-
-function stateIn({ payload }: Item) {
-  return payload?.$case === 'statusUpdate' ? payload.value.status?.state : undefined;
 }

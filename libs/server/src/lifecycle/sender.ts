@@ -16,6 +16,13 @@ export interface Sender extends TaskWatcher {
   onDone(release: () => void): void;
 }
 
+/** True for the event that stores the message, and not for a cancel that came before it. */
+export function carries({ payload }: TaskEvent, message: Message | undefined): message is Message {
+  return (
+    !!message && payload.$case === 'statusUpdate' && payload.value.status?.message?.messageId === message.messageId
+  );
+}
+
 /** The one answer to a SendMessage. */
 export class UnarySender implements Sender {
   readonly answer: Promise<Message | Task>;
@@ -38,9 +45,10 @@ export class UnarySender implements Sender {
   }
 
   event(event: TaskEvent): void {
-    if (!this.bareMessage) this.announce();
+    if (carries(event, this.bareMessage)) return this.settle(this.bareMessage);
+    this.announce();
     this.record?.apply(event);
-    if (isSettledState(stateOf(event))) this.settle(this.bareMessage ?? this.snapshot());
+    if (isSettledState(stateOf(event))) this.settle(this.snapshot());
   }
 
   lost(): void {

@@ -1,10 +1,13 @@
 import { StreamResponse, type TaskPushNotificationConfig } from '@a2a-js/sdk';
-import { abortable, AbortScope, log, withAbortScope } from '../../../platform/src/index.js';
+import { abortable, AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, causesOf, messageOf } from '../../../protocol/src/index.js';
 import type { TaskHost, TaskRepository } from '../storage/task-repository.js';
 import type { WebhookClient } from './webhook-client.js';
 
 const CLOSE_TIMEOUT_MS = 5000;
+const STORE_RETRY_MS = 1000;
+
+const nothing = () => undefined;
 
 export interface Update extends StreamResponse {
   readonly bytes: number;
@@ -51,16 +54,26 @@ export class PushQueue {
   private async drain(taskId: string, backlog: Backlog): Promise<void> {
     while (backlog.updates.length > 0 && !this.scope.signal.aborted) {
       const waiting = backlog.updates.length;
-      const configs = await this.repository.pushConfigs(taskId).catch((error: unknown) => {
-        this.warn(taskId, { error: messageOf(error) });
-        return undefined;
-      });
-      const [update] = discard(backlog, configs?.length === 0 ? waiting : 1);
-      if (!update || !configs?.length) continue;
+      const configs = await this.configsOf(taskId);
+      if (!configs) continue;
+      const [update] = discard(backlog, configs.length === 0 ? waiting : 1);
+      if (!update || configs.length === 0) continue;
       const body = JSON.stringify(StreamResponse.toJSON({ payload: update.payload }));
       await Promise.all(configs.map((config) => this.deliver(config, body)));
     }
     this.backlogs.delete(taskId);
+  }
+
+  /** Nothing, after a pause, while the store is away: the updates wait for it. */
+  private async configsOf(taskId: string): Promise<TaskPushNotificationConfig[] | undefined> {
+    try {
+      return await this.repository.pushConfigs(taskId);
+    } catch (error) {
+      const isOutage = A2atError.is(error) && error.code === 'server.unavailable';
+      if (isOutage) return sleep(STORE_RETRY_MS, this.scope.signal).then(nothing, nothing);
+      this.warn(taskId, { error: messageOf(error) });
+      return [];
+    }
   }
 
   private async deliver(config: TaskPushNotificationConfig, body: string): Promise<void> {

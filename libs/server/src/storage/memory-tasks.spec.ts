@@ -2,6 +2,7 @@ import { TaskNotFoundError } from '@a2a-js/sdk/errors';
 import fc from 'fast-check';
 import { servers, stateOf } from '../spec-support/harness.js';
 import { taskBehaviour } from '../spec-support/task-behaviour.js';
+import { OrderedList } from './ordered-list.js';
 import { TaskIndex } from './task-index.js';
 
 describe('an agent with its tasks in memory', () => taskBehaviour(() => ({})));
@@ -50,11 +51,11 @@ describe('TaskIndex', () => {
       const index = new TaskIndex();
       const model = new Map();
       steps.forEach(({ id, state }, step) => {
-        if (model.has(id)) index.remove(model.get(id).entry);
-        model.delete(id);
+        const entry = model.get(id)?.entry ?? { id, contextId: `c${id % 3}`, order: 0 };
+        if (model.delete(id) && state === undefined) index.remove(entry);
         if (state === undefined) return;
-        model.set(id, { entry: { id, contextId: `c${id % 3}` }, state, at: step >> 1 });
-        index.add(model.get(id).entry, state, step >> 1);
+        model.set(id, { entry, state, at: step >> 1 });
+        index.put(entry, state, step >> 1);
       });
       const expected = [...model.values()]
         .filter(({ entry }) => (query.contextId ?? entry.contextId) === entry.contextId)
@@ -72,5 +73,21 @@ describe('TaskIndex', () => {
       expect(listed).toEqual(expected);
     });
     fc.assert(property, { seed: 7, numRuns: 300 });
+  });
+});
+
+describe('OrderedList', () => {
+  it('behaves as an array does, across its blocks', () => {
+    const position = fc.nat(1000);
+    const property = fc.property(fc.array(fc.tuple(position, fc.nat(300))), position, position, (gaps, from, to) => {
+      const list = new OrderedList();
+      const model = Array.from({ length: 1000 }, (_, order) => ({ order }));
+      for (const item of model) list.push(item);
+      for (const [start, count] of gaps) for (const item of model.splice(start, count)) list.remove(item);
+      expect([list.size, list.first, list.last]).toEqual([model.length, model[0], model.at(-1)]);
+      expect(list.firstWhere(({ order }) => order >= from)).toBe(model.filter(({ order }) => order < from).length);
+      expect(list.descending(from, to)).toEqual(model.slice(from, to).reverse());
+    });
+    fc.assert(property, { seed: 7 });
   });
 });

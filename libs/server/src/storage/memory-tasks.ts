@@ -3,6 +3,7 @@ import { TaskState, type ListTasksResponse, type Task, type TaskPushNotification
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
 import { scopeOf } from '../call-context.js';
+import { OrderedList } from './ordered-list.js';
 import type { TaskEvent } from './task-events.js';
 import { TaskIndex, type IndexEntry } from './task-index.js';
 import { TaskRecord } from './task-record.js';
@@ -74,7 +75,7 @@ export class MemoryTasks implements TaskRepository {
   private readonly entries = new Map<string, Entry>();
   private readonly byMessageKey = new Map<string, Entry>();
   private readonly indexes = new Map<string, TaskIndex<Entry>>();
-  private readonly ended: Entry[] = [];
+  private readonly ended = new OrderedList<{ order: number; entry: Entry }>();
   private endedBytes = 0;
 
   constructor(private readonly host: TaskHost) {}
@@ -158,7 +159,7 @@ export class MemoryTasks implements TaskRepository {
 
   private create(admission: Admission): Entry {
     const { maxLiveTasks } = this.host.settings;
-    if (this.entries.size - this.ended.length >= maxLiveTasks) throw busyError('live tasks', maxLiveTasks);
+    if (this.entries.size - this.ended.size >= maxLiveTasks) throw busyError('live tasks', maxLiveTasks);
     const entry = new Entry(newTask(admission), scopeOf(admission.context));
     this.insert(entry);
     return entry;
@@ -185,10 +186,7 @@ export class MemoryTasks implements TaskRepository {
 
   private readonly commit: Commit = (entry, event, discard) => {
     entry.apply(event);
-    if (event.payload.$case === 'statusUpdate') {
-      this.indexes.get(entry.scope)?.remove(entry);
-      this.noteStatus(entry);
-    }
+    if (event.payload.$case === 'statusUpdate') this.noteStatus(entry);
     this.host.stored(entry.id, event);
     if (entry.watchers) for (const watcher of entry.watchers) watcher.event(event);
     if (!isTerminalState(entry.state)) return;
@@ -199,7 +197,7 @@ export class MemoryTasks implements TaskRepository {
 
   private noteStatus(entry: Entry): void {
     const changedAt = Date.parse(entry.status.timestamp ?? '') || Date.now();
-    this.indexes.get(entry.scope)?.add(entry, entry.state, changedAt);
+    this.indexes.get(entry.scope)?.put(entry, entry.state, changedAt);
     clearTimeout(entry.inputTimer);
     entry.inputTimer = undefined;
     const { inputTimeoutSeconds } = this.host.settings;
@@ -213,11 +211,12 @@ export class MemoryTasks implements TaskRepository {
   private retire(entry: Entry): void {
     const { maxStoredTasks, maxStoredBytes } = this.host.settings;
     this.endedBytes += entry.bytes;
-    this.ended.push(entry);
-    while (this.ended.length > maxStoredTasks || (this.endedBytes > maxStoredBytes && this.ended.length > 1)) {
-      const oldest = this.ended.shift() as Entry;
-      this.endedBytes -= oldest.bytes;
-      this.forget(oldest);
+    this.ended.push({ order: (this.ended.last?.order ?? 0) + 1, entry });
+    for (let oldest = this.ended.first; oldest && this.ended.size > 1; oldest = this.ended.first) {
+      if (this.ended.size <= maxStoredTasks && this.endedBytes <= maxStoredBytes) break;
+      this.ended.remove(oldest);
+      this.endedBytes -= oldest.entry.bytes;
+      this.forget(oldest.entry);
     }
   }
 

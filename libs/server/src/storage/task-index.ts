@@ -1,10 +1,11 @@
 import type { TaskState } from '@a2a-js/sdk';
+import { OrderedList } from './ordered-list.js';
 import { invalidPageToken, type TaskQuery } from './task-repository.js';
 
 /** Where an entry stands in the index. Only the index writes these. */
 export interface IndexEntry {
   readonly contextId: string;
-  /** Rises with each status change. */
+  /** Rises with each status change; 0 before the first. */
   order: number;
   /** The time of that change. It never falls as `order` rises. */
   changedAt: number;
@@ -17,21 +18,22 @@ export interface IndexPage<E> {
   readonly nextPageToken: string;
 }
 
-/** One caller's tasks, in arrays sorted by last change, so that a page is found by bisection. */
+/** One caller's tasks, in lists sorted by last change, so that a page is found by bisection. */
 export class TaskIndex<E extends IndexEntry> {
-  private readonly all: E[] = [];
-  private readonly byState = new Map<TaskState, E[]>();
-  private readonly byContext = new Map<string, E[]>();
+  private readonly all = new OrderedList<E>();
+  private readonly byState = new Map<TaskState, OrderedList<E>>();
+  private readonly byContext = new Map<string, OrderedList<E>>();
   private lastOrder = 0;
 
   get size(): number {
-    return this.all.length;
+    return this.all.size;
   }
 
-  /** Puts an entry that is not in the index at its newest end. */
-  add(entry: E, state: TaskState, changedAt: number): void {
+  /** Puts the entry at the newest end, from wherever it was. */
+  put(entry: E, state: TaskState, changedAt: number): void {
+    if (entry.order > 0) this.unlist(entry);
     entry.order = ++this.lastOrder;
-    entry.changedAt = Math.max(changedAt, this.all.at(-1)?.changedAt ?? 0);
+    entry.changedAt = Math.max(changedAt, this.all.last?.changedAt ?? 0);
     entry.listedState = state;
     this.all.push(entry);
     addTo(this.byState, state, entry);
@@ -39,27 +41,37 @@ export class TaskIndex<E extends IndexEntry> {
   }
 
   remove(entry: E): void {
-    removeSorted(this.all, entry);
-    removeFrom(this.byState, entry.listedState, entry);
-    removeFrom(this.byContext, entry.contextId, entry);
+    this.unlist(entry);
+    if (this.byContext.get(entry.contextId)?.size === 0) this.byContext.delete(entry.contextId);
   }
 
   page({ contextId, state, since, pageSize, pageToken }: TaskQuery): IndexPage<E> {
     const matches = this.matching(contextId, state);
     const before = pageToken ? orderIn(pageToken) : Infinity;
-    const oldest = since === undefined ? 0 : firstWhere(matches, (entry) => entry.changedAt >= since);
-    const end = firstWhere(matches, (entry) => entry.order >= before);
+    const oldest = since === undefined ? 0 : matches.firstWhere((entry) => entry.changedAt >= since);
+    const end = matches.firstWhere((entry) => entry.order >= before);
     const start = Math.max(oldest, end - pageSize);
-    const entries = matches.slice(start, end).reverse();
+    const entries = matches.descending(start, end);
     const last = start > oldest ? entries.at(-1) : undefined;
     const nextPageToken = last ? Buffer.from(`before ${last.order}`).toString('base64url') : '';
-    return { entries, totalSize: matches.length - oldest, nextPageToken };
+    return { entries, totalSize: matches.size - oldest, nextPageToken };
   }
 
-  private matching(contextId: string | undefined, state: TaskState | undefined): E[] {
-    if (contextId === undefined) return state === undefined ? this.all : (this.byState.get(state) ?? []);
-    const inContext = this.byContext.get(contextId) ?? [];
-    return state === undefined ? inContext : inContext.filter((entry) => entry.listedState === state);
+  private unlist(entry: E): void {
+    this.all.remove(entry);
+    this.byState.get(entry.listedState)?.remove(entry);
+    this.byContext.get(entry.contextId)?.remove(entry);
+  }
+
+  private matching(contextId: string | undefined, state: TaskState | undefined): OrderedList<E> {
+    const matches = new OrderedList<E>();
+    if (contextId === undefined) return state === undefined ? this.all : (this.byState.get(state) ?? matches);
+    const inContext = this.byContext.get(contextId) ?? matches;
+    if (state === undefined) return inContext;
+    for (const entry of inContext.descending(0, inContext.size).reverse()) {
+      if (entry.listedState === state) matches.push(entry);
+    }
+    return matches;
   }
 }
 
@@ -69,35 +81,8 @@ function orderIn(pageToken: string): number {
   return Number(order);
 }
 
-function addTo<K, E>(lists: Map<K, E[]>, key: K, entry: E): void {
-  const list = lists.get(key);
-  if (list) list.push(entry);
-  else lists.set(key, [entry]);
-}
-
-function removeFrom<K, E extends IndexEntry>(lists: Map<K, E[]>, key: K, entry: E): void {
-  const list = lists.get(key) ?? [];
-  removeSorted(list, entry);
-  if (list.length === 0) lists.delete(key);
-}
-
-function removeSorted<E extends IndexEntry>(list: E[], entry: E): void {
-  if (list.at(-1) === entry) list.pop();
-  else if (list[0] === entry) list.shift();
-  else
-    list.splice(
-      firstWhere(list, ({ order }) => order >= entry.order),
-      1,
-    );
-}
-
-/** The first position from which the test holds to the end of the list. */
-function firstWhere<E>(list: readonly E[], holds: (entry: E) => boolean): number {
-  let [low, high] = [0, list.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (holds(list[middle] as E)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+function addTo<K, E extends IndexEntry>(lists: Map<K, OrderedList<E>>, key: K, entry: E): void {
+  let list = lists.get(key);
+  if (!list) lists.set(key, (list = new OrderedList()));
+  list.push(entry);
 }

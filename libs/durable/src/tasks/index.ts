@@ -1,0 +1,3 @@
+export { taskMigrations } from './migrations.js';
+export * from './negotiation-store.js';
+export * from './task-storage.js';

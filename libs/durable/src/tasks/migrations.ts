@@ -1,0 +1,69 @@
+import type { Migrations } from '../database/index.js';
+
+// States are A2A's enum numbers: 1 and 2 are running, 6 and 8 wait for the caller, and the others are endings.
+export const RUNNING = 'state IN (1, 2)';
+export const PARKED = 'state IN (6, 8)';
+export const ENDED = 'state IN (3, 4, 5, 7)';
+
+// JSON is kept as text, since jsonb cannot hold every string that a caller may send.
+const TASKS = `
+  CREATE TABLE a2at.tasks (
+    id text PRIMARY KEY,
+    agent text NOT NULL,
+    -- A hash of the agent, tenant and caller. Null once the task was answered with a bare message.
+    scope text,
+    context_id text NOT NULL,
+    state smallint NOT NULL,
+    changed_at timestamptz NOT NULL,
+    -- The number of the last event.
+    seq bigint NOT NULL DEFAULT 0,
+    -- Rises whenever the right to write moves, which fences the writer before.
+    turn integer NOT NULL DEFAULT 1,
+    owner text,
+    -- What another replica needs to call the agent again, where a durable run backs the turn.
+    resumption text,
+    -- Whether any replica but the owner may be waiting for events.
+    watched boolean NOT NULL DEFAULT false,
+    -- The task is this snapshot and the events after snapshot_seq.
+    snapshot text NOT NULL,
+    artifacts text NOT NULL DEFAULT '[]',
+    snapshot_seq bigint NOT NULL DEFAULT 0
+  );
+  CREATE INDEX tasks_by_scope ON a2at.tasks (scope, changed_at, id);
+  CREATE INDEX tasks_by_state ON a2at.tasks (scope, state, changed_at, id);
+  CREATE INDEX tasks_by_context ON a2at.tasks (scope, context_id);
+  CREATE INDEX tasks_running ON a2at.tasks (agent) WHERE state IN (1, 2);
+  CREATE INDEX tasks_parked ON a2at.tasks (agent, changed_at) WHERE state IN (6, 8);
+  CREATE INDEX tasks_ended ON a2at.tasks (changed_at) WHERE state IN (3, 4, 5, 7);
+  CREATE INDEX tasks_with_runs ON a2at.tasks (agent) WHERE resumption IS NOT NULL;
+
+  CREATE TABLE a2at.task_events (
+    task_id text NOT NULL REFERENCES a2at.tasks ON DELETE CASCADE,
+    seq bigint NOT NULL,
+    is_artifact boolean NOT NULL,
+    event text NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (task_id, seq)
+  );
+  CREATE INDEX task_events_by_age ON a2at.task_events (stored_at);
+
+  CREATE TABLE a2at.task_messages (
+    agent text NOT NULL,
+    key text NOT NULL,
+    task_id text NOT NULL REFERENCES a2at.tasks ON DELETE CASCADE,
+    PRIMARY KEY (agent, key)
+  );
+  CREATE INDEX task_messages_by_task ON a2at.task_messages (task_id);
+
+  CREATE TABLE a2at.push_configs (
+    task_id text NOT NULL REFERENCES a2at.tasks ON DELETE CASCADE,
+    id text NOT NULL,
+    config text NOT NULL,
+    PRIMARY KEY (task_id, id)
+  );
+
+  CREATE TABLE a2at.negotiations (key text PRIMARY KEY, state text NOT NULL, changed_at timestamptz NOT NULL);
+  CREATE INDEX negotiations_by_age ON a2at.negotiations (changed_at)`;
+
+/** The tables of tasks, their push configs and negotiation state. */
+export const taskMigrations: Migrations = { feature: 'tasks', steps: [TASKS] };

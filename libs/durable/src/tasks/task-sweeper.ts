@@ -1,0 +1,147 @@
+import { log } from '../../../platform/src/index.js';
+import { AbortCode } from '../../../protocol/src/index.js';
+import { endingEvent, inputTimeoutEvent, type TaskEvent, type TaskHost } from '../../../server/src/index.js';
+import type { Database, Queryable } from '../database/index.js';
+import { ENDED, PARKED, RUNNING } from './migrations.js';
+import { decodeResumption } from './resumption.js';
+import { readTask, type StoredTask } from './task-reads.js';
+import { interrupt, type Written } from './task-writes.js';
+
+const BATCH = 1000;
+const PURGE_INTERVAL_SECONDS = 60;
+/** How long events that a snapshot covers are kept for subscribers on other replicas. */
+const EVENT_SECONDS = 300;
+
+const REPLICA_LOST = { code: 'server.replica_lost', message: 'The replica that ran the task was lost' };
+const DEADLINE_PASSED = { code: AbortCode.timeout, message: 'The task ran past its deadline' };
+
+// $2 is this replica: a task of its own that it does not run was lost to an error.
+const ORPHANED = `${RUNNING} AND (owner = $2 OR NOT EXISTS (SELECT FROM a2at.replicas r WHERE r.id = t.owner))`;
+const OVERDUE = `${PARKED} AND changed_at < now() - make_interval(secs => $2)`;
+
+export interface SweeperHome {
+  readonly database: Database;
+  readonly host: TaskHost;
+  readonly origin: string;
+  readonly closing: AbortSignal;
+  readonly retentionSeconds: number;
+  readonly cancelRuns: ((taskId: string) => Promise<unknown>) | undefined;
+  runningIds(): string[];
+  isRunning(id: string): boolean;
+  announce(written: Written): void;
+  resume(task: StoredTask, resumption: ReturnType<typeof decodeResumption>): void;
+  report(error: unknown): void;
+}
+
+/** The work on one agent's tasks that no request asks for. Every replica does it, and row locks share it out. */
+export class TaskSweeper {
+  private purgedAt = -Infinity;
+
+  constructor(private readonly home: SweeperHome) {}
+
+  /** Never rejects. */
+  async sweep(): Promise<void> {
+    const jobs = [() => this.takeOver(), () => this.expireParked(), () => this.cancelRuns(), () => this.purge()];
+    for (const job of jobs) if (!this.home.closing.aborted) await job().catch((error) => this.home.report(error));
+  }
+
+  private async takeOver(): Promise<void> {
+    const { database, host } = this.home;
+    const ids = await this.find(`${ORPHANED} AND id <> ALL($3) AND ($4 OR resumption IS NULL)`, [
+      database.replicaId,
+      this.home.runningIds(),
+      host.capacity() > 0,
+    ]);
+    await this.each(ids, (id) => this.takeOverOne(id));
+  }
+
+  private async takeOverOne(id: string): Promise<void> {
+    const { database, host, origin } = this.home;
+    const taken = await database.transaction(async (transaction) => {
+      const found = await lockIf(transaction, id, ORPHANED, database.replicaId);
+      if (!found || this.home.isRunning(id)) return undefined;
+      const resumption = found.resumption === null ? undefined : decodeResumption(found.resumption);
+      if (!resumption || (resumption.deadlineAt ?? Infinity) <= Date.now()) {
+        const ending = endingEvent(found.task.record, resumption ? DEADLINE_PASSED : REPLICA_LOST);
+        return { written: await this.end(transaction, found.task, ending) };
+      }
+      if (host.capacity() <= 0) return undefined;
+      // The owner before may only be frozen, with a caller waiting on it.
+      await transaction.query('UPDATE a2at.tasks SET watched = true WHERE id = $1', [id]);
+      const written = await interrupt(transaction, found.task, { origin, events: [], owner: database.replicaId });
+      return { written, resumption };
+    });
+    if (!taken) return;
+    const fields = { agent: host.name, taskId: id };
+    log(host.logger, taken.resumption ? 'info' : 'warn', taken.resumption ? 'TASK_RESUMED' : 'TASK_LOST', fields);
+    this.home.announce(taken.written);
+    if (taken.resumption) this.home.resume(taken.written, taken.resumption);
+  }
+
+  private async expireParked(): Promise<void> {
+    const { inputTimeoutSeconds } = this.home.host.settings;
+    if (inputTimeoutSeconds === 0) return;
+    await this.each(await this.find(OVERDUE, [inputTimeoutSeconds]), async (id) => {
+      const written = await this.home.database.transaction(async (transaction) => {
+        const found = await lockIf(transaction, id, OVERDUE, inputTimeoutSeconds);
+        return found && this.end(transaction, found.task, inputTimeoutEvent(found.task.record));
+      });
+      if (written) this.home.announce(written);
+    });
+  }
+
+  // The task's own signal does this sooner, but only if its replica lives to see it.
+  private async cancelRuns(): Promise<void> {
+    await this.each(await this.find(`resumption IS NOT NULL AND ${ENDED}`, []), async (id) => {
+      await this.home.cancelRuns?.(id);
+      await this.home.database.query('UPDATE a2at.tasks SET resumption = NULL WHERE id = $1', [id]);
+    });
+  }
+
+  private async purge(): Promise<void> {
+    const { retentionSeconds } = this.home;
+    if (performance.now() - this.purgedAt < Math.min(PURGE_INTERVAL_SECONDS, retentionSeconds) * 1000) return;
+    const tasks = await this.home.database.query(
+      `DELETE FROM a2at.tasks WHERE id IN (
+         SELECT id FROM a2at.tasks WHERE ${ENDED} AND changed_at < now() - make_interval(secs => $1)
+         LIMIT ${BATCH} FOR UPDATE SKIP LOCKED)`,
+      [retentionSeconds],
+    );
+    const events = await this.home.database.query(
+      `DELETE FROM a2at.task_events WHERE (task_id, seq) IN (
+         SELECT e.task_id, e.seq FROM a2at.task_events e JOIN a2at.tasks t ON t.id = e.task_id
+         WHERE e.stored_at < now() - make_interval(secs => ${EVENT_SECONDS}) AND e.seq <= t.snapshot_seq
+         LIMIT ${20 * BATCH} FOR UPDATE OF e SKIP LOCKED)`,
+    );
+    // After a full batch, the next sweep goes on.
+    if (tasks.rowCount < BATCH && events.rowCount < 20 * BATCH) this.purgedAt = performance.now();
+  }
+
+  private end(transaction: Queryable, task: StoredTask, ending: TaskEvent): Promise<Written> {
+    return interrupt(transaction, task, { origin: this.home.origin, events: [ending], owner: null });
+  }
+
+  private async find(condition: string, values: readonly unknown[]): Promise<string[]> {
+    const { rows } = await this.home.database.query<{ id: string }>(
+      `SELECT id FROM a2at.tasks t WHERE agent = $1 AND ${condition} LIMIT ${BATCH}`,
+      [this.home.host.name, ...values],
+    );
+    return rows.map(({ id }) => id);
+  }
+
+  /** One task that cannot be dealt with keeps no other waiting. */
+  private async each(ids: readonly string[], work: (id: string) => Promise<void>): Promise<void> {
+    for (const id of ids) if (!this.home.closing.aborted) await work(id).catch((error) => this.home.report(error));
+  }
+}
+
+async function lockIf(transaction: Queryable, id: string, condition: string, value: unknown) {
+  const lock = await transaction.query('SELECT FROM a2at.tasks WHERE id = $1 FOR UPDATE SKIP LOCKED', [id]);
+  if (lock.rowCount === 0) return undefined;
+  const { rows } = await transaction.query<{ resumption: string | null }>(
+    `SELECT resumption FROM a2at.tasks t WHERE id = $1 AND ${condition}`,
+    [id, value],
+  );
+  const task = rows[0] && (await readTask(transaction, id));
+  return rows[0] && task && { task, resumption: rows[0].resumption };
+}

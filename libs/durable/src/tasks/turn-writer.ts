@@ -1,0 +1,167 @@
+import { setImmediate as nextLoop } from 'node:timers/promises';
+import { TaskState } from '@a2a-js/sdk';
+import type { ServerCallContext } from '@a2a-js/sdk/server';
+import { sleep } from '../../../platform/src/index.js';
+import { A2atError, isTerminalState } from '../../../protocol/src/index.js';
+import {
+  cancelledError,
+  Revocation,
+  supersededError,
+  type TaskEvent,
+  type TaskRecord,
+  type TurnWriter,
+} from '../../../server/src/index.js';
+import { isUnavailable, type Database } from '../database/index.js';
+import { encodeResumption } from './resumption.js';
+import { readHeads, type StoredTask, type TaskHead } from './task-reads.js';
+import { CHANNEL, prepareChange, type Notice } from './task-writes.js';
+
+/** Past this much that is not stored yet, an agent that can wait is made to. */
+const HIGH_WATER_BYTES = 1024 * 1024;
+const MIN_BYTES_PER_SNAPSHOT = 64 * 1024;
+const RETRY_MS = 250;
+
+/** The repository, as its writers see it. */
+export interface WriterHome {
+  readonly database: Database;
+  readonly origin: string;
+  readonly closing: AbortSignal;
+  /** Takes the news of a task, with the events that this process has just stored, if any. */
+  learn(head: TaskHead, events?: readonly TaskEvent[]): void;
+  report(error: unknown): void;
+  retire(writer: PostgresTurnWriter): void;
+}
+
+/** Stores a turn's events, as many in one statement as have gathered, and waits out an outage. */
+export class PostgresTurnWriter extends Revocation implements TurnWriter {
+  readonly id: string;
+  readonly resumption = {
+    markResumable: (context: ServerCallContext, deadlineAt: number | undefined) => this.mark(context, deadlineAt),
+    handOver: () => this.handOver(),
+  };
+  private head: TaskHead;
+  private readonly record: TaskRecord;
+  private pending: TaskEvent[] = [];
+  private unstoredBytes = 0;
+  private bytesSinceSnapshot = 0;
+  private flushing: Promise<void> | undefined;
+  private ending: { readonly discard: boolean } | undefined;
+
+  constructor(
+    private readonly home: WriterHome,
+    { head, record }: StoredTask,
+    private isResumable = false,
+  ) {
+    super();
+    this.id = head.id;
+    this.head = head;
+    this.record = record;
+  }
+
+  // Progress does not grow the task, but it does pile up here while the database is away.
+  get bytes(): number {
+    return Math.max(this.record.bytes, this.unstoredBytes);
+  }
+
+  append(event: TaskEvent): Promise<void> | undefined {
+    if (this.reason) return undefined;
+    this.record.apply(event);
+    this.pending.push(event);
+    this.unstoredBytes += event.bytes;
+    this.flushing ??= this.flush();
+    return this.unstoredBytes > HIGH_WATER_BYTES ? this.flushing : undefined;
+  }
+
+  async finish(event: TaskEvent | undefined, discard = false): Promise<void> {
+    this.ending = { discard };
+    if (event) void this.append(event);
+    await this.flushing;
+    this.home.retire(this);
+  }
+
+  /** Revokes the writer if the news is of a later turn. */
+  compare({ turn, state }: TaskHead): void {
+    if (turn <= this.head.turn) return;
+    const isStopped = state === TaskState.TASK_STATE_CANCELED || (isTerminalState(state) && !this.isResumable);
+    this.revoke(isStopped ? cancelledError() : supersededError());
+  }
+
+  private async flush(): Promise<void> {
+    await nextLoop();
+    try {
+      while (this.pending.length > 0 && !this.reason) await this.store(this.pending.splice(0));
+    } catch (error) {
+      // The task is then nobody's, and a sweep ends or resumes it.
+      if (!this.home.closing.aborted && !this.reason) this.home.report(error);
+      const failure = new A2atError('store.failed', 'The task could not be stored', { cause: error });
+      this.revoke(this.isResumable ? supersededError() : failure);
+    }
+    this.flushing = undefined;
+  }
+
+  private async store(events: TaskEvent[]): Promise<void> {
+    const { database, origin } = this.home;
+    const { record, ending } = this;
+    const bytes = events.reduce((sum, event) => sum + event.bytes, 0);
+    this.bytesSinceSnapshot += bytes;
+    // A snapshot costs the task's size, so one is taken only after that much in events.
+    const withSnapshot = !!ending || this.bytesSinceSnapshot > Math.max(MIN_BYTES_PER_SNAPSHOT, record.bytes);
+    if (withSnapshot) this.bytesSinceSnapshot = 0;
+    const owner = ending ? null : database.replicaId;
+    const options = { origin, from: this.head, events, record, startsTurn: false, owner, withSnapshot, ...ending };
+    const change = prepareChange(options);
+    if (!(await this.persist(() => change.write(database)))) {
+      // An attempt whose answer was lost may have been stored after all.
+      const head = await this.readHead();
+      if (head.turn !== change.head.turn || head.seq !== change.head.seq) return this.lose(head);
+    }
+    this.head = change.head;
+    this.unstoredBytes -= bytes;
+    this.home.learn(change.head, events);
+  }
+
+  private async mark(context: ServerCallContext, deadlineAt: number | undefined): Promise<void> {
+    const values = [this.id, this.head.turn, encodeResumption(context, deadlineAt)];
+    const text = 'UPDATE a2at.tasks SET resumption = $3 WHERE id = $1 AND turn = $2 AND owner IS NOT NULL';
+    const { rowCount } = await this.persist(() => this.home.database.query(text, values));
+    if (rowCount === 0) this.lose(await this.readHead());
+    if (this.reason) throw this.reason;
+    this.isResumable = true;
+  }
+
+  // If this fails, the task is still found: its owner no longer writes it.
+  private async handOver(): Promise<void> {
+    await this.flushing;
+    const { database, origin } = this.home;
+    const notice: Notice = { origin, head: this.head, isHandedOver: true };
+    await database
+      .query(
+        `WITH task AS (UPDATE a2at.tasks SET owner = NULL WHERE id = $1 AND turn = $2 RETURNING id)
+         SELECT pg_notify('${CHANNEL}', $3) FROM task`,
+        [this.id, this.head.turn, JSON.stringify(notice)],
+      )
+      .catch((error: unknown) => this.home.report(error));
+    this.home.retire(this);
+  }
+
+  private async readHead(): Promise<TaskHead> {
+    const [head] = await this.persist(() => readHeads(this.home.database, [this.id]));
+    return head ?? { ...this.head, turn: Infinity, state: TaskState.TASK_STATE_CANCELED };
+  }
+
+  private lose(head: TaskHead): void {
+    this.home.learn(head);
+    this.revoke(supersededError());
+  }
+
+  private async persist<T>(attempt: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!isUnavailable(error) || this.reason) throw error;
+      }
+      await sleep(RETRY_MS, this.home.closing);
+    }
+  }
+}
