@@ -1,6 +1,6 @@
 import { EngineClient, type EngineClientOptions } from '../../agents/src/index.js';
 import { defaultLogger, logError } from '../../platform/src/index.js';
-import { A2atError, parseDocument } from '../../protocol/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
 import type {
   ControlPoint,
   ExecutionResult,
@@ -37,8 +37,6 @@ export async function executePsop(options: ExecutePsopOptions): Promise<Executio
   if (engineClient && given.length > 0) {
     throw invalid(`With an engineClient, ${given.join(', ')} would be ignored; give them to that client`);
   }
-  const workflow =
-    typeof psop === 'string' ? ((parseDocument(psop, 'The workflow') ?? {}) as WorkflowDefinition) : psop;
   const ownClient = given.length > 0 ? new EngineClient({ agentCards: [], ...clientOptions, logger }) : undefined;
   const events: WorkflowEvent[] = [];
   let close: WorkflowEvent | undefined;
@@ -48,7 +46,8 @@ export async function executePsop(options: ExecutePsopOptions): Promise<Executio
       ...{ taskTimeoutSeconds, logger, maxReplayedEvents: 1 },
     });
     const result = await runner.run({
-      ...{ workflow, intent: runtimeIntent, lang, signal, context, caller, timeoutMs },
+      ...(typeof psop === 'string' ? { workflowText: psop } : { workflow: psop }),
+      ...{ intent: runtimeIntent, lang, signal, context, caller, timeoutMs },
       onEvent(event) {
         if (event.type === 'close') return (close = event);
         if (onFinish) events.push(event);

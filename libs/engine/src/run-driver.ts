@@ -43,3 +43,7 @@ export function tooManyRuns(limit: number): A2atError {
 export function runnerClosed(): A2atError {
   return new A2atError('workflow.closed', 'The workflow runner is closed');
 }
+
+export function runNotFound(runId: string): A2atError {
+  return new A2atError('workflow.run_not_found', `There is no run ${JSON.stringify(runId)}`);
+}

@@ -24,7 +24,7 @@ import {
   type WorkflowEvent,
 } from '../../workflow/src/index.js';
 import { MemoryDriver } from './memory-driver.js';
-import { runnerClosed, type DrivenRun, type RunDriver } from './run-driver.js';
+import { runnerClosed, runNotFound, type DrivenRun, type RunDriver } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
 import type { RunSpec } from './run/run-facts.js';
@@ -48,6 +48,8 @@ export interface WorkflowRunnerOptions extends OptionsOf<typeof workflowSection>
 export interface RunOptions {
   /** An id or a definition. Without it, the center is searched by `intent`. */
   readonly workflow?: string | WorkflowDefinition | Workflow;
+  /** @internal A definition as JSON or YAML, in place of `workflow`. */
+  readonly workflowText?: string;
   /** Callbacks read it as `workflowInput.runtimeIntent`. By default the task's text. */
   readonly intent?: string;
   /** Binds the run to an A2A task: its text, caller and signal, with steps and their states as its progress. */
@@ -204,17 +206,18 @@ export class WorkflowRunner {
     const runtimeIntent = options.intent ?? task?.text ?? '';
     return this.driver.start({
       ...ids,
-      ...(await this.definitionFor(options.workflow, runtimeIntent, signal)),
+      ...(await this.definitionFor(options, runtimeIntent, signal)),
       ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
       ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },
     });
   }
 
   /** An invalid definition, or a cancel before the first step, makes a run that fails at once. */
-  private async definitionFor(given: RunOptions['workflow'], intent: string, signal: AbortSignal) {
+  private async definitionFor({ workflow: given, workflowText }: RunOptions, intent: string, signal: AbortSignal) {
     const scope = new AbortScope({ parents: [signal, this.accepting.signal] });
     try {
-      const found = typeof given === 'object' ? given : await this.source(given, intent, scope.signal);
+      const found =
+        workflowText ?? (typeof given === 'object' ? given : await this.source(given, intent, scope.signal));
       if (signal.aborted) throw abortErrorOf(signal);
       return { workflow: parseWorkflow(found) };
     } catch (thrown) {
@@ -248,7 +251,7 @@ export class WorkflowRunner {
 
   private async require(runId: string, lookup: RunLookup): Promise<DrivenRun> {
     const run = await this.lookUp(runId, lookup);
-    if (!run) throw new A2atError('workflow.run_not_found', `There is no run ${JSON.stringify(runId)}`);
+    if (!run) throw runNotFound(runId);
     return run;
   }
 

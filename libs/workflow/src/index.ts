@@ -5,3 +5,4 @@ export * from './model.js';
 export * from './parse-workflow.js';
 export * from './results.js';
 export * from './scheduler.js';
+export * from './task-id.js';

@@ -14,6 +14,9 @@ export interface RunServices extends JobServices {
   announce(run: RunInfo): EventListener | undefined;
 }
 
+/** A wider fan-out starts over several turns of the event loop: I/O goes on, and quick steps free their memory early. */
+const STEPS_PER_TURN = 64;
+
 /**
  * Does the work of one run in this process. The driver passes each reported fact to `state.apply`, and calls `launch`
  * whenever it has none left. Until then nothing starts, so stored facts can be replayed first.
@@ -22,7 +25,9 @@ export class Execution {
   readonly state: RunState;
   private readonly work: JobWork;
   private readonly scopes = new Map<OpenJob, JobScope>();
-  private due: (readonly OpenJob[])[] = [];
+  private readonly due: (readonly OpenJob[])[] = [];
+  private launched = 0;
+  private nextSlice: NodeJS.Immediate | undefined;
   private span: { readonly context: Context; end(failure?: string): void } | undefined;
   private deadlineTimer: NodeJS.Timeout | undefined;
   private stopped = false;
@@ -48,14 +53,21 @@ export class Execution {
     this.work = new JobWork(this.state, services, host);
   }
 
-  /** Starts every job that is due. */
+  /** Starts the jobs that are due. */
   launch(): void {
-    if (this.stopped) return;
+    if (this.stopped || this.nextSlice) return;
     this.span ??= this.openSpan();
     if (this.hasExpired()) return;
-    const { due } = this;
-    this.due = [];
-    for (const group of due) context.with(this.span.context, () => this.startGroup(group));
+    const slice = this.due.slice(this.launched, this.launched + STEPS_PER_TURN);
+    this.launched += slice.length;
+    if (this.launched === this.due.length) this.launched = this.due.length = 0;
+    else {
+      this.nextSlice = setImmediate(() => {
+        this.nextSlice = undefined;
+        this.launch();
+      });
+    }
+    for (const group of slice) context.with(this.span.context, () => this.startGroup(group));
   }
 
   /** Call once the state has a result. */

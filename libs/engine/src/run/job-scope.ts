@@ -62,3 +62,26 @@ export class JobScope {
     if (!this.reason) this.abort(new A2atError(AbortCode.timeout, `Timed out after ${this.timeoutMs} ms`));
   }
 }
+
+/** Its `signal` is an own property, so that a spread keeps it, with one shared getter: one each would double the GC. */
+class ScopedRequest {
+  static readonly #signal: PropertyDescriptor = {
+    enumerable: true,
+    get(this: ScopedRequest) {
+      return this.#scope.signal;
+    },
+  };
+
+  declare readonly signal: AbortSignal;
+  readonly #scope: JobScope;
+
+  constructor(scope: JobScope) {
+    this.#scope = scope;
+    Object.defineProperty(this, 'signal', ScopedRequest.#signal);
+  }
+}
+
+/** A frozen request for a callback, with the scope's signal. */
+export function requestIn<T extends object>(scope: JobScope, fields: T): T & { readonly signal: AbortSignal } {
+  return Object.freeze(Object.assign(new ScopedRequest(scope), fields));
+}

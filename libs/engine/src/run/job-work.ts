@@ -28,7 +28,7 @@ import {
   outcomeOfRemote,
   wrongAnswer,
 } from './failures.js';
-import type { JobScope } from './job-scope.js';
+import { requestIn, type JobScope } from './job-scope.js';
 import type { RunFact } from './run-facts.js';
 import type { OpenJob, RunState } from './run-state.js';
 
@@ -94,7 +94,7 @@ export class JobWork {
     const { spec, scheduler } = this.state;
     const controlPoint = this.services.controlPoint(spec.controlPoint);
     if (!controlPoint.onRoute) throw missingCallback('onRoute');
-    const request = Object.freeze({
+    const request = requestIn(scope, {
       executionId: spec.executionId,
       runId: spec.runId,
       workflow: this.workflow,
@@ -105,9 +105,6 @@ export class JobWork {
       condition: edge.condition,
       workflowInput: scheduler.outputs.inputOf(stepIndex),
       currentResults: scheduler.outputs.resultsOf(stepIndex),
-      get signal() {
-        return scope.signal;
-      },
     });
     return scope.within(controlPoint.onRoute(request));
   }
@@ -186,7 +183,7 @@ export class JobWork {
 
   private taskRequest({ step, stepIndex, subtask, taskId }: TaskJob, scope: JobScope): TaskRequest {
     const { spec, scheduler } = this.state;
-    return Object.freeze({
+    return requestIn(scope, {
       executionId: spec.executionId,
       runId: spec.runId,
       workflow: this.workflow,
@@ -200,9 +197,6 @@ export class JobWork {
       language: spec.language,
       input: subtask.input ?? Object.freeze({ text: subtask.description }),
       workflowInput: scheduler.outputs.inputOf(stepIndex),
-      get signal() {
-        return scope.signal;
-      },
     });
   }
 

@@ -1,0 +1,45 @@
+import { storeSection } from '../../config/src/sections/store.js';
+import { withDefaults, type OptionsOf } from '../../config/src/setting.js';
+import { defaultLogger, type A2atLogger } from '../../platform/src/index.js';
+import { Database } from './database/index.js';
+import { reportingMigrations } from './reporting/index.js';
+import { DurableDriver, runMigrations } from './runs/index.js';
+import { PostgresNegotiationStore, PostgresTaskStorage, taskMigrations } from './tasks/index.js';
+
+export interface DurableStoreOptions extends OptionsOf<typeof storeSection> {
+  readonly url: string;
+  readonly logger?: A2atLogger;
+}
+
+/** All that `store.url` turns on, in one database and under one lease. */
+export class DurableStore {
+  readonly runs: DurableDriver;
+  readonly tasks: PostgresTaskStorage;
+  readonly negotiations: PostgresNegotiationStore;
+
+  private constructor(
+    readonly database: Database,
+    options: DurableStoreOptions,
+  ) {
+    const { url, logger = defaultLogger } = options;
+    const { poolSize, retentionSeconds } = withDefaults(storeSection, options);
+    const cancelRuns = (taskId: string) => this.runs.cancelRunsOf(taskId);
+    this.runs = new DurableDriver({ database, url, poolSize, retentionSeconds, logger });
+    this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns });
+    this.negotiations = new PostgresNegotiationStore({ database, retentionSeconds });
+  }
+
+  static async open(options: DurableStoreOptions): Promise<DurableStore> {
+    const migrations = [taskMigrations, runMigrations, reportingMigrations];
+    return new DurableStore(await Database.open({ ...options, migrations }), options);
+  }
+
+  /** Close the servers first. Giving up the lease comes last, since it lets the others take over. */
+  async close(): Promise<void> {
+    try {
+      await this.runs.close(0);
+    } finally {
+      await this.database.close();
+    }
+  }
+}

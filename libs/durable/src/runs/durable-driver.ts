@@ -1,0 +1,217 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { context, propagation, ROOT_CONTEXT } from '@opentelemetry/api';
+import { contextIdOf } from '../../../agents/src/index.js';
+import {
+  runnerClosed,
+  tooManyRuns,
+  type DrivenRun,
+  type RunDriver,
+  type RunLimits,
+  type RunServices,
+  type RunSpec,
+} from '../../../engine/src/index.js';
+import { AbortScope, log, logError, type A2atLogger } from '../../../platform/src/index.js';
+import { AbortCode, type Caller } from '../../../protocol/src/index.js';
+import { taskIdOf } from '../../../workflow/src/index.js';
+import type { Database } from '../database/index.js';
+import { DbosRuntime } from './dbos-runtime.js';
+import { never, OwnedRun, type RunContext } from './owned-run.js';
+import { throughOutages } from './retry.js';
+import { RunLogs } from './run-logs.js';
+import { RunTable } from './run-table.js';
+import { RunUpkeep } from './run-upkeep.js';
+import { StoredRun } from './stored-run.js';
+
+export interface DurableDriverOptions {
+  /** Opened with `runMigrations`. Its owner closes it, after this driver. */
+  readonly database: Database;
+  readonly url: string;
+  readonly poolSize: number;
+  readonly retentionSeconds: number;
+  readonly logger: A2atLogger;
+}
+
+interface Launched {
+  readonly dbos: DbosRuntime;
+  readonly upkeep: RunUpkeep;
+}
+
+const DRAIN_CHECK_MS = 50;
+/** How long closing waits for DBOS, which retries for as long as the database is away. */
+const STOP_TIMEOUT_MS = 5000;
+
+/** Keeps runs in PostgreSQL, and executes each on one replica at a time. */
+export class DurableDriver implements RunDriver {
+  private services!: RunServices;
+  private limits!: RunLimits;
+  private readonly table: RunTable;
+  private readonly logs: RunLogs;
+  private readonly owned = new Map<string, OwnedRun>();
+  /** New runs that DBOS has yet to call back for. They keep their caller's claims and async context. */
+  private readonly starting = new Map<string, { spec: RunSpec; inContext: RunContext }>();
+  private readonly appContext: RunContext = AsyncLocalStorage.snapshot();
+  private readonly accepting = new AbortScope();
+  private launched: Promise<Launched> | undefined;
+  private closed: Promise<void> | undefined;
+
+  constructor(private readonly options: DurableDriverOptions) {
+    const { database, logger } = options;
+    this.table = new RunTable(database, database.lease.durationMs);
+    this.logs = new RunLogs(this.table, (executionId) => this.localLength(executionId), logger);
+  }
+
+  attach(services: RunServices, limits: RunLimits): void {
+    this.services = services;
+    this.limits = limits;
+  }
+
+  /** Begins to execute runs, other replicas' too, so call it once the callbacks are ready. The first use also does. */
+  async launch(): Promise<void> {
+    await this.runtime();
+  }
+
+  async start(spec: RunSpec): Promise<DrivenRun> {
+    const inContext: RunContext = AsyncLocalStorage.snapshot();
+    const { dbos } = await this.runtime();
+    const { maxLiveRuns } = this.limits;
+    if (this.accepting.signal.aborted) throw runnerClosed();
+    if (this.owned.size + this.starting.size >= maxLiveRuns) throw tooManyRuns(maxLiveRuns);
+    this.starting.set(spec.executionId, { spec, inContext });
+    try {
+      while (!(await this.table.insert(spec))) {
+        const [existing] = await this.find(spec.runId, spec.caller);
+        if (existing) return existing;
+      }
+      // From here the run exists: if DBOS does not hear of it now, a replica adopts it after one lease.
+      await dbos
+        .start(spec.executionId)
+        .catch((error: unknown) => logError(this.options.logger, 'STORE_FAILED', error));
+      if (this.starting.has(spec.executionId)) await nextTurn();
+      return this.storedRun(spec);
+    } finally {
+      this.starting.delete(spec.executionId);
+    }
+  }
+
+  async find(id: string, caller: Caller | undefined): Promise<DrivenRun[]> {
+    await this.runtime();
+    return (await this.table.find(id, caller)).map((spec) => this.storedRun(spec));
+  }
+
+  /** Cancels the runs that are bound to an A2A task, wherever they are. */
+  cancelRunsOf(taskId: string): Promise<void> {
+    return this.table.cancel('task_id', taskId, { error: "The run's task has ended", errorCode: AbortCode.cancelled });
+  }
+
+  /** The context id of every remote task that a live run has or may yet have. */
+  async liveContextIds(): Promise<ReadonlySet<string>> {
+    const ids = new Set<string>();
+    for await (const { executionId, workflow } of this.table.liveSpecs()) {
+      for (const { name, type, subtasks } of workflow.steps) {
+        if (type !== 'SelfLoop')
+          subtasks.forEach((_, index) => ids.add(contextIdOf(taskIdOf(executionId, name, index))));
+      }
+    }
+    return ids;
+  }
+
+  /** The other replicas take over what is left once the database's lease is given up. */
+  close(graceMs: number): Promise<void> {
+    return (this.closed ??= this.handOver(graceMs));
+  }
+
+  private async handOver(graceMs: number): Promise<void> {
+    this.accepting.abort(runnerClosed());
+    const launched = await this.launched?.catch(() => undefined);
+    if (!launched) return;
+    const isBusy = () => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.isSuspended);
+    for (const deadline = Date.now() + graceMs; isBusy() && Date.now() < deadline;) await delay(DRAIN_CHECK_MS);
+    if (this.owned.size > 0) log(this.options.logger, 'info', 'RUNS_HANDED_OVER', { count: this.owned.size });
+    for (const run of this.owned.values()) run.abandon();
+    this.owned.clear();
+    await atMost(STOP_TIMEOUT_MS, Promise.all([launched.upkeep.stop(), this.logs.stop()]));
+    await atMost(STOP_TIMEOUT_MS, launched.dbos.shutDown());
+  }
+
+  private runtime(): Promise<Launched> {
+    if (!this.launched && this.accepting.signal.aborted) return Promise.reject(runnerClosed());
+    return (this.launched ??= this.appContext(async () => {
+      const { database, url, poolSize, retentionSeconds, logger } = this.options;
+      const { replicaId, durationMs: leaseMs } = database.lease;
+      const dbos = await DbosRuntime.launch({
+        url,
+        poolSize,
+        replicaId,
+        leaseMs,
+        logger,
+        execute: (id) => this.execute(id),
+      });
+      this.logs.start();
+      return {
+        dbos,
+        upkeep: new RunUpkeep({ database, dbos, table: this.table, owned: this.owned, retentionSeconds, logger }),
+      };
+    }));
+  }
+
+  /** DBOS would store any error as the end of the workflow, so a run that stops here just never returns. */
+  private async execute(executionId: string): Promise<void> {
+    const fresh = this.starting.get(executionId);
+    this.starting.delete(executionId);
+    const { dbos, upkeep } = await this.launched!;
+    const { table, logs, services, owned } = this;
+    const { database, logger } = this.options;
+    let run: OwnedRun | undefined;
+    try {
+      const begun = fresh ?? (await this.recover(executionId));
+      if (!begun) return;
+      if (!fresh && this.accepting.signal.aborted) return await never();
+      // A replica that was taken for dead may be given its own run again.
+      owned.get(executionId)?.abandon();
+      run = new OwnedRun(begun.spec, { dbos, lease: database.lease, table, logs, services }, begun.inContext, !!fresh);
+      owned.set(executionId, run);
+      const cancels = fresh ? [] : await throughOutages(() => table.cancellations(executionId), this.accepting.signal);
+      if (cancels[0]) run.cancel(cancels[0].reason);
+      await run.execute();
+    } catch (error) {
+      const wasAbandoned = run?.isAbandoned ?? false;
+      run?.abandon();
+      if (dbos.isFenced(error)) log(logger, 'warn', 'RUN_FENCED', { executionId });
+      else if (!wasAbandoned && !this.accepting.signal.aborted) {
+        logError(logger, 'RUN_STALLED', error, { executionId });
+        upkeep.stalled.add(executionId);
+      }
+      this.disown(executionId, run);
+      await never();
+    }
+    this.disown(executionId, run);
+  }
+
+  private disown(executionId: string, run: OwnedRun | undefined): void {
+    if (this.owned.get(executionId) === run) this.owned.delete(executionId);
+  }
+
+  private async recover(executionId: string): Promise<{ spec: RunSpec; inContext: RunContext } | undefined> {
+    const spec = await throughOutages(() => this.table.load(executionId), this.accepting.signal);
+    if (!spec) return undefined;
+    const trace = propagation.extract(ROOT_CONTEXT, { traceparent: spec.traceparent });
+    return { spec, inContext: (work) => this.appContext(() => context.with(trace, work)) };
+  }
+
+  private localLength(executionId: string): number | undefined {
+    const run = this.owned.get(executionId);
+    return run?.isCaughtUp ? run.length : undefined;
+  }
+
+  private storedRun(spec: RunSpec): StoredRun {
+    return new StoredRun(spec, this.table, this.logs, (reason) => this.owned.get(spec.executionId)?.cancel(reason));
+  }
+}
+
+async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]).finally(() =>
+    clearTimeout(timer),
+  );
+}

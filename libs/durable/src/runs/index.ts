@@ -1,0 +1,2 @@
+export * from './durable-driver.js';
+export { runMigrations } from './run-table.js';

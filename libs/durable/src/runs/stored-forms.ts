@@ -1,0 +1,61 @@
+import type { RunFact, RunSpec } from '../../../engine/src/index.js';
+import { MessageContent, type AgentEvent, type ReceivedMessage } from '../../../protocol/src/index.js';
+
+/** One DBOS step: what happened to a run since the step before. This and StoredSpec are the stored format. */
+export interface FactBatch {
+  /** In milliseconds since the epoch. */
+  readonly at: number;
+  readonly facts: readonly RunFact[];
+}
+
+export interface StoredSpec extends RunSpec {
+  /** Keeps the run in its trace after a takeover. */
+  readonly traceparent?: string;
+}
+
+/** The caller's claims may hold its credentials, and stay in the process that it called. */
+export function specToText(spec: RunSpec, traceparent: string | undefined): string {
+  const { id, tenant } = spec.caller;
+  return JSON.stringify({ ...spec, caller: { id, tenant, claims: {} }, traceparent } satisfies StoredSpec);
+}
+
+export function specOfText(text: string): StoredSpec {
+  return frozen(JSON.parse(text) as StoredSpec);
+}
+
+/** A batch that has been through JSON, as it was before. */
+export function revivedBatch({ at, facts }: FactBatch): FactBatch {
+  return { at, facts: facts.map((fact) => frozen(revivedFact(fact))) };
+}
+
+function revivedFact(fact: RunFact): RunFact {
+  if (fact.kind === 'agent') return { ...fact, event: revivedEvent(fact.event) };
+  if (fact.kind === 'checkpoint' && fact.content) return { ...fact, content: MessageContent.of(fact.content) };
+  if (fact.kind !== 'task') return fact;
+  return { ...fact, outcome: { ...fact.outcome, receivedMessages: fact.outcome.receivedMessages.map(revivedMessage) } };
+}
+
+function revivedEvent(event: AgentEvent): AgentEvent {
+  switch (event.type) {
+    case 'agent_request':
+      return { ...event, content: MessageContent.of(event.content) };
+    case 'agent_response':
+      return { ...event, receivedMessages: event.receivedMessages.map(revivedMessage) };
+    case 'negotiation_request':
+      return { ...event, request: revivedMessage(event.request) };
+    case 'negotiation_resolved':
+      if (event.reply.kind !== 'send') return event;
+      return { ...event, reply: { kind: 'send', content: MessageContent.of(event.reply.content) } };
+    default:
+      return event;
+  }
+}
+
+function revivedMessage(received: ReceivedMessage): ReceivedMessage {
+  return { ...received, message: received.message && MessageContent.of(received.message) };
+}
+
+function frozen<T>(value: T): T {
+  if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) Object.values(value).forEach(frozen);
+  return Object.freeze(value);
+}

@@ -1,0 +1,1 @@
+export * from './durable.providers.js';
