@@ -15,10 +15,12 @@ import {
 
 const actionStyle = choice('`message:send`, or `message/send` for gateways that refuse a colon.', ['colon', 'slash']);
 const preferredProtocol = choice('The binding to use where a card offers it.', ['HTTP+JSON', 'JSONRPC', 'GRPC']);
+const maxConcurrentCalls = integer('Tasks in progress on one agent at a time. Further ones wait their turn.');
 
 /** The agents that the app calls. */
 export const agentsSection = {
   cards: locations('Card files, folders of them, and agent URLs.'),
+  cardRefreshSeconds: seconds('The age at which a card from a URL or the registry is fetched again.').or(300),
   credentialsPath: path("The agents' credentials file."),
   credentials: object<Record<string, unknown>>("The credentials file's content, in its place."),
   credentialEncryptionKey: pattern('The key of `enc:` values.', {
@@ -35,9 +37,23 @@ export const agentsSection = {
   actionStyle: actionStyle.or('colon'),
   preferredProtocol,
   sendTimeoutSeconds: seconds('The deadline of a whole task, negotiation included.').or(600),
+  requestTimeoutSeconds: seconds('The deadline of one get, list, cancel or card request.').or(30),
+  cancelTimeoutSeconds: seconds('How long to try to cancel the remote task of a call that failed.').or(5),
+  taskPollIntervalMillis: integer('The longest pause between polls. The first pauses are shorter.', 100).or(2000),
+  quietStreamSeconds: seconds("After this long without an event, ask for the task's state beside its stream.").or(30),
+  recoveryWaitSeconds: seconds("How long a dead replica's request may still be on its way to an agent.").or(5),
+  maxResponseBytes: integer("The size of one answer, one stream event, and a task's artifacts together.").or(
+    64 * 1024 * 1024,
+  ),
+  maxConcurrentCalls,
+  notificationIdleTimeoutSeconds: seconds('The silence that ends a subscription. 0 is never.', 0).or(0),
   notificationAckTimeoutSeconds: seconds("How long to wait for a subscription's first event.").or(300),
   maxNegotiationExchanges: integer('Replies to Proposes within one task.').or(3),
-  perAgent: map('Other values for single agents, by card name.', { actionStyle, preferredProtocol }),
+  perAgent: map('Other values for single agents, by card name.', {
+    actionStyle,
+    preferredProtocol,
+    maxConcurrentCalls,
+  }),
 };
 
 export function agentsConflicts(agents: ValuesOf<typeof agentsSection>): (Conflict | false)[] {

@@ -1,0 +1,184 @@
+import { A2A_PROTOCOL_VERSION, type AgentCard, type Task } from '@a2a-js/sdk';
+import { log, traceHeaders, withAbortScope, type LogFields } from '../../platform/src/index.js';
+import { A2atError, type MessageContent, type SendTaskOptions } from '../../protocol/src/index.js';
+import type { AgentNetwork } from './agent-network.js';
+import { invalidResponse, RemoteA2AError } from './remote-error.js';
+import type { Operation, Params, WireHooks } from './wire/binding.js';
+import type { Channel } from './wire/channel.js';
+import { frameOf, pageOf, taskOf, type Frame, type Sender, type TaskPage } from './wire/frames.js';
+
+export interface OutgoingMessage {
+  readonly messageId: string;
+  readonly contextId: string;
+  readonly taskId?: string;
+  readonly content: MessageContent;
+}
+
+export interface FrameListener extends WireHooks {
+  readonly signal: AbortSignal;
+  /** True means that no more frames are needed. */
+  readonly onFrame: (frame: Frame, bytes: number) => boolean;
+}
+
+interface Exchange extends WireHooks {
+  readonly signal: AbortSignal;
+  readonly extensions?: readonly string[];
+  readonly onPayload: (payload: unknown, bytes: number, sender: Sender) => boolean;
+}
+
+const MAX_LOOKUP_PAGES = 100;
+
+/** The A2A operations on one agent for one call, the same on every binding. */
+export class AgentLink {
+  /** For the logs. A call fills them in as it learns them. */
+  readonly ids: { contextId?: string; remoteTaskId?: string } = {};
+  /** The extensions that the call activates. A peer that requires one may demand it on polls and cancels too. */
+  extensions: readonly string[] = [];
+  private knownCard: AgentCard | undefined;
+
+  constructor(
+    readonly network: AgentNetwork,
+    private readonly channel: Channel,
+    readonly agent: string,
+    private readonly options: Pick<SendTaskOptions, 'caller' | 'context' | 'correlation'>,
+  ) {}
+
+  /** A call keeps the card that it began with. */
+  async card(signal: AbortSignal): Promise<AgentCard> {
+    return (this.knownCard ??= await this.network.directory.get(this.agent, signal));
+  }
+
+  async streams(signal: AbortSignal): Promise<boolean> {
+    return (await this.card(signal)).capabilities?.streaming === true;
+  }
+
+  readonly fields = (): LogFields => ({
+    ...this.options.correlation,
+    ...{ agent: this.agent, channel: this.channel.name },
+    ...this.ids,
+  });
+
+  /** Streams where the card allows it. Otherwise the agent is asked to answer at once, so that its task id is known. */
+  async send({ content, ...ids }: OutgoingMessage, listener: FrameListener): Promise<void> {
+    const { parts, metadata, extensions } = content;
+    const message = {
+      ...{ ...ids, role: 'ROLE_USER', parts },
+      ...(Object.keys(metadata).length > 0 && { metadata }),
+      ...(extensions.length > 0 && { extensions }),
+    };
+    if (await this.streams(listener.signal))
+      return this.frames('SendStreamingMessage', { message }, listener, extensions);
+    return this.frames('SendMessage', { message, configuration: { returnImmediately: true } }, listener, extensions);
+  }
+
+  subscribe(id: string, listener: FrameListener): Promise<void> {
+    return this.frames('SubscribeToTask', { id }, listener);
+  }
+
+  getTask(id: string, signal: AbortSignal, historyLength?: number): Promise<Task> {
+    return this.ask('GetTask', { id, historyLength }, signal, taskOf);
+  }
+
+  cancelTask(id: string, signal: AbortSignal): Promise<Task> {
+    return this.ask('CancelTask', { id }, signal, taskOf);
+  }
+
+  listTasks(query: Params, signal: AbortSignal): Promise<TaskPage> {
+    return this.ask('ListTasks', query, signal, pageOf);
+  }
+
+  /** The task of a context of ours, which has at most one. Peers that ignore the filter are paged through. */
+  async findTask(contextId: string, signal: AbortSignal): Promise<Task | undefined> {
+    let pageToken: string | undefined;
+    for (let pages = 0; pages < MAX_LOOKUP_PAGES; pages++) {
+      const { tasks, nextPageToken } = await this.listTasks({ contextId, pageSize: 100, pageToken }, signal);
+      const found = tasks.find((task) => task.contextId === contextId);
+      if (found) return found;
+      if (tasks.some((task) => !task.contextId)) throw invalidResponse(this.agent, 'lists tasks without their context');
+      if (!nextPageToken) return undefined;
+      pageToken = nextPageToken;
+    }
+    throw invalidResponse(this.agent, `lists more than ${MAX_LOOKUP_PAGES} pages of tasks for one context`);
+  }
+
+  /** Writes the A2A_ERROR line if the error is a refusal. */
+  logRefusal(error: unknown): void {
+    if (!(error instanceof RemoteA2AError)) return;
+    const { code, httpStatus, status, reason, retryAfter, message } = error;
+    log(this.network.logger, 'warn', 'A2A_ERROR', {
+      ...this.fields(),
+      code,
+      httpStatus,
+      status,
+      reason,
+      retryAfter,
+      message,
+    });
+  }
+
+  private async frames(
+    operation: Operation,
+    params: Params,
+    { onFrame, ...hooks }: FrameListener,
+    extensions?: readonly string[],
+  ): Promise<void> {
+    let isEmpty = true;
+    const onPayload = (payload: unknown, bytes: number, sender: Sender) => {
+      const frame = frameOf(payload, sender);
+      isEmpty &&= !frame;
+      return frame !== undefined && onFrame(frame, bytes);
+    };
+    await this.request(operation, params, { ...hooks, extensions, onPayload });
+    if (isEmpty) throw this.noResponse();
+  }
+
+  private async ask<T>(
+    operation: Operation,
+    params: Params,
+    parent: AbortSignal,
+    decode: (payload: unknown, sender: Sender) => T,
+  ): Promise<T> {
+    const timeoutMs = this.network.settings.requestTimeoutSeconds * 1000;
+    const timeoutError = () =>
+      new A2atError('net.timeout', `No answer to ${operation} from ${JSON.stringify(this.agent)} in ${timeoutMs} ms`);
+    let answer: T | undefined;
+    const onPayload = (payload: unknown, _bytes: number, sender: Sender) => {
+      answer = decode(payload, sender);
+      return true;
+    };
+    await withAbortScope({ parents: [parent], timeoutMs, timeoutError }, (signal) =>
+      this.request(operation, params, { signal, onPayload }),
+    );
+    if (answer === undefined) throw this.noResponse();
+    return answer;
+  }
+
+  private async request(operation: Operation, params: Params, exchange: Exchange): Promise<void> {
+    const { agent, network, fields } = this;
+    const { signal, extensions = this.extensions, onPayload, beforeWrite, onActivity } = exchange;
+    const { caller, context } = this.options;
+    signal.throwIfAborted();
+    const card = await this.card(signal);
+    const { url, tenant, binding } = await this.channel.endpointOf(card, network.settingOf(agent, 'preferredProtocol'));
+    const auth = await network.authenticator.headersFor({ agent, card, caller, context, signal });
+    const sender = { agent, secrets: auth.secrets };
+    const headers: Record<string, string> = { ...traceHeaders(), 'a2a-version': A2A_PROTOCOL_VERSION };
+    if (extensions.length > 0) headers['a2a-extensions'] = extensions.join(',');
+    try {
+      await binding({
+        ...{ agent, url, operation, headers, auth, fields, signal, beforeWrite, onActivity },
+        params: { ...params, tenant },
+        actionStyle: network.settingOf(agent, 'actionStyle'),
+        maxBytes: network.settings.maxResponseBytes,
+        onPayload: (payload, bytes) => onPayload(payload, bytes, sender),
+      });
+    } catch (error) {
+      if (error instanceof RemoteA2AError && error.equivalentStatus === 401) network.authenticator.rejected(auth);
+      throw error;
+    }
+  }
+
+  private noResponse(): A2atError {
+    return new A2atError('remote.no_response', `${JSON.stringify(this.agent)} ended its answer without an A2A event`);
+  }
+}

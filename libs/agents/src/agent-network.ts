@@ -1,0 +1,81 @@
+import { ClientTls, ProtocolLog, TlsDispatcher, TlsPolicy } from '../../net/src/index.js';
+import { AbortScope, defaultLogger, type A2atLogger } from '../../platform/src/index.js';
+import { A2atError, AbortCode } from '../../protocol/src/index.js';
+import { AgentDirectory } from './cards/agent-directory.js';
+import { AgentAuthenticator } from './credentials/index.js';
+import { agentsSettingsOf, type AgentsSettings, type EngineClientOptions } from './options.js';
+import { Channel, type ChannelName } from './wire/channel.js';
+
+/** What the calls of one client share: cards, credentials, TLS and connections, and their common end. */
+export class AgentNetwork {
+  readonly logger: A2atLogger;
+  readonly directory: AgentDirectory;
+  readonly authenticator: AgentAuthenticator;
+  // Private fields, so that printing a client prints no credential.
+  readonly #settings: AgentsSettings;
+  private readonly tls: ClientTls;
+  private readonly wire: ProtocolLog;
+  /** For logins and cards, which the PROTOCOL log must not see. */
+  private readonly dispatcher: TlsDispatcher;
+  private readonly channels = new Map<ChannelName, Channel>();
+  private readonly lifetime = new AbortScope();
+  private readonly work = new Set<Promise<unknown>>();
+
+  constructor(options: EngineClientOptions) {
+    const settings = (this.#settings = agentsSettingsOf(options));
+    const logger = (this.logger = options.logger ?? defaultLogger);
+    this.tls = new ClientTls(options.tlsPolicy ?? TlsPolicy.of(settings), logger, 'agents');
+    this.wire = new ProtocolLog(logger, options.protocolLog);
+    this.dispatcher = new TlsDispatcher(this.tls);
+    this.authenticator = new AgentAuthenticator(options, this.dispatcher, logger);
+    this.directory = new AgentDirectory(options.agentCards ?? [], {
+      ...{ locations: settings.cards, source: options.cardSource, dispatcher: this.dispatcher, logger },
+      ...{ refreshMs: settings.cardRefreshSeconds * 1000, timeoutMs: settings.requestTimeoutSeconds * 1000 },
+      signal: this.closing,
+    });
+  }
+
+  get settings(): AgentsSettings {
+    return this.#settings;
+  }
+
+  get closing(): AbortSignal {
+    return this.lifetime.signal;
+  }
+
+  settingOf<K extends keyof AgentsSettings['perAgent'][string]>(agent: string, key: K): AgentsSettings[K] {
+    const { perAgent } = this.settings;
+    const own = Object.hasOwn(perAgent, agent) ? perAgent[agent]?.[key] : undefined;
+    return (own as AgentsSettings[K] | undefined) ?? this.settings[key];
+  }
+
+  /** The channel of that name, which lives as long as the client. */
+  channel(name: ChannelName): Channel {
+    const channel = this.channels.get(name) ?? this.openChannel(name);
+    this.channels.set(name, channel);
+    return channel;
+  }
+
+  /** A channel that its caller closes. */
+  openChannel(name: ChannelName): Channel {
+    return new Channel(name, this.tls, this.wire);
+  }
+
+  assertOpen(): void {
+    if (this.closing.aborted) throw new A2atError('agent.client_closed', 'The agent client is closed');
+  }
+
+  /** Makes `close` wait for the work, which must end by itself once `closing` has aborted. */
+  track<T>(work: Promise<T>): Promise<T> {
+    const forget = () => this.work.delete(ended);
+    const ended: Promise<unknown> = work.then(forget, forget);
+    this.work.add(ended);
+    return work;
+  }
+
+  async close(): Promise<void> {
+    this.lifetime.abort(new A2atError(AbortCode.shutdown, 'The agent client is closing'));
+    while (this.work.size > 0) await Promise.all(this.work);
+    await Promise.all([this.dispatcher.destroy(), ...[...this.channels.values()].map((channel) => channel.close())]);
+  }
+}

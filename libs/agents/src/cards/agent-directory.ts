@@ -1,0 +1,182 @@
+import type { AgentCard } from '@a2a-js/sdk';
+import { LRUCache } from 'lru-cache';
+import type { Dispatcher } from 'undici';
+import { httpUrlOf } from '../../../net/src/index.js';
+import { abortable, log, withAbortScope, type A2atLogger } from '../../../platform/src/index.js';
+import { A2atError, messageOf, parseAgentCard, parseAgentCards } from '../../../protocol/src/index.js';
+import { cardFilesAt, fetchCards, readCardFile } from './card-locations.js';
+
+/** Cards from elsewhere, such as the registry center. */
+export interface AgentCardSource {
+  get(name: string, options: { readonly signal: AbortSignal }): Promise<object | undefined>;
+  list?(options: { readonly signal: AbortSignal }): Promise<readonly object[]>;
+}
+
+interface DirectoryOptions {
+  readonly locations: readonly string[];
+  readonly source: AgentCardSource | undefined;
+  readonly dispatcher: Dispatcher;
+  readonly refreshMs: number;
+  readonly timeoutMs: number;
+  readonly logger: A2atLogger;
+  /** Aborts when the client closes. */
+  readonly signal: AbortSignal;
+}
+
+const MAX_SOURCED_CARDS = 10_000;
+const MAX_NAMES_SHOWN = 20;
+
+/** Cards that are fetched when first needed, and again in the background once they are old. */
+class FetchedCards {
+  cards: readonly AgentCard[] = [];
+  private fetchedAt = 0;
+  private pending: Promise<void> | undefined;
+
+  constructor(
+    private readonly fetch: () => Promise<readonly AgentCard[]>,
+    private readonly options: DirectoryOptions,
+  ) {}
+
+  /** Concurrent callers share one request. A failure keeps the cards that were there. */
+  load(): Promise<void> {
+    return (this.pending ??= this.fetch()
+      .then((cards) => void (this.cards = cards))
+      .finally(() => {
+        this.fetchedAt = performance.now();
+        this.pending = undefined;
+      }));
+  }
+
+  find(name: string): AgentCard | undefined {
+    const { refreshMs, logger, signal } = this.options;
+    const card = this.cards.find((known) => known.name === name);
+    if (card && !this.pending && performance.now() - this.fetchedAt > refreshMs) {
+      this.load().catch((error) => {
+        if (!signal.aborted) log(logger, 'warn', 'CARD_REFRESH_FAILED', { agent: name, error: messageOf(error) });
+      });
+    }
+    return card;
+  }
+}
+
+/** The cards by name. Files are read at once; a URL or the source is asked only when a name needs it. */
+export class AgentDirectory {
+  private readonly given = new Map<string, AgentCard>();
+  private readonly urls: FetchedCards[] = [];
+  private readonly sourced = new LRUCache<string, FetchedCards>({ max: MAX_SOURCED_CARDS });
+
+  constructor(
+    agentCards: readonly (object | string)[],
+    private readonly options: DirectoryOptions,
+  ) {
+    const origins = new Map<string, string>();
+    const register = (cards: readonly AgentCard[], origin: string) => {
+      for (const card of cards) {
+        const first = origins.get(card.name);
+        if (first) throw duplicate(card.name, `: in ${first} and in ${origin}`);
+        origins.set(card.name, origin);
+        this.given.set(card.name, card);
+      }
+    };
+    agentCards.forEach((input, index) =>
+      register(parseAgentCards(input, `agentCards[${index}]`), `agentCards[${index}]`),
+    );
+    for (const location of new Set(options.locations)) {
+      if (/^https?:\/\//i.test(location)) this.urls.push(this.cardsAtUrl(location));
+      else for (const file of cardFilesAt(location)) register(readCardFile(file), file);
+    }
+  }
+
+  /** Adds cards, each in place of an earlier one of its name. */
+  add(inputs: readonly (object | string)[]): void {
+    for (const card of inputs.flatMap((input) => parseAgentCards(input))) this.given.set(card.name, card);
+  }
+
+  async get(name: string, signal: AbortSignal): Promise<AgentCard> {
+    return this.known(name) ?? (await abortable(this.discover(name), signal));
+  }
+
+  /** The names of the configured cards, or where there are none the source's, and why any could not be fetched. */
+  async names(signal: AbortSignal): Promise<{ names: string[]; failures: Error[] }> {
+    const failures: Error[] = [];
+    const unfetched = this.urls.filter((url) => url.cards.length === 0);
+    await abortable(
+      Promise.all(unfetched.map((url) => url.load().catch((error: Error) => failures.push(error)))),
+      signal,
+    );
+    const { source } = this.options;
+    if (this.given.size + this.urls.length > 0 || !source?.list) return { names: this.configuredNames(), failures };
+    const listed = await abortable(source.list({ signal }), signal);
+    return { names: [...new Set(listed.map((card) => parseAgentCard(card).name))], failures };
+  }
+
+  private known(name: string): AgentCard | undefined {
+    const given = this.given.get(name);
+    if (given) return given;
+    for (const fetched of [...this.urls, this.sourced.get(name)]) {
+      const card = fetched?.find(name);
+      if (card) return card;
+    }
+    return undefined;
+  }
+
+  private async discover(name: string): Promise<AgentCard> {
+    const failures: unknown[] = [];
+    const ask = async (fetched: FetchedCards) => {
+      await fetched.load().catch((error) => failures.push(error));
+      return fetched.find(name) ?? Promise.reject(new Error('Another agent'));
+    };
+    // The first URL that has the name wins, so that one peer that hangs delays no other.
+    const unfetched = this.urls.filter((url) => url.cards.length === 0);
+    const card = await Promise.any(unfetched.map(ask)).catch(() => {
+      const { source } = this.options;
+      return source && ask(this.cardInSource(source, name)).catch(() => undefined);
+    });
+    if (card) return card;
+
+    const missing = `No card names the agent ${JSON.stringify(name)}`;
+    if (failures.length > 0) {
+      throw new A2atError('card.unavailable', `${missing}. ${failures.map(messageOf).join('. ')}`, {
+        cause: failures[0],
+      });
+    }
+    const names = this.configuredNames().slice(0, MAX_NAMES_SHOWN);
+    const known = names.map((other) => JSON.stringify(other)).join(', ');
+    throw new A2atError('agent.unknown', known ? `${missing}. Known: ${known}` : missing);
+  }
+
+  private configuredNames(): string[] {
+    return [...new Set([...this.given.keys(), ...this.urls.flatMap(({ cards }) => cards.map(({ name }) => name))])];
+  }
+
+  private cardsAtUrl(location: string): FetchedCards {
+    const url = httpUrlOf(location);
+    if (!url) throw new A2atError('config.invalid', 'A URL in cards is malformed, or holds a user name or password');
+    const fetched: FetchedCards = new FetchedCards(async () => {
+      const { dispatcher, timeoutMs, signal } = this.options;
+      const cards = await fetchCards(dispatcher, url, { timeoutMs, signal });
+      // Credentials go by name, so one peer must not be able to take another's.
+      const others = this.urls.filter((other) => other !== fetched).flatMap((other) => other.cards);
+      const taken = cards.find(({ name }) => this.given.has(name) || others.some((card) => card.name === name));
+      if (taken) throw duplicate(taken.name, `, the second at ${url.origin}${url.pathname}`);
+      return cards;
+    }, this.options);
+    return fetched;
+  }
+
+  private cardInSource(source: AgentCardSource, name: string): FetchedCards {
+    const { timeoutMs, signal: closing } = this.options;
+    const fetch = () =>
+      withAbortScope({ parents: [closing], timeoutMs }, async (signal) => {
+        const card = await abortable(source.get(name, { signal }), signal);
+        return card ? [parseAgentCard(card)] : [];
+      });
+    const fetched = this.sourced.get(name) ?? new FetchedCards(fetch, this.options);
+    this.sourced.set(name, fetched);
+    return fetched;
+  }
+}
+
+function duplicate(name: string, where: string): A2atError {
+  return new A2atError('card.invalid', `Two cards have the name ${JSON.stringify(name)}${where}`);
+}

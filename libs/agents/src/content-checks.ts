@@ -1,0 +1,34 @@
+import type { AgentCard } from '@a2a-js/sdk';
+import { A2atError, A2atExtension, MessageContent } from '../../protocol/src/index.js';
+
+const refuse = (code: string, message: string) => new A2atError(`extension.${code}`, message);
+
+/** The content as a MessageContent of this package, which a plain object from JSON or a second copy is not. */
+export function checkedContent(content: MessageContent): MessageContent {
+  if (!Array.isArray((content as Partial<MessageContent> | undefined)?.parts)) {
+    throw new A2atError(
+      'content.invalid_part',
+      'The content is no MessageContent; use MessageContent.text, data or of',
+    );
+  }
+  return content instanceof MessageContent ? content : MessageContent.of(content);
+}
+
+/** The checks before a first message. `extension` is the one that this kind of call needs. */
+export function checkFirstMessage(card: AgentCard, content: MessageContent, extension?: string): void {
+  const agent = JSON.stringify(card.name);
+  const declared = card.capabilities?.extensions ?? [];
+  const activates = (uri: string) => content.extensions.includes(uri);
+  for (const uri of extension ? [extension] : [A2atExtension.task].filter(activates)) {
+    if (!activates(uri)) throw refuse('not_activated', `The content does not activate ${uri}`);
+    const body = content.metadata[uri] ?? '';
+    if (typeof body === 'string' && !body.trim()) {
+      throw refuse('missing_metadata', `The content activates ${uri} but has no metadata under that key`);
+    }
+    if (!declared.some((offered) => offered.uri === uri)) {
+      throw refuse('not_declared', `The card of ${agent} does not declare ${uri}`);
+    }
+  }
+  const missing = declared.find(({ uri, required }) => required && !activates(uri));
+  if (missing) throw refuse('required', `${agent} requires ${missing.uri}, which the content does not activate`);
+}

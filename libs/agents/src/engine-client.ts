@@ -1,0 +1,249 @@
+import { TaskState, taskStateFromJSON, type AgentCard } from '@a2a-js/sdk';
+import { Observable } from 'rxjs';
+import { AbortScope, observe, withAbortScope } from '../../platform/src/index.js';
+import {
+  A2atError,
+  A2atExtension,
+  AbortCode,
+  type AgentEvent,
+  type CallOptions,
+  type MessageContent,
+  type ReceivedMessage,
+  type SendMessageResult,
+  type SendTaskOptions,
+} from '../../protocol/src/index.js';
+import { AgentLink } from './agent-link.js';
+import { AgentNetwork } from './agent-network.js';
+import { CallLimiter } from './call-limiter.js';
+import { checkedContent } from './content-checks.js';
+import {
+  Subscription,
+  type NotificationGap,
+  type NotificationListener,
+  type NotificationOptions,
+  type NotificationSubscription,
+} from './notification-subscription.js';
+import type { EngineClientOptions } from './options.js';
+import { TaskCall, type TaskCallOptions } from './tasks/task-call.js';
+import { TaskEvents } from './tasks/task-events.js';
+import { TaskFollower } from './tasks/task-follower.js';
+import { remoteTaskOf, resultOf, type RemoteTask } from './tasks/task-results.js';
+import { TaskView } from './tasks/task-view.js';
+
+export interface ListTasksOptions extends CallOptions {
+  readonly contextId?: string;
+  /** Such as `TASK_STATE_WORKING`. */
+  readonly state?: string;
+  /** 1 to 100. */
+  readonly pageSize?: number;
+  readonly pageToken?: string;
+  readonly includeArtifacts?: boolean;
+}
+
+export interface RemoteTaskPage {
+  readonly tasks: readonly RemoteTask[];
+  /** Empty on the last page. */
+  readonly nextPageToken: string;
+  readonly totalSize: number;
+}
+
+export interface FollowOptions extends CallOptions {
+  readonly onEvent?: (event: AgentEvent) => void;
+}
+
+export type NotificationEvent =
+  { readonly type: 'notification'; readonly received: ReceivedMessage } | ({ readonly type: 'gap' } & NotificationGap);
+
+type Work<T> = (link: AgentLink, scope: AbortScope) => Promise<T>;
+
+/** Calls agents by the names on their cards. It never sends a message twice. */
+export class EngineClient {
+  /** @internal */
+  readonly network: AgentNetwork;
+  /** @internal */
+  readonly sendTimeoutMs: number;
+  private readonly limiters = new Map<string, CallLimiter>();
+
+  /** Reads the card, credentials and TLS files, and throws for one that cannot be used. It calls nobody yet. */
+  constructor(options: EngineClientOptions = {}) {
+    this.network = new AgentNetwork(options);
+    this.sendTimeoutMs = this.network.settings.sendTimeoutSeconds * 1000;
+  }
+
+  /** Adds cards, each in place of an earlier one of its name. Calls in progress keep theirs. */
+  addAgentCards(cards: readonly (object | string)[]): void {
+    this.network.directory.add(cards);
+  }
+
+  getAgentCard(agentName: string, options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AgentCard> {
+    return this.call('getAgentCard', agentName, options, async (link, { signal }) =>
+      structuredClone(await link.card(signal)),
+    );
+  }
+
+  /** The cards that were configured or added, or where there are none those of the `cardSource`. */
+  async listAgentCards(options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AgentCard[]> {
+    const { directory, closing } = this.network;
+    const { signal, timeoutMs = this.sendTimeoutMs } = options;
+    this.network.assertOpen();
+    return withAbortScope({ parents: [signal, closing], timeoutMs }, async (bounded) => {
+      const { names, failures } = await directory.names(bounded);
+      if (failures[0]) throw failures[0];
+      return structuredClone(await Promise.all(names.map((name) => directory.get(name, bounded))));
+    });
+  }
+
+  /**
+   * Starts a task in a new context and follows it to its end. A task that fails resolves with `success: false`.
+   * A refusal, a deadline or an abort rejects, and the remote task is cancelled.
+   */
+  sendTask(agentName: string, content: MessageContent, options: SendTaskOptions = {}): Promise<SendMessageResult> {
+    return this.runTask('sendTask', agentName, content, { ...options, limiter: this.limiterOf(agentName) });
+  }
+
+  /** Sends Authorization-T content, on connections of its own. */
+  sendAuthorization(
+    agentName: string,
+    content: MessageContent,
+    options: FollowOptions = {},
+  ): Promise<SendMessageResult> {
+    return this.runTask('sendAuthorization', agentName, content, {
+      ...options,
+      extension: A2atExtension.authorization,
+    });
+  }
+
+  getTask(agentName: string, taskId: string, options: CallOptions = {}): Promise<RemoteTask> {
+    return this.call('getTask', agentName, options, async (link, { signal }) =>
+      remoteTaskOf(await link.getTask(named(link, taskId), signal)),
+    );
+  }
+
+  cancelTask(agentName: string, taskId: string, options: CallOptions = {}): Promise<RemoteTask> {
+    return this.call('cancelTask', agentName, options, async (link, { signal }) =>
+      remoteTaskOf(await link.cancelTask(named(link, taskId), signal)),
+    );
+  }
+
+  /** One page of the tasks that the agent shows to our identity. */
+  listTasks(agentName: string, options: ListTasksOptions = {}): Promise<RemoteTaskPage> {
+    const { contextId, state: status, pageSize, pageToken, includeArtifacts } = options;
+    return this.call('listTasks', agentName, options, async (link, { signal }) => {
+      if (status !== undefined && taskStateFromJSON(status) === TaskState.UNRECOGNIZED) {
+        throw new A2atError(
+          'agent.invalid_request',
+          `${JSON.stringify(status)} is no state such as TASK_STATE_WORKING`,
+        );
+      }
+      const query = { contextId, status, pageSize, pageToken: pageToken || undefined, includeArtifacts };
+      const page = await link.listTasks(query, signal);
+      return { ...page, tasks: page.tasks.map(remoteTaskOf) };
+    });
+  }
+
+  /** Follows an existing task to its end. An abort or a deadline stops the wait and leaves the task alone. */
+  subscribeToTask(agentName: string, taskId: string, options: FollowOptions = {}): Promise<RemoteTask> {
+    return this.call('subscribeToTask', agentName, options, async (link, { signal }) => {
+      const view = new TaskView(link, new TaskEvents(link, options.onEvent));
+      const follower = new TaskFollower(link, view, () => view.hasEnded);
+      await follower.poll(named(link, taskId), signal);
+      await follower.follow(signal);
+      return resultOf(view.facts()) as RemoteTask;
+    });
+  }
+
+  /** Subscribes with Notification-T content, on connections of its own. The listener gets every event, the first too. */
+  openNotification(
+    agentName: string,
+    content: MessageContent,
+    listener: NotificationListener,
+    options: NotificationOptions = {},
+  ): NotificationSubscription {
+    const { network } = this;
+    network.assertOpen();
+    const link = new AgentLink(network, network.channel('notification'), agentName, options);
+    return new Subscription(link, content, listener, options);
+  }
+
+  /** `openNotification` as a cold Observable: each subscriber opens a subscription, and closes it by leaving. */
+  notifications(
+    agentName: string,
+    content: MessageContent,
+    options: Omit<NotificationOptions, 'onGap'> = {},
+  ): Observable<NotificationEvent> {
+    return new Observable((subscriber) => {
+      const listener: NotificationListener = (_, received) => subscriber.next({ type: 'notification', received });
+      const onGap = (gap: NotificationGap) => subscriber.next({ type: 'gap', ...gap });
+      const subscription = this.openNotification(agentName, content, listener, { ...options, onGap });
+      const fail = (error: unknown) => subscriber.error(error);
+      const refuse = ({ errorCode, error = '' }: SendMessageResult) =>
+        errorCode && fail(new A2atError(errorCode, error));
+      subscription.acknowledgement.then(refuse, () => undefined);
+      subscription.completion.then(() => subscriber.complete(), fail);
+      return () => subscription.close();
+    });
+  }
+
+  /** Ends subscriptions and calls in progress, cancels their remote tasks, and closes every connection. */
+  close(): Promise<void> {
+    return this.network.close();
+  }
+
+  private runTask(
+    operation: 'sendTask' | 'sendAuthorization',
+    agentName: string,
+    content: MessageContent,
+    options: Omit<TaskCallOptions, 'timeoutMs'> & CallOptions,
+  ): Promise<SendMessageResult> {
+    const { timeoutMs = this.sendTimeoutMs } = options;
+    return this.call(operation, agentName, options, (link, scope) =>
+      new TaskCall(link, checkedContent(content), scope, { ...options, timeoutMs }).run(),
+    );
+  }
+
+  private async call<T extends object>(
+    operation: string,
+    agent: string,
+    options: SendTaskOptions,
+    work: Work<T>,
+  ): Promise<T> {
+    const { network } = this;
+    const { signal, timeoutMs = this.sendTimeoutMs } = options;
+    network.assertOpen();
+    const channel = network.channel(operation === 'sendAuthorization' ? 'authorization' : 'task');
+    const link = new AgentLink(network, channel, agent, options);
+    const timeoutError = () =>
+      new A2atError(AbortCode.timeout, `The call to ${JSON.stringify(agent)} did not end within ${timeoutMs} ms`);
+    const scope = new AbortScope({ parents: [signal, network.closing], timeoutMs, timeoutError });
+    const labels = { 'a2at.agent': agent, 'a2at.operation': operation };
+    const observed = observe('agent_call', { labels }, async (observation) => {
+      try {
+        const result = await work(link, scope);
+        const { errorCode } = result as Partial<SendMessageResult>;
+        if (errorCode && operation.startsWith('send')) observation.fail(errorCode);
+        return result;
+      } catch (error) {
+        link.logRefusal(error);
+        throw error;
+      } finally {
+        scope.dispose();
+        observation.span.setAttributes({ 'a2a.context_id': link.ids.contextId, 'a2a.task_id': link.ids.remoteTaskId });
+      }
+    });
+    return network.track(observed);
+  }
+
+  private limiterOf(agent: string): CallLimiter | undefined {
+    const limit = this.network.settingOf(agent, 'maxConcurrentCalls');
+    if (limit !== undefined && !this.limiters.has(agent)) this.limiters.set(agent, new CallLimiter(limit));
+    return this.limiters.get(agent);
+  }
+}
+
+/** Checks a task id of the host's, which becomes a path segment, and notes it for the logs. */
+function named(link: AgentLink, taskId: string): string {
+  if (typeof taskId !== 'string' || /^\.{0,2}$/.test(taskId)) {
+    throw new A2atError('agent.invalid_request', 'A task id must be a string that is not empty, "." or ".."');
+  }
+  return (link.ids.remoteTaskId = taskId);
+}

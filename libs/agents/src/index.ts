@@ -1,0 +1,15 @@
+export type { AgentCardSource } from './cards/agent-directory.js';
+export * from './credentials/index.js';
+export * from './engine-client.js';
+export type {
+  NotificationGap,
+  NotificationHeartbeat,
+  NotificationListener,
+  NotificationOptions,
+  NotificationSubscription,
+} from './notification-subscription.js';
+export type { EngineClientOptions } from './options.js';
+export { RemoteA2AError } from './remote-error.js';
+export * from './task-cleanup.js';
+export { contextIdOf } from './tasks/call-journal.js';
+export type { RemoteTask } from './tasks/task-results.js';

@@ -1,0 +1,220 @@
+import { randomUUID } from 'node:crypto';
+import { TaskState } from '@a2a-js/sdk';
+import { AbortScope, log, logError, sleep } from '../../platform/src/index.js';
+import {
+  A2atError,
+  A2atExtension,
+  AbortCode,
+  abortErrorOf,
+  messageOf,
+  receivedMessage,
+  type CallOptions,
+  type MessageContent,
+  type ReceivedMessage,
+  type SendMessageResult,
+} from '../../protocol/src/index.js';
+import type { AgentLink } from './agent-link.js';
+import { checkedContent, checkFirstMessage } from './content-checks.js';
+import { hasCode, isTransient, RemoteA2AError } from './remote-error.js';
+import { factsOf, resultOf, type TaskFacts } from './tasks/task-results.js';
+import type { Frame } from './wire/frames.js';
+
+/** A time in which notifications may have been missed. Times are epoch milliseconds. */
+export interface NotificationGap {
+  /** The last sign of life on the stream that was lost. */
+  readonly from: number;
+  /** When the new subscription was acknowledged. */
+  readonly to: number;
+  /** The code of the error that ended the stream, or `ended` where the agent closed it. */
+  readonly reason: string;
+}
+
+export interface NotificationOptions extends Omit<CallOptions, 'timeoutMs'> {
+  readonly ackTimeoutMs?: number;
+  /** The silence, comments included, that ends the stream after its acknowledgement. 0 is never. */
+  readonly idleTimeoutMs?: number;
+  /** Subscribes again, in a new context, when an acknowledged stream ends. Attempts in a row are unlimited by default. */
+  readonly reconnect?: boolean | { readonly maxAttempts?: number; readonly maxDelayMs?: number };
+  /** Called after a reconnection, before its first event. */
+  readonly onGap?: (gap: NotificationGap) => unknown;
+}
+
+/** Times are epoch milliseconds. */
+export interface NotificationHeartbeat {
+  readonly active: boolean;
+  readonly openedAt: number;
+  /** The last activity on the stream. SSE comments count. */
+  readonly lastEventAt: number | undefined;
+  readonly lastBusinessEventAt: number | undefined;
+  /** Decoded A2A events, the acknowledgement included. */
+  readonly eventCount: number;
+}
+
+export interface NotificationSubscription {
+  /** The first event. `success` is false if it shows a task that failed, was cancelled or was rejected. */
+  readonly acknowledgement: Promise<SendMessageResult>;
+  /** Resolves when the stream has ended or was closed, and rejects with what broke it. */
+  readonly completion: Promise<void>;
+  heartbeat(): NotificationHeartbeat;
+  close(): void;
+}
+
+export type NotificationListener = (subscription: NotificationSubscription, received: ReceivedMessage) => unknown;
+
+const FIRST_DELAY_MS = 100;
+const MAX_DELAY_MS = 30_000;
+
+/** One long-lived Notification-T stream. A terminal state in it is a result like any other, and ends nothing. */
+export class Subscription implements NotificationSubscription {
+  readonly acknowledgement: Promise<SendMessageResult>;
+  readonly completion: Promise<void>;
+  private readonly scope: AbortScope;
+  private readonly openedAt = Date.now();
+  private lastEventAt: number | undefined;
+  private lastBusinessEventAt: number | undefined;
+  private eventCount = 0;
+  private acknowledge!: (result: SendMessageResult) => void;
+  private isAccepted = false;
+  private lost: Omit<NotificationGap, 'to'> | undefined;
+
+  constructor(
+    private readonly link: AgentLink,
+    content: MessageContent,
+    private readonly listener: NotificationListener,
+    private readonly options: NotificationOptions,
+  ) {
+    const { network } = link;
+    this.scope = new AbortScope({ parents: [options.signal, network.closing] });
+    const ended = this.run(content).finally(() => this.close());
+    this.acknowledgement = new Promise((resolve, reject) => {
+      this.acknowledge = resolve;
+      ended.then(() => reject(abortErrorOf(this.scope.signal)), reject);
+    });
+    this.completion = network.track(ended);
+    // A host may await neither, and a failure is logged.
+    this.acknowledgement.catch(() => undefined);
+  }
+
+  heartbeat(): NotificationHeartbeat {
+    const { openedAt, lastEventAt, lastBusinessEventAt, eventCount } = this;
+    return { active: !this.scope.signal.aborted, openedAt, lastEventAt, lastBusinessEventAt, eventCount };
+  }
+
+  close(): void {
+    this.scope.abort(new A2atError(AbortCode.cancelled, 'The subscription was closed'));
+  }
+
+  private async run(given: MessageContent): Promise<void> {
+    const { link } = this;
+    const { signal } = this.scope;
+    try {
+      const content = checkedContent(given);
+      checkFirstMessage(await link.card(signal), content, A2atExtension.notification);
+      if (!(await link.streams(signal))) {
+        throw new A2atError('agent.no_streaming', `${JSON.stringify(link.agent)} does not stream, so it cannot notify`);
+      }
+      await this.stayConnected(content, signal);
+    } catch (error) {
+      if (signal.aborted) return;
+      link.logRefusal(error);
+      log(link.network.logger, 'warn', 'NOTIFICATION_FAILED', { ...link.fields(), error: messageOf(error) });
+      throw error;
+    }
+  }
+
+  private async stayConnected(content: MessageContent, signal: AbortSignal): Promise<void> {
+    const { reconnect } = this.options;
+    const { maxAttempts = Infinity, maxDelayMs = MAX_DELAY_MS } = typeof reconnect === 'object' ? reconnect : {};
+    for (let attempts = 0, delayMs = FIRST_DELAY_MS; ; attempts++) {
+      const [eventsBefore, startedAt] = [this.eventCount, performance.now()];
+      const failure = await this.stream(content).catch((error: A2atError) => error);
+      if (this.eventCount > eventsBefore) attempts = 0;
+      // An agent that acknowledges and hangs up at once must not be called in a tight loop.
+      if (performance.now() - startedAt > maxDelayMs) delayMs = FIRST_DELAY_MS;
+      const goesOn = reconnect && this.isAccepted && attempts < maxAttempts && !signal.aborted;
+      if (failure && !(goesOn && mayPass(failure))) throw failure;
+      if (!goesOn) return;
+      const reason = failure?.code ?? 'ended';
+      if (!this.lost) log(this.link.network.logger, 'warn', 'NOTIFICATION_LOST', { ...this.link.fields(), reason });
+      this.lost ??= { from: this.lastEventAt ?? this.openedAt, reason };
+      const retryAfter = failure instanceof RemoteA2AError ? Number(failure.retryAfter) * 1000 || 0 : 0;
+      await sleep(Math.max(Math.min(delayMs, maxDelayMs) * (0.5 + Math.random() / 2), retryAfter), signal);
+      delayMs *= 2;
+    }
+  }
+
+  private async stream(content: MessageContent): Promise<undefined> {
+    const { link, options } = this;
+    const { notificationAckTimeoutSeconds, notificationIdleTimeoutSeconds } = link.network.settings;
+    const { ackTimeoutMs = notificationAckTimeoutSeconds * 1000 } = options;
+    const { idleTimeoutMs = notificationIdleTimeoutSeconds * 1000 } = options;
+    const scope = new AbortScope({ parents: [this.scope.signal] });
+    const endAfter = (ms: number, code: string, problem: string) =>
+      setTimeout(() => scope.abort(new A2atError(code, `${JSON.stringify(link.agent)} ${problem} ${ms} ms`)), ms);
+    let timer = endAfter(ackTimeoutMs, 'notification.ack_timeout', 'did not acknowledge the subscription within');
+    let isFirst = true;
+    const contextId = (link.ids.contextId = randomUUID());
+    link.ids.remoteTaskId = undefined;
+
+    const onActivity = () => {
+      this.lastEventAt = Date.now();
+      if (!isFirst && idleTimeoutMs > 0) timer.refresh();
+    };
+    const onFrame = (frame: Frame) => {
+      if (scope.signal.aborted) return true;
+      const facts = { ...factsOfFrame(frame), contextId };
+      link.ids.remoteTaskId ??= facts.taskId;
+      this.eventCount++;
+      this.lastBusinessEventAt = this.lastEventAt;
+      if (isFirst) {
+        isFirst = false;
+        clearTimeout(timer);
+        if (idleTimeoutMs > 0) timer = endAfter(idleTimeoutMs, 'notification.idle_timeout', 'was silent for');
+        this.onAcknowledged(resultOf(facts));
+      }
+      const received = receivedMessage(facts);
+      this.tell(() => this.listener(this, received));
+      return false;
+    };
+    try {
+      await link.send({ messageId: randomUUID(), contextId, content }, { signal: scope.signal, onActivity, onFrame });
+    } finally {
+      clearTimeout(timer);
+      scope.dispose();
+    }
+  }
+
+  private onAcknowledged(result: SendMessageResult): void {
+    const { lost } = this;
+    this.isAccepted = result.errorCode === undefined;
+    this.acknowledge({ ...result, success: this.isAccepted });
+    if (!lost) return;
+    // Nobody awaits a later acknowledgement, so its refusal must show as the subscription's failure.
+    if (result.errorCode) throw new A2atError(result.errorCode, result.error ?? result.errorCode);
+    this.lost = undefined;
+    this.tell(() => this.options.onGap?.({ ...lost, to: Date.now() }));
+  }
+
+  private tell(callback: () => unknown): void {
+    const report = (error: unknown) => logError(this.link.network.logger, 'LISTENER_FAILED', error, this.link.fields());
+    new Promise((resolve) => resolve(callback())).catch(report);
+  }
+}
+
+function mayPass(error: unknown): boolean {
+  const codes = ['notification.ack_timeout', 'notification.idle_timeout', 'remote.no_response', 'auth.login_failed'];
+  return (
+    isTransient(error) ||
+    hasCode(error, ...codes) ||
+    (error instanceof RemoteA2AError && error.equivalentStatus === 401)
+  );
+}
+
+/** Each event stands alone: nothing is accumulated, and an update's metadata is given as the task's. */
+function factsOfFrame({ $case, value }: Frame): Omit<TaskFacts, 'contextId'> {
+  if ($case === 'task') return factsOf(value);
+  if ($case === 'message') return { message: value };
+  const update = { taskId: value.taskId, taskMetadata: value.metadata };
+  if ($case === 'statusUpdate') return { ...update, state: value.status?.state, message: value.status?.message };
+  return { ...update, state: TaskState.TASK_STATE_WORKING, artifacts: value.artifact ? [value.artifact] : [] };
+}

@@ -1,0 +1,121 @@
+import type { Task } from '@a2a-js/sdk';
+import { taskCleanupSection } from '../../config/src/sections/agents.js';
+import { withDefaults, type OptionsOf, type ValuesOf } from '../../config/src/setting.js';
+import { log, withAbortScope } from '../../platform/src/index.js';
+import { A2atError, isTerminalState, messageOf } from '../../protocol/src/index.js';
+import { AgentLink } from './agent-link.js';
+import type { EngineClient } from './engine-client.js';
+import { checkSettings } from './options.js';
+import { hasCode, invalidResponse, RemoteA2AError } from './remote-error.js';
+
+export interface TaskCleanupOptions extends Omit<OptionsOf<typeof taskCleanupSection>, 'enabled'> {
+  /** By default every agent of `listAgentCards`. */
+  readonly agents?: readonly string[];
+  /** Agents to leave out, such as the app's own. */
+  readonly except?: readonly string[];
+  /** The task ids and context ids that live work owns. Asked after an agent's tasks are listed. */
+  readonly spare?: () => ReadonlySet<string> | Promise<ReadonlySet<string>>;
+  readonly signal?: AbortSignal;
+}
+
+export interface TaskCleanupReport {
+  readonly cancelled: { agent: string; taskId: string }[];
+  /** Tasks that ended between the listing and the cancel. */
+  readonly alreadyEnded: { agent: string; taskId: string }[];
+  readonly spared: { agent: string; taskId: string }[];
+  /** Empty unless `failFast` is off. */
+  readonly failures: Error[];
+}
+
+type Limits = ValuesOf<typeof taskCleanupSection>;
+
+const LIVE_STATES = ['SUBMITTED', 'WORKING', 'INPUT_REQUIRED', 'AUTH_REQUIRED'].map((name) => `TASK_STATE_${name}`);
+/** For a peer that ignores the state filter and lists its whole history. */
+const SPARE_PAGES = 1_000;
+const CANCELS_AT_ONCE = 8;
+
+/** Cancels the live tasks that the agents show to the client's identity, over connections that end with it. */
+export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOptions = {}): Promise<TaskCleanupReport> {
+  const { network, sendTimeoutMs: timeoutMs } = client;
+  const limits = withDefaults(taskCleanupSection, options);
+  checkSettings(taskCleanupSection, limits);
+  network.assertOpen();
+  const report: TaskCleanupReport = { cancelled: [], alreadyEnded: [], spared: [], failures: [] };
+  const channel = network.openChannel('cleanup');
+
+  const cleanUp = async (signal: AbortSignal) => {
+    const fail = (cause: unknown, agent?: string) => {
+      signal.throwIfAborted();
+      const where = agent === undefined ? '' : ` on ${JSON.stringify(agent)}`;
+      const failure = new A2atError('cleanup.failed', `Task cleanup failed${where}: ${messageOf(cause)}`, { cause });
+      if (limits.failFast) throw failure;
+      log(network.logger, 'warn', 'TASK_CLEANUP_FAILED', { agent, error: messageOf(cause) });
+      report.failures.push(failure);
+    };
+    const found = options.agents
+      ? { names: options.agents, failures: [] }
+      : await network.directory.names(signal).catch((error: Error) => ({ names: [], failures: [error] }));
+    for (const failure of found.failures) fail(failure);
+
+    for (const agent of found.names.filter((name) => !options.except?.includes(name))) {
+      const link = new AgentLink(network, channel, agent, {});
+      const failHere = (cause: unknown) => {
+        link.logRefusal(cause);
+        fail(cause, agent);
+        return [];
+      };
+      const tasks = await liveTasks(link, limits, signal).catch(failHere);
+      const owned = tasks.length > 0 ? await options.spare?.() : undefined;
+      const settle = async ({ id: taskId, contextId }: Task) => {
+        if (owned?.has(taskId) || owned?.has(contextId)) return void report.spared.push({ agent, taskId });
+        if (!(await cancel(link, taskId, signal))) return void report.alreadyEnded.push({ agent, taskId });
+        report.cancelled.push({ agent, taskId });
+        log(network.logger, 'info', 'TASK_CLEANUP_CANCELLED', { agent, remoteTaskId: taskId, contextId });
+      };
+      for (let start = 0; start < tasks.length; start += CANCELS_AT_ONCE) {
+        const outcomes = await Promise.allSettled(tasks.slice(start, start + CANCELS_AT_ONCE).map(settle));
+        for (const outcome of outcomes) if (outcome.status === 'rejected') failHere(outcome.reason);
+      }
+    }
+  };
+  const work = withAbortScope({ parents: [options.signal, network.closing], timeoutMs }, cleanUp);
+  await network.track(work.finally(() => channel.close()));
+  const counts = Object.entries(report).map(([name, list]: [string, unknown[]]) => [name, list.length] as const);
+  log(network.logger, 'info', 'TASK_CLEANUP', Object.fromEntries(counts));
+  return report;
+}
+
+/** Everything is listed before anything is cancelled, since a cancel would shift the pages. */
+async function liveTasks(link: AgentLink, { pageSize, maxTasks }: Limits, signal: AbortSignal): Promise<Task[]> {
+  const live = new Map<string, Task>();
+  for (const status of LIVE_STATES) {
+    const tokens = new Set<string>();
+    for (let pageToken: string | undefined; pageToken !== '';) {
+      const { tasks, nextPageToken } = await link.listTasks({ status, pageSize, pageToken, historyLength: 0 }, signal);
+      for (const task of tasks) if (!isTerminalState(task.status?.state)) live.set(task.id, task);
+      if (live.size > maxTasks) {
+        throw new A2atError('cleanup.too_many_tasks', `More than ${maxTasks} tasks are live; see max-tasks`);
+      }
+      if (tokens.has(nextPageToken) || tokens.size > maxTasks + SPARE_PAGES) {
+        throw invalidResponse(link.agent, 'lists pages of tasks without end');
+      }
+      tokens.add(nextPageToken);
+      pageToken = nextPageToken;
+    }
+  }
+  return [...live.values()];
+}
+
+/** False if the task had ended. An agent's word that it cannot cancel is no proof of that, so the task is read. */
+async function cancel(link: AgentLink, taskId: string, signal: AbortSignal): Promise<boolean> {
+  const isGone = (error: unknown) => hasCode(error, 'a2a.task_not_found');
+  try {
+    await link.cancelTask(taskId, signal);
+    return true;
+  } catch (error) {
+    if (isGone(error)) return false;
+    const hasEnded = () => link.getTask(taskId, signal).then((task) => isTerminalState(task.status?.state), isGone);
+    if (error instanceof RemoteA2AError && (await hasEnded())) return false;
+    throw error;
+  }
+}

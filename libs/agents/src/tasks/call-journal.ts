@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import { Message } from '@a2a-js/sdk';
+import { v5 as uuidV5 } from 'uuid';
+import { A2atError, MessageContent, snapshot, type JsonObject, type TaskJournal } from '../../../protocol/src/index.js';
+import type { Round } from './negotiator.js';
+
+/** A call's progress. Later releases must read what this one stores, and derive the same ids from a seed. */
+export interface Checkpoint {
+  /** True from just before a message goes out until the agent is known to have it. */
+  readonly sending: boolean;
+  readonly taskId?: string;
+  /** The agent's last answer, where that was a bare message, which cannot be asked for again. */
+  readonly bareMessage?: Message;
+  readonly rounds: readonly Round[];
+}
+
+const FORMAT = 1;
+const ID_NAMESPACE = '6f1c0b0e-52a4-4d0b-9a57-3a2a7c0de5a1';
+
+/** The context id of the call with this seed. */
+export const contextIdOf = (seed: string) => uuidV5(`${seed}/context`, ID_NAMESPACE);
+
+/** A call's ids and checkpoints. Without a journal the ids are random and nothing is stored. */
+export class CallJournal {
+  readonly contextId: string;
+  readonly recovered: Checkpoint | undefined;
+  /** Set once the journal has refused a checkpoint: the call is now another process's to finish. */
+  refusal: { readonly error: unknown } | undefined;
+  private readonly messageIds: string[] = [];
+  private written: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly journal: TaskJournal | undefined,
+    private readonly onRefusal: () => void,
+  ) {
+    this.contextId = journal ? contextIdOf(journal.seed) : randomUUID();
+    this.recovered = journal?.recovered && checkpointOf(journal.recovered);
+  }
+
+  get isKept(): boolean {
+    return this.journal !== undefined;
+  }
+
+  /** 0 is the task's first message, 1 the first reply. */
+  messageId(index: number): string {
+    const { journal } = this;
+    return (this.messageIds[index] ??= journal
+      ? uuidV5(`${journal.seed}/message/${index}`, ID_NAMESPACE)
+      : randomUUID());
+  }
+
+  /** Checkpoints are written in order. `flushed` tells when. */
+  record({ bareMessage, ...rest }: Checkpoint): void {
+    const { journal } = this;
+    if (!journal) return;
+    const stored = { format: FORMAT, ...rest, bareMessage: bareMessage && Message.toJSON(bareMessage) };
+    const json = snapshot<JsonObject>(stored, 'The checkpoint');
+    this.written = this.written.then(() => journal.record(json));
+    this.written.catch((error: unknown) => {
+      this.refusal ??= { error };
+      this.onRefusal();
+    });
+  }
+
+  flushed(): Promise<void> {
+    return this.written;
+  }
+}
+
+function checkpointOf(json: JsonObject): Checkpoint {
+  if (json.format !== FORMAT) {
+    throw new A2atError('remote.outcome_unknown', 'The call was recorded in a format that this release does not know');
+  }
+  const stored = json as unknown as Checkpoint;
+  const rounds = stored.rounds.map(({ received, reply, ...round }) => ({
+    ...round,
+    received: { ...received, message: received.message && MessageContent.of(received.message) },
+    reply: reply.kind === 'send' ? { ...reply, content: MessageContent.of(reply.content) } : reply,
+  }));
+  return { ...stored, rounds, bareMessage: stored.bareMessage && Message.fromJSON(stored.bareMessage) };
+}

@@ -1,0 +1,202 @@
+import { abortable, AbortScope, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { A2atError, messageOf, type MessageContent } from '../../../protocol/src/index.js';
+import type { AgentLink, FrameListener } from '../agent-link.js';
+import { hasCode, RemoteA2AError } from '../remote-error.js';
+import type { CallJournal } from './call-journal.js';
+import type { Round } from './negotiator.js';
+import { cancelQuietly, cancelUnnamed } from './remote-cancel.js';
+import type { TaskEvents } from './task-events.js';
+import type { TaskFollower } from './task-follower.js';
+import type { TaskView } from './task-view.js';
+
+export interface CourierParts {
+  readonly link: AgentLink;
+  readonly view: TaskView;
+  readonly events: TaskEvents;
+  readonly follower: TaskFollower;
+  readonly journal: CallJournal;
+  /** The rounds so far. Their number is the index of the message to send. */
+  readonly rounds: readonly Round[];
+  /** True while the task shows the pause that the last reply answered. */
+  readonly isUnmoved: () => boolean;
+  readonly signal: AbortSignal;
+}
+
+type Arrival = 'arrived' | 'absent' | 'unknown';
+
+const STALE = 'agent.stale_checkpoint';
+const MAX_CHECKPOINT_RENEWALS = 2;
+/** How long to look for the task of a message whose connection broke. */
+const LOOKUP_MS = 1_000;
+const LOOKUP_PAUSE_MS = 100;
+const HISTORY_LENGTH = 1_000;
+
+/** Gets each message of a call to the agent at most once, and cancels what a failed call leaves behind. */
+export class MessageCourier {
+  /** A message may have reached the agent, and no answer has shown it. */
+  private isUnanswered: boolean;
+  /** The request in progress. It outlives an abort of the call while its answer may still name a task to cancel. */
+  private request: AbortScope | undefined;
+  private wasAnswered = false;
+  private searchUntil = 0;
+
+  constructor(private readonly parts: CourierParts) {
+    this.isUnanswered = parts.journal.recovered?.sending ?? false;
+    if (this.isUnanswered) this.searchUntil = performance.now() + this.recoveryWaitMs;
+  }
+
+  /** Sends the message and listens to its answer. `graceMs` ends the listening that long after the first event. */
+  async send(content: MessageContent, graceMs?: number): Promise<void> {
+    const { view, events, signal } = this.parts;
+    this.wasAnswered = false;
+    if (view.taskId === undefined) view.message = undefined;
+    else view.awaitsMove = true;
+    events.emit({ type: 'agent_request', content });
+    for (let renewals = 0; ; renewals++) {
+      try {
+        return await this.attempt(content, renewals < MAX_CHECKPOINT_RENEWALS, graceMs);
+      } catch (error) {
+        signal.throwIfAborted();
+        if (!hasCode(error, STALE)) return this.afterFailure(error);
+      }
+    }
+  }
+
+  /** After a crash between recording and hearing back: sends only if the agent shows that the message never came. */
+  async resume(content: MessageContent, graceMs?: number): Promise<void> {
+    const { follower, signal } = this.parts;
+    let arrival: Arrival;
+    try {
+      arrival = await this.awaitArrival(this.recoveryWaitMs, () =>
+        follower.persistently(() => this.look(signal), signal),
+      );
+    } catch (cause) {
+      signal.throwIfAborted();
+      throw this.outcomeUnknown(cause);
+    }
+    if (arrival === 'unknown') throw this.outcomeUnknown();
+    if (arrival === 'arrived') return this.acknowledge();
+    this.isUnanswered = false;
+    this.searchUntil = 0;
+    await this.send(content, graceMs);
+  }
+
+  /** Ends the request in progress, and leaves the remote task as it is. */
+  hangUp(): void {
+    this.request?.abort(new A2atError('net.closed', 'The call has ended'));
+  }
+
+  /** Cancels the remote task. Where its id is not known yet the search goes on in the background. */
+  async abandon(): Promise<void> {
+    const { link, view, journal } = this.parts;
+    if (view.taskId === undefined && this.isUnanswered) {
+      const isOnItsWay = () => this.isUnanswered && (!!this.request || performance.now() < this.searchUntil);
+      const search = cancelUnnamed(link, journal.contextId, isOnItsWay).finally(() => this.hangUp());
+      return void link.network.track(search);
+    }
+    this.hangUp();
+    if (view.taskId !== undefined && !view.hasEnded) await cancelQuietly(link, view.taskId);
+  }
+
+  private get recoveryWaitMs(): number {
+    return this.parts.link.network.settings.recoveryWaitSeconds * 1000;
+  }
+
+  private async attempt(content: MessageContent, mayRenew: boolean, graceMs: number | undefined): Promise<void> {
+    const { link, view, follower, journal, rounds, signal } = this.parts;
+    const { taskId } = view;
+    const message = { messageId: journal.messageId(rounds.length), contextId: journal.contextId, taskId, content };
+    const recordedAt = performance.now();
+    signal.throwIfAborted();
+    journal.record({ sending: true, taskId, rounds });
+    if (journal.isKept) await abortable(journal.flushed(), signal);
+
+    const beforeWrite = () => {
+      signal.throwIfAborted();
+      // A process that was frozen since its checkpoint may have been replaced. Writing it again finds out.
+      if (journal.isKept && mayRenew && performance.now() - recordedAt > this.recoveryWaitMs) {
+        throw new A2atError(STALE, 'The checkpoint is too old to send on');
+      }
+      this.isUnanswered = true;
+    };
+    const request = (this.request = new AbortScope());
+    let grace: NodeJS.Timeout | undefined;
+    const afterFrame = () => {
+      if (this.wasAnswered) return;
+      this.acknowledge();
+      if (graceMs !== undefined) grace = setTimeout(() => this.hangUp(), graceMs);
+    };
+    const open = (listener: FrameListener) => link.send(message, { ...listener, beforeWrite });
+    const answered = follower.listen(open, request.signal, afterFrame).finally(() => {
+      clearTimeout(grace);
+      this.request = undefined;
+    });
+    await abortable(answered, signal);
+  }
+
+  private acknowledge(): void {
+    const { view, journal, rounds, signal } = this.parts;
+    this.isUnanswered = false;
+    this.wasAnswered = true;
+    if (signal.aborted) return;
+    const bareMessage = view.isBareMessage ? view.message : undefined;
+    journal.record({ sending: false, taskId: view.taskId, bareMessage, rounds });
+  }
+
+  /** Returns where the task can be followed in spite of the failure. */
+  private async afterFailure(error: unknown): Promise<void> {
+    const { view, signal: parent } = this.parts;
+    const isCut = hasCode(error, 'net.failed', 'net.closed');
+    if (!this.isUnanswered) {
+      if (isCut && this.wasAnswered) return;
+      throw error;
+    }
+    // A refusal makes no task, unless it is a gateway's that gave up waiting.
+    const wasRefused = error instanceof RemoteA2AError && ![502, 504].includes(error.equivalentStatus ?? 0);
+    if (wasRefused || hasCode(error, 'net.unreachable', 'net.tls')) this.isUnanswered = false;
+    if (!isCut) throw error;
+
+    const arrival = await withAbortScope({ parents: [parent], timeoutMs: this.recoveryWaitMs + LOOKUP_MS }, (signal) =>
+      this.awaitArrival(LOOKUP_MS, () => this.look(signal)),
+    ).catch(() => 'unknown');
+    parent.throwIfAborted();
+    if (arrival === 'arrived') return this.acknowledge();
+    if (arrival === 'absent' || view.taskId === undefined) throw this.outcomeUnknown(error);
+  }
+
+  private async awaitArrival(waitMs: number, look: () => Promise<Arrival>): Promise<Arrival> {
+    const until = performance.now() + waitMs;
+    for (let pauseMs = LOOKUP_PAUSE_MS; ; pauseMs *= 2) {
+      // Only a look that began after the wait can show that nothing is on its way.
+      const leftMs = until - performance.now();
+      const arrival = await look();
+      if (arrival === 'arrived' || leftMs <= 0) return arrival;
+      await sleep(Math.min(pauseMs, leftMs), this.parts.signal);
+    }
+  }
+
+  private async look(signal: AbortSignal): Promise<Arrival> {
+    const { link, view, journal, rounds, isUnmoved } = this.parts;
+    if (view.taskId === undefined) {
+      const task = await link.findTask(journal.contextId, signal);
+      link.ids.remoteTaskId = task?.id;
+      // An agent that has proposed without a task may answer without one too, and then lists nothing either way.
+      return task ? 'arrived' : rounds.length === 0 ? 'absent' : 'unknown';
+    }
+    const task = await link.getTask(view.taskId, signal, HISTORY_LENGTH);
+    view.awaitsMove = true;
+    view.apply({ $case: 'task', value: task });
+    const holds = (index: number) => task.history.some(({ messageId }) => messageId === journal.messageId(index));
+    if (holds(rounds.length) || !isUnmoved()) return 'arrived';
+    // The history shows what did not arrive only if it is known to hold what did.
+    return holds(rounds.length - 1) ? 'absent' : 'unknown';
+  }
+
+  private outcomeUnknown(cause?: unknown): A2atError {
+    const { link, journal, rounds } = this.parts;
+    const ids = { contextId: journal.contextId, messageId: journal.messageId(rounds.length) };
+    const why = cause === undefined ? '' : `: ${messageOf(cause)}`;
+    const message = `${JSON.stringify(link.agent)} may or may not have received the message, and it is not sent again${why}`;
+    return new A2atError('remote.outcome_unknown', message, { cause, details: ids });
+  }
+}

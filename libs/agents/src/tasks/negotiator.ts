@@ -1,0 +1,176 @@
+import { abortable } from '../../../platform/src/index.js';
+import {
+  A2atError,
+  A2atExtension,
+  BusinessFailure,
+  metadataLayersOf,
+  readNegotiation,
+  type JsonObject,
+  type MessageContent,
+  type NegotiationContext,
+  type NegotiationExchange,
+  type NegotiationReply,
+  type NegotiationStrategy,
+  type ReceivedMessage,
+} from '../../../protocol/src/index.js';
+import { checkedContent } from '../content-checks.js';
+
+/** A Propose and the host's answer to it. */
+export interface Round extends NegotiationExchange {
+  readonly context: NegotiationContext;
+  /** Absent for a Propose in a bare message. */
+  readonly taskId?: string;
+}
+
+export interface NegotiatorOptions {
+  readonly agent: string;
+  readonly submission: MessageContent;
+  readonly strategy: NegotiationStrategy | undefined;
+  readonly maxExchanges: number;
+}
+
+const failure = (code: string, message: string) => new A2atError(`negotiation.${code}`, message);
+
+/** The rules of Negotiation-T for one task: which Propose is new, whether it may be answered, and which answer may go. */
+export class Negotiator {
+  constructor(
+    private readonly options: NegotiatorOptions,
+    readonly rounds: Round[],
+  ) {}
+
+  /** True once the host has answered with an Abort. */
+  get isAborted(): boolean {
+    const reply = this.rounds.at(-1)?.reply;
+    return reply?.kind === 'send' && readNegotiation([reply.content.metadata])?.context.performative === 'ABORT';
+  }
+
+  /** Throws the host's Stop, if that was its last answer. */
+  throwIfStopped(): void {
+    const reply = this.rounds.at(-1)?.reply;
+    if (reply?.kind === 'stop') throw new BusinessFailure(reply.code, reply.reason);
+  }
+
+  isIn(received: ReceivedMessage): boolean {
+    return metadataLayersOf(received).some((layer) => A2atExtension.negotiation in layer);
+  }
+
+  /** True for a Propose of this task that has been answered. */
+  isRepeat(received: ReceivedMessage, taskId: string): boolean {
+    return this.isAnswered(this.currentLayers(received), taskId);
+  }
+
+  /** The Propose in what the agent sent, or undefined where it does not negotiate. Throws for one that breaks a rule. */
+  proposeIn(received: ReceivedMessage, taskId: string | undefined): NegotiationContext | undefined {
+    const context = readNegotiation(this.currentLayers(received))?.context;
+    if (!context) return undefined;
+    const invalid = (problem: string) =>
+      failure('invalid_metadata', `Invalid Negotiation-T message from ${this.agentName}: ${problem}`);
+    const earlier = this.rounds.findLast((round) => round.context.id === context.id);
+    if (context.performative !== 'PROPOSE') throw invalid(`${context.performative} came where a PROPOSE must`);
+    if (context.round > context.maxRounds) throw invalid(`round ${context.round} is past maxRounds`);
+    if (earlier && context.maxRounds !== earlier.context.maxRounds) throw invalid('maxRounds has changed');
+    if (earlier && context.round < earlier.context.round) throw invalid('the round has gone back');
+    if (earlier && context.round === earlier.context.round && taskId === undefined) {
+      throw invalid('it repeats an answered Propose, and there is no task to wait on');
+    }
+    return context;
+  }
+
+  /** The strategy to ask. Throws where this Propose must not reach the host. */
+  private strategy(): NegotiationStrategy {
+    const { submission, strategy, maxExchanges } = this.options;
+    if (!submission.extensions.includes(A2atExtension.negotiation)) {
+      const fix = 'to allow it, send content.withExtension(A2atExtension.negotiation)';
+      throw failure(
+        'not_activated',
+        `${this.agentName} proposes on a task that did not activate Negotiation-T; ${fix}`,
+      );
+    }
+    if (this.rounds.length >= maxExchanges) {
+      throw failure(
+        'budget_exhausted',
+        `${this.agentName} still proposes after ${maxExchanges} replies; see max-negotiation-exchanges`,
+      );
+    }
+    if (!strategy) throw failure('no_handler', `${this.agentName} proposes, and there is no onNegotiation to answer`);
+    return strategy;
+  }
+
+  /** Asks the host, checks its answer and adds the round. */
+  async answer(
+    propose: Omit<Round, 'reply'>,
+    { signal, remainingWait, onPrompt }: { signal: AbortSignal; remainingWait: number; onPrompt: () => void },
+  ): Promise<NegotiationReply> {
+    const { agent: agentName, submission: originalSubmission } = this.options;
+    const strategy = this.strategy();
+    const previousExchanges = this.rounds
+      .filter(({ context }) => context.id === propose.context.id)
+      .map(({ received, reply }) => ({ received, reply }));
+    const prompt = {
+      agentName,
+      originalSubmission,
+      received: propose.received,
+      previousExchanges,
+      remainingWait,
+      signal,
+    };
+    onPrompt();
+    let answer: NegotiationReply;
+    try {
+      answer = await abortable(strategy(prompt), signal);
+    } catch (cause) {
+      if (A2atError.is(cause)) throw cause;
+      // The host's message may hold a secret, so it stays in the cause.
+      throw new A2atError('negotiation.handler_failed', `onNegotiation failed for ${this.agentName}`, { cause });
+    }
+    const reply = checkedReply(answer, propose.context);
+    this.rounds.push({ ...propose, reply });
+    return reply;
+  }
+
+  private get agentName(): string {
+    return JSON.stringify(this.options.agent);
+  }
+
+  /** Stores keep a task's and its artifacts' metadata, so an answered Propose may linger there beside a new one. */
+  private currentLayers(received: ReceivedMessage): JsonObject[] {
+    const layers = metadataLayersOf(received);
+    const current = layers.filter((layer) => !this.isAnswered([layer]));
+    return current.some((layer) => A2atExtension.negotiation in layer) ? current : layers;
+  }
+
+  private isAnswered(layers: readonly JsonObject[], taskId?: string): boolean {
+    if (this.rounds.length === 0) return false;
+    try {
+      const seen = readNegotiation(layers)?.context;
+      const last = this.rounds.findLast(({ context }) => context.id === seen?.id);
+      if (seen?.performative !== 'PROPOSE' || last?.context.maxRounds !== seen.maxRounds) return false;
+      if (taskId === undefined) return seen.round <= last.context.round;
+      return seen.round === last.context.round && last.taskId === taskId;
+    } catch {
+      // `proposeIn` reports what is wrong with it.
+      return false;
+    }
+  }
+}
+
+function checkedReply(reply: NegotiationReply | undefined, propose: NegotiationContext): NegotiationReply {
+  const invalid = (problem: string, cause?: unknown) =>
+    new A2atError('negotiation.invalid_reply', `The answer of onNegotiation ${problem}`, { cause });
+  if (reply?.kind === 'stop') return reply;
+  if (reply?.kind !== 'send') throw invalid('is neither NegotiationReply.send nor NegotiationReply.stop');
+  const content = checkedContent(reply.content);
+  if (!content.extensions.includes(A2atExtension.negotiation)) throw invalid('does not activate Negotiation-T');
+  let context: NegotiationContext | undefined;
+  try {
+    context = readNegotiation([content.metadata])?.context;
+  } catch (cause) {
+    throw invalid(`is not valid. ${(cause as Error).message}`, cause);
+  }
+  if (!context) throw invalid('has no Negotiation-T metadata');
+  if (context.performative === 'PROPOSE') throw invalid('is a Propose, where it must be Accept, Reject or Abort');
+  if (context.id !== propose.id || context.round !== propose.round || context.maxRounds !== propose.maxRounds) {
+    throw invalid('must keep the id, round and maxRounds of the Propose');
+  }
+  return Object.freeze({ kind: 'send', content });
+}

@@ -1,0 +1,57 @@
+import { log, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { isTerminalState, messageOf } from '../../../protocol/src/index.js';
+import type { AgentLink } from '../agent-link.js';
+import { hasCode, isTransient } from '../remote-error.js';
+
+const RETRY_PAUSE_MS = 100;
+const CANCEL_ATTEMPTS = 2;
+
+const cancelDeadline = (link: AgentLink) => ({ timeoutMs: link.network.settings.cancelTimeoutSeconds * 1000 });
+
+/** Cancels the call's task on a short deadline of its own. A failure is only logged. */
+export async function cancelQuietly(link: AgentLink, taskId: string): Promise<void> {
+  const cancel = async (signal: AbortSignal, attempts: number): Promise<unknown> => {
+    try {
+      return await link.cancelTask(taskId, signal);
+    } catch (error) {
+      // A kept connection may have just been closed, or a token just revoked. A second cancel does no harm.
+      if (attempts === 1 || !hasCode(error, 'net.failed', 'a2a.http.401', 'a2a.unauthenticated')) throw error;
+      return cancel(signal, attempts - 1);
+    }
+  };
+  try {
+    await withAbortScope(cancelDeadline(link), (signal) => cancel(signal, CANCEL_ATTEMPTS));
+  } catch (error) {
+    if (hasCode(error, 'a2a.task_not_cancelable', 'a2a.task_not_found')) return;
+    log(link.network.logger, 'warn', 'CANCEL_FAILED', {
+      ...link.fields(),
+      remoteTaskId: taskId,
+      error: messageOf(error),
+    });
+  }
+}
+
+/**
+ * Cancels the task of a message whose answer has not named it. The id comes from that answer if it is still awaited,
+ * or from the agent's list of tasks.
+ */
+export async function cancelUnnamed(link: AgentLink, contextId: string, isOnItsWay: () => boolean): Promise<void> {
+  const search = async (signal: AbortSignal) => {
+    for (let canList = true; ; await sleep(RETRY_PAUSE_MS, signal)) {
+      const isLastLook = !isOnItsWay();
+      if (link.ids.remoteTaskId !== undefined) return link.ids.remoteTaskId;
+      try {
+        const task = canList ? await link.findTask(contextId, signal) : undefined;
+        if (task) return isTerminalState(task.status?.state) ? undefined : task.id;
+      } catch (error) {
+        canList = isTransient(error);
+      }
+      if (isLastLook) return undefined;
+    }
+  };
+  const taskId = await withAbortScope(cancelDeadline(link), search).catch(() => {
+    if (link.ids.remoteTaskId !== undefined) return link.ids.remoteTaskId;
+    log(link.network.logger, 'warn', 'CANCEL_FAILED', { ...link.fields(), error: 'The agent has not named its task' });
+  });
+  if (taskId !== undefined) await cancelQuietly(link, taskId);
+}

@@ -1,0 +1,156 @@
+import type { Task } from '@a2a-js/sdk';
+import { AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { A2atError, isInterruptedState, isTerminalState, messageOf } from '../../../protocol/src/index.js';
+import type { AgentLink, FrameListener } from '../agent-link.js';
+import { hasCode, isTransient, RemoteA2AError } from '../remote-error.js';
+import type { TaskView } from './task-view.js';
+
+const FIRST_PAUSE_MS = 20;
+const PAUSE_GROWTH = 1.5;
+/** Reads that fail in a row for a reason that may not pass, such as a 500 or an expired token. */
+const MAX_DOUBTFUL_FAILURES = 3;
+
+/** Follows one task by its stream, by subscribing again and by polling. It only reads, so it may try again freely. */
+export class TaskFollower {
+  private canSubscribe = true;
+  /** A subscription began without a snapshot, so events may be missing. */
+  private hasGap = false;
+  private hasReattached = false;
+  /** The latest news is the agent's stored task, which needs no confirming. */
+  private isStored = false;
+
+  constructor(
+    private readonly link: AgentLink,
+    private readonly view: TaskView,
+    private readonly isSettled: () => boolean,
+  ) {}
+
+  /**
+   * Applies the frames of one request until the task settles or the answer ends. A stream that has gone quiet is kept,
+   * and the task is asked for beside it, since a gateway may hold back or silently lose the rest.
+   */
+  async listen(
+    open: (listener: FrameListener) => Promise<void>,
+    signal: AbortSignal,
+    afterFrame: (isSnapshot: boolean) => void,
+  ): Promise<void> {
+    const scope = new AbortScope({ parents: [signal] });
+    let frames = 0;
+    let overtaken = false;
+    const apply: FrameListener['onFrame'] = (frame, bytes) => {
+      frames++;
+      this.view.apply(frame, bytes);
+      this.isStored = frame.$case === 'task';
+      afterFrame(this.isStored);
+      return this.isSettled();
+    };
+    const probe = async () => {
+      const before = frames;
+      const task = await this.lookUp(scope.signal);
+      const state = task?.status?.state;
+      if (!task || frames !== before || !(isTerminalState(state) || isInterruptedState(state))) return;
+      overtaken = apply({ $case: 'task', value: task }, 0);
+      if (overtaken) scope.abort(new A2atError('net.closed', 'The task has settled'));
+    };
+    let probing: Promise<unknown> | undefined;
+    const quiet = setInterval(() => {
+      probing ??= probe()
+        .catch(() => undefined)
+        .finally(() => (probing = undefined));
+    }, this.link.network.settings.quietStreamSeconds * 1000);
+    try {
+      await open({ signal: scope.signal, onFrame: (frame, bytes) => (quiet.refresh(), apply(frame, bytes)) });
+    } catch (error) {
+      if (!overtaken) throw error;
+    } finally {
+      clearInterval(quiet);
+      scope.dispose();
+      if (probing) scope.abort(new A2atError('net.closed', 'The stream has ended'));
+    }
+  }
+
+  /** Returns once the task has settled. A lost connection is tried again until the signal aborts. */
+  async follow(signal: AbortSignal): Promise<void> {
+    const { taskId } = this.view;
+    if (taskId === undefined) return;
+    let pauseMs = FIRST_PAUSE_MS;
+    while (!this.isSettled()) {
+      await sleep(pauseMs, signal);
+      const hadNews = await this.subscribe(taskId, signal);
+      if (!this.isSettled()) await this.persistently(() => this.poll(taskId, signal), signal);
+      pauseMs = hadNews ? FIRST_PAUSE_MS : this.nextPause(pauseMs);
+    }
+    if (this.isStored || !this.view.hasEnded) return;
+    if (this.hasGap) await this.persistently(() => this.poll(taskId, signal), signal);
+    else if (this.hasReattached || this.view.artifacts.mayHoldRepeats) await this.confirmArtifacts(taskId, signal);
+  }
+
+  async poll(taskId: string, signal: AbortSignal): Promise<void> {
+    this.view.apply({ $case: 'task', value: await this.link.getTask(taskId, signal) });
+    this.isStored = true;
+    this.hasGap = false;
+  }
+
+  /** Repeats a read while its failure may pass. */
+  async persistently<T>(read: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    for (let pauseMs = FIRST_PAUSE_MS, doubtful = 0, failures = 0; ; pauseMs = this.nextPause(pauseMs)) {
+      try {
+        return await read();
+      } catch (error) {
+        signal.throwIfAborted();
+        if (!isTransient(error) && (!isDoubtful(error) || ++doubtful === MAX_DOUBTFUL_FAILURES)) throw error;
+        const { network, fields } = this.link;
+        if (failures++ === 0)
+          log(network.logger, 'warn', 'AGENT_READ_FAILED', { ...fields(), error: messageOf(error) });
+        const retryAfter = error instanceof RemoteA2AError ? Number(error.retryAfter) : NaN;
+        await sleep(Math.max(pauseMs, retryAfter * 1000 || 0), signal);
+      }
+    }
+  }
+
+  /** True if the subscription brought more than its snapshot. Whatever stops it, a poll comes next. */
+  private async subscribe(taskId: string, signal: AbortSignal): Promise<boolean> {
+    if (!this.canSubscribe || this.view.awaitsMove || !(await this.link.streams(signal))) return false;
+    let frames = 0;
+    try {
+      await this.listen(
+        (listener) => this.link.subscribe(taskId, listener),
+        signal,
+        (isSnapshot) => {
+          if (frames++ === 0) this.hasGap = !isSnapshot;
+          this.hasReattached = true;
+        },
+      );
+    } catch (error) {
+      signal.throwIfAborted();
+      if (hasCode(error, 'remote.response_too_large')) throw error;
+      this.canSubscribe = isTransient(error) || isDoubtful(error);
+    }
+    return frames > 1;
+  }
+
+  /** The stored task decides where chunks may have come twice. If it cannot be had, the stream's account stands. */
+  private async confirmArtifacts(taskId: string, parent: AbortSignal): Promise<void> {
+    const timeoutMs = this.link.network.settings.cancelTimeoutSeconds * 1000;
+    const stored = await withAbortScope({ parents: [parent], timeoutMs }, (signal) =>
+      this.link.getTask(taskId, signal),
+    ).catch(() => undefined);
+    if (stored?.id === taskId && stored.status?.state === this.view.state)
+      this.view.artifacts.correct(stored.artifacts);
+  }
+
+  private async lookUp(signal: AbortSignal): Promise<Task | undefined> {
+    const { contextId = '' } = this.link.ids;
+    const taskId = this.view.taskId ?? (await this.link.findTask(contextId, signal))?.id;
+    return taskId === undefined ? undefined : this.link.getTask(taskId, signal);
+  }
+
+  private nextPause(pauseMs: number): number {
+    return Math.min(pauseMs * PAUSE_GROWTH, this.link.network.settings.taskPollIntervalMillis);
+  }
+}
+
+function isDoubtful(error: unknown): boolean {
+  const status = error instanceof RemoteA2AError ? error.equivalentStatus : undefined;
+  return status === 401 || status === 500 || hasCode(error, 'a2a.internal_error', 'auth.login_failed');
+}

@@ -1,0 +1,67 @@
+import type { AgentCard, AgentInterface } from '@a2a-js/sdk';
+import { httpUrlOf, TlsDispatcher, type ClientTls, type ProtocolLog } from '../../../net/src/index.js';
+import { A2atError, messageOf } from '../../../protocol/src/index.js';
+import type { Binding } from './binding.js';
+import { GrpcBinding, loadGrpc } from './grpc-binding.js';
+import { httpBinding } from './http-binding.js';
+
+export type ChannelName = 'task' | 'authorization' | 'notification' | 'cleanup';
+
+export interface Endpoint {
+  readonly url: string;
+  readonly tenant: string | undefined;
+  readonly binding: Binding;
+}
+
+/** A set of connections that no other kind of work shares, so that closing or exhausting one leaves the others alone. */
+export class Channel {
+  private readonly dispatcher: TlsDispatcher;
+  private readonly endpoints = new WeakMap<AgentCard, Promise<Endpoint>>();
+  private grpc: GrpcBinding | undefined;
+
+  constructor(
+    readonly name: ChannelName,
+    private readonly tls: ClientTls,
+    private readonly wire: ProtocolLog,
+  ) {
+    this.dispatcher = new TlsDispatcher(tls);
+  }
+
+  /** The first interface that we can speak: A2A 1.0 before earlier versions, and the preferred binding first. */
+  endpointOf(card: AgentCard, preferred: string | undefined): Promise<Endpoint> {
+    const endpoint = this.endpoints.get(card) ?? this.choose(card, preferred);
+    this.endpoints.set(card, endpoint);
+    return endpoint;
+  }
+
+  close(): Promise<void> {
+    this.grpc?.close();
+    return this.dispatcher.destroy();
+  }
+
+  private async choose(card: AgentCard, preferred: string | undefined): Promise<Endpoint> {
+    const rank = ({ protocolVersion, protocolBinding }: AgentInterface) =>
+      (protocolVersion.startsWith('0.') ? 2 : 0) + (protocolBinding === preferred ? 0 : 1);
+    const problems: string[] = [];
+    for (const offered of card.supportedInterfaces.toSorted((a, b) => rank(a) - rank(b))) {
+      try {
+        return { url: offered.url, tenant: offered.tenant || undefined, binding: await this.bindingFor(offered) };
+      } catch (error) {
+        problems.push(messageOf(error));
+      }
+    }
+    const message = `${JSON.stringify(card.name)} offers no interface that can be used. ${problems.join('. ')}`;
+    throw new A2atError('agent.no_interface', message);
+  }
+
+  private async bindingFor({ protocolBinding: name, url }: AgentInterface): Promise<Binding> {
+    if (name === 'GRPC') {
+      const modules = await loadGrpc();
+      const grpc = (this.grpc ??= new GrpcBinding(modules, this.tls, this.wire));
+      return (request) => grpc.request(request);
+    }
+    if (name !== 'HTTP+JSON' && name !== 'JSONRPC') throw new Error(`${JSON.stringify(name)} is no known binding`);
+    if (!httpUrlOf(url)) throw new Error(`The ${name} url is not an http or https URL without a password`);
+    return httpBinding(name, this.dispatcher, this.wire);
+  }
+}

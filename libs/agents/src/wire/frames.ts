@@ -1,0 +1,84 @@
+import { Message, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent, type StreamResponse } from '@a2a-js/sdk';
+import { MASK } from '../../../platform/src/index.js';
+import { isRecord } from '../../../protocol/src/index.js';
+import { invalidResponse } from '../remote-error.js';
+
+export type Frame = NonNullable<StreamResponse['payload']>;
+
+/** Who sent a payload, and the credentials that it was sent. */
+export interface Sender {
+  readonly agent: string;
+  readonly secrets: readonly string[];
+}
+
+type Fields = Record<string, unknown>;
+
+/** The event in a payload, keyed or bare. Undefined for one of a kind that we do not know. */
+export function frameOf(payload: unknown, sender: Sender): Frame | undefined {
+  if (!isRecord(payload)) throw invalidResponse(sender.agent, 'sent an event that is not a JSON object');
+  const keyed = (...names: string[]) => names.map((name) => payload[name]).find(isRecord);
+  const bare = (...names: string[]) => (names.every((name) => payload[name] != null) ? payload : undefined);
+  return decoded(sender, (): Frame | undefined => {
+    const artifact = keyed('artifactUpdate', 'artifact_update') ?? bare('artifact');
+    if (artifact) return { $case: 'artifactUpdate', value: TaskArtifactUpdateEvent.fromJSON(artifact) };
+    const update = keyed('statusUpdate', 'status_update') ?? bare('taskId', 'status') ?? bare('task_id', 'status');
+    if (update) return { $case: 'statusUpdate', value: TaskStatusUpdateEvent.fromJSON(withStatus(update, sender)) };
+    const task = keyed('task') ?? bare('id', 'status');
+    if (task) return { $case: 'task', value: Task.fromJSON(withStatus(task, sender)) };
+    const message = keyed('message', 'msg') ?? bare('role', 'parts');
+    return message && { $case: 'message', value: Message.fromJSON(message) };
+  });
+}
+
+export function taskOf(payload: unknown, sender: Sender): Task {
+  const frame = frameOf(payload, sender);
+  if (frame?.$case !== 'task' || !frame.value.id) throw invalidResponse(sender.agent, 'answered with no task');
+  return frame.value;
+}
+
+export interface TaskPage {
+  readonly tasks: readonly Task[];
+  readonly nextPageToken: string;
+  readonly totalSize: number;
+}
+
+const PAGE_KEYS = /^(tasks|next_?page_?token|page_?size|total_?size)$/i;
+
+export function pageOf(payload: unknown, sender: Sender): TaskPage {
+  // Protobuf JSON leaves out what is empty, so `{}` is a page. Any other object must not pass for an empty one.
+  const keys = isRecord(payload) ? Object.keys(payload) : [];
+  const tasks = isRecord(payload) ? (payload.tasks ?? []) : undefined;
+  if (!isRecord(payload) || !Array.isArray(tasks) || (keys.length > 0 && !keys.some((key) => PAGE_KEYS.test(key)))) {
+    throw invalidResponse(sender.agent, 'answered with no list of tasks');
+  }
+  const token = payload.nextPageToken ?? payload.next_page_token;
+  return {
+    tasks: tasks.map((task) => taskOf(task, sender)),
+    nextPageToken: typeof token === 'string' ? token : '',
+    totalSize: Number(payload.totalSize ?? payload.total_size ?? tasks.length),
+  };
+}
+
+function decoded<T>({ agent }: Sender, decode: () => T): T {
+  try {
+    return decode();
+  } catch {
+    throw invalidResponse(agent, 'sent an event whose fields are not of the types that A2A gives them');
+  }
+}
+
+function withStatus(fields: Fields, { secrets }: Sender): Fields {
+  if (!isRecord(fields.status) || typeof fields.status.state !== 'string') return fields;
+  const name = fields.status.state.toUpperCase().replace('TASK_STATE_', '').replace('-', '_');
+  const state = `TASK_STATE_${name === 'CANCELLED' ? 'CANCELED' : name}`;
+  // The reason for a failure often quotes the request, and goes on into errors and logs.
+  const isFailure = ['FAILED', 'REJECTED', 'AUTH_REQUIRED'].includes(name);
+  const message = isFailure ? masked(fields.status.message, secrets) : fields.status.message;
+  return { ...fields, status: { ...fields.status, state, message } };
+}
+
+function masked(value: unknown, secrets: readonly string[]): unknown {
+  if (value === undefined || secrets.length === 0) return value;
+  const mask = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+  return JSON.parse(JSON.stringify(value), (_key, item: unknown) => (typeof item === 'string' ? mask(item) : item));
+}
