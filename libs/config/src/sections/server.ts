@@ -17,7 +17,7 @@ export const serverSection = {
   maxStoredBytes: integer('The size of the ended tasks that the in-memory store keeps.').or(256 * MIB),
   maxTaskBytes: integer("The size of one task's messages and artifacts. Past it, the task fails.").or(64 * MIB),
   maxStreams: integer('Open streams. Past it, a new one gets 429.').or(10_000),
-  maxStreamBacklogBytes: integer('Events that a stream or a webhook has yet to take.').or(16 * MIB),
+  maxStreamBacklogBytes: integer('The size of the events that a stream or a webhook has yet to take.').or(16 * MIB),
   pushNotifications: {
     enabled: boolean("Send task updates to callers' webhooks.").or(false),
     allowedTargets: texts('Where webhooks may be: host names, `*.example.com`, addresses and CIDR ranges.'),

@@ -74,7 +74,9 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
       this.announce();
     } else {
       this.announce();
-      this.push(event, isLast);
+      // The task holds its chunks anyway, within its own limit, so a burst of them costs a reader nothing.
+      const isChunk = payload.$case === 'artifactUpdate' && payload.value.append;
+      this.push(isChunk ? { payload, bytes: 0 } : event, isLast);
     }
     if (isLast) this.finish();
   }

@@ -1,4 +1,5 @@
 import { PushNotificationNotSupportedError, RequestMalformedError } from '@a2a-js/sdk/errors';
+import { TestCa } from '../../../testing/src/certificates.js';
 import { eventually, servers, stateOf } from '../spec-support/harness.js';
 import { asksOnce } from '../spec-support/lifecycle-behaviour.js';
 import { addWebhook, PUSH_TO_LOOPBACK, webhooks } from '../spec-support/push-behaviour.js';
@@ -85,6 +86,25 @@ describe('a webhook', () => {
     await agent.cancel(id);
     await eventually(() => expect(agent.logs).toEqual([expect.stringMatching(/^PUSH_FAILED .*no address that/)]));
     expect(hook.received).toEqual([]);
+  });
+
+  it('is verified against the given CA, and its name', async () => {
+    const ca = await TestCa.create();
+    try {
+      const hook = await webhook(undefined, await ca.issue({ hosts: ['hooks.example'] }));
+      const logsOf = async (host, caCertsPath?) => {
+        const pushNotifications = { ...PUSH_TO_LOOPBACK.pushNotifications, caCertsPath, maxAttempts: 1 };
+        const agent = await serve(() => undefined, { pushNotifications, webhookLookup: resolvingTo('127.0.0.1') });
+        await sendTo(agent, `https://${host}:${hook.port}/`);
+        await eventually(() => agent.logs.length + hook.received.length === 2);
+        return agent.logs.join();
+      };
+      expect(await logsOf('hooks.example')).toMatch(/PUSH_FAILED .*certificate/);
+      expect(await logsOf('other.example', ca.certPath)).toMatch(/PUSH_FAILED .*altnames/);
+      expect(await logsOf('hooks.example', ca.certPath)).toBe('');
+    } finally {
+      ca.dispose();
+    }
   });
 
   it('is tried again after a 503, and keeps the order', async () => {

@@ -258,19 +258,28 @@ export function lifecycleBehaviour(serve) {
       expect(gist(await agent.subscribe(id).next())).toBe('task INPUT_REQUIRED');
     });
 
-    it('ends the stream of a reader that falls behind, and not the task', async () => {
+    async function withLateReader(handle) {
       const go = gate();
-      const chunks = async function* () {
-        await go.opened;
-        yield* Array(100).fill('x'.repeat(1000));
-      };
-      const agent = await serve(chunks, { maxStreamBacklogBytes: 10_000 });
+      const agent = await serve((task) => go.opened.then(() => handle(task)), { maxStreamBacklogBytes: 10_000 });
       const stream = agent.stream();
       const { task } = await stream.next();
       go.open();
-      expect(textsOf(await agent.reaches(task.id, 'COMPLETED'))).toHaveLength(100);
+      await agent.reaches(task.id, 'COMPLETED');
+      return { agent, stream };
+    }
+    const burst = Array(100).fill('x'.repeat(1000));
+
+    it('ends the stream of a reader that falls behind, and not the task', async () => {
+      const { agent, stream } = await withLateReader((task) => burst.forEach((text) => task.progress(text)));
       await eventually(() => expect(agent.logs).toEqual([expect.stringMatching(/^STREAM_DROPPED/)]));
       expect(await stream.rest()).toEqual([]);
+    });
+
+    it('keeps the stream through a burst of chunks', async () => {
+      const { stream } = await withLateReader(async function* () {
+        yield* burst;
+      });
+      expect(await stream.rest()).toHaveLength(burst.length + 1);
     });
   });
 }

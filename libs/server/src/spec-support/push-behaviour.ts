@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
@@ -12,12 +13,15 @@ export const PUSH_TO_LOOPBACK = { pushNotifications: { enabled: true, allowedTar
 export function webhooks() {
   const open = [];
   afterEach(() => open.splice(0).forEach((server) => server.close().closeAllConnections()));
-  return async (respond = (response, _count) => response.end()) => {
+  return async (respond = (response, _count) => response.end(), certificate?) => {
     const received = [];
-    const server = createServer(async (request, response) => {
-      received.push({ path: request.url, headers: request.headers, body: await json(request) });
-      respond(response, received.length);
-    });
+    const server = (certificate ? createTlsServer(certificate) : createServer()).on(
+      'request',
+      async (request, response) => {
+        received.push({ path: request.url, headers: request.headers, body: await json(request) });
+        respond(response, received.length);
+      },
+    );
     open.push(server.listen(0, '127.0.0.1'));
     await once(server, 'listening');
     const { port } = server.address();
