@@ -1,0 +1,27 @@
+import { Database } from '../../libs/durable/src/database/index.js';
+import { DurableDriver, runMigrations } from '../../libs/durable/src/runs/index.js';
+import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
+import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
+import { recordingLogger } from './spec-support/until.js';
+
+describeWithPostgres('workflows on PostgreSQL', () => {
+  const newDatabase = freshDatabases();
+  const logger = recordingLogger();
+  let url, database;
+
+  describe('behave as in memory', () => {
+    beforeAll(async () => {
+      url = await newDatabase();
+      database = await Database.open({ url, migrations: [runMigrations], logger });
+    });
+
+    describe('so', () => {
+      describeRunnerBehaviour(() => new DurableDriver({ database, url, poolSize: 5, retentionSeconds: 3600, logger }));
+    });
+
+    afterAll(async () => {
+      await database.close();
+      expect(logger.lines.filter((line) => /^(RUN_STALLED|STORE_FAILED)/.test(line))).toEqual([]);
+    });
+  });
+});

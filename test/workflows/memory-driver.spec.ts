@@ -1,0 +1,47 @@
+import { WorkflowRunner } from '../../libs/engine/src/index.js';
+import { TaskResult } from '../../libs/workflow/src/index.js';
+import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
+import { gate, recordingLogger } from './spec-support/until.js';
+import { flow, local } from './spec-support/workflows.js';
+
+describe('workflows in memory', () => {
+  describeRunnerBehaviour(() => undefined);
+});
+
+describe('the in-memory driver', () => {
+  const runnerWith = (onSelfTask, options = {}) =>
+    new WorkflowRunner({ controlPoints: { default: { onSelfTask } }, logger: recordingLogger(), ...options });
+
+  it('runs a 10,000-step chain and a 10,000-wide fan-out', async () => {
+    const names = Array.from({ length: 10_000 }, (_, index) => `s${index}`);
+    const chain = names.map((name, index) => local(name, [names[index + 1] ?? 'end'], { contextFrom: '*' }));
+    const fanOut = [local('root', names), ...names.map((name) => local(name, ['join'])), local('join')];
+    const runner = runnerWith(() => TaskResult.success());
+    expect((await runner.run({ workflow: flow(...chain) })).history).toHaveLength(10_000);
+    expect((await runner.run({ workflow: flow(...fanOut) })).history.at(-1).step).toBe('join');
+  });
+
+  it('forgets the oldest ended runs, and never a live one', async () => {
+    const onSelfTask = ({ runId }) => (runId === 'live' ? TaskResult.suspend({ key: 'k' }) : TaskResult.success());
+    const runner = runnerWith(onSelfTask, { maxStoredRuns: 1 });
+    runner.start({ workflow: flow(local('a')), runId: 'live' });
+    for (const runId of ['old', 'new']) await runner.run({ workflow: flow(local('a')), runId });
+    const found = await Promise.all(['live', 'old', 'new'].map((runId) => runner.find(runId)));
+    expect(found.map((handle) => handle?.runId)).toEqual(['live', undefined, 'new']);
+    await runner.close();
+  });
+
+  it('on closing lets a run finish within the grace period, and stops one that does not', async () => {
+    const quick = gate();
+    const runner = runnerWith(({ runId }) => (runId === 'quick' ? quick.opened : new Promise(() => undefined)));
+    const runs = ['quick', 'slow'].map((runId) => runner.start({ workflow: flow(local('a')), runId }));
+    await Promise.all(runs.map(({ started }) => started));
+    const closed = runner.close({ graceMs: 50 });
+    quick.open(TaskResult.success());
+    await closed;
+    expect(await Promise.all(runs.map(({ result }) => result))).toMatchObject([
+      { success: true },
+      { errorCode: 'app.shutdown' },
+    ]);
+  });
+});
