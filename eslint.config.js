@@ -10,7 +10,7 @@ const tiers = [
   ['workflow', 'net', 'content', 'config'],
   ['agents', 'centers', 'server'],
   ['engine'],
-  ['durable'],
+  ['durable', 'inspector'],
   ['nest', 'testing'],
 ];
 const tests = ['**/*.spec.ts', '**/spec-support/**', 'test/**'];
@@ -41,6 +41,7 @@ export default defineConfig(
   { ignores: ['dist', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['libs/inspector/resources/*.js'], languageOptions: { globals: globals.browser } },
   {
     files: ['**/*.ts'],
     ignores: tests,

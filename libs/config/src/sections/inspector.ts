@@ -1,5 +1,14 @@
-import { boolean } from '../setting.js';
+import { boolean, integer, object, pattern } from '../setting.js';
 
 export const inspectorSection = {
   enabled: boolean('Serve the read-only page of runs.').or(false),
+  path: pattern("Where the page is, below the app's global prefix.", {
+    pattern: /^(?!.*\/\/)[\w.~/-]+$/,
+    expected: 'a path such as /a2at/inspector',
+  }).or('/a2at/inspector'),
+  guards: object<readonly object[]>(
+    "Guard classes or instances for the page, in code. They follow the app's global guards.",
+  ),
+  allCallers: boolean('Show a guarded viewer the runs of every caller, and not only their own.').or(false),
+  maxRuns: integer('Runs that the page keeps; the oldest ended one goes first.', 1, 1000).or(100),
 };

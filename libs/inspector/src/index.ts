@@ -1,0 +1,3 @@
+export { isLocalRequest } from './local-request.js';
+export { InspectorPage } from './page.js';
+export { RunLog } from './run-log.js';

@@ -1,0 +1,75 @@
+import { ForbiddenException, Inject, Module, type CanActivate, type NestModule, type Type } from '@nestjs/common';
+import { ApplicationConfig, DiscoveryModule, DiscoveryService, ModuleRef } from '@nestjs/core';
+import type { Settings } from '../../../config/src/index.js';
+import { WorkflowRunner } from '../../../engine/src/index.js';
+import type { A2atLogger } from '../../../platform/src/index.js';
+import type { Caller } from '../../../protocol/src/index.js';
+import { AppProviders } from '../app-providers.js';
+import { Callers } from '../server/callers.js';
+import type { CallerRequest } from '../server/index.js';
+import { A2AT_LOGGER, A2AT_SETTINGS } from '../tokens.js';
+import { INSPECTOR_ROUTE, InspectorController, InspectorRoute } from './inspector.controller.js';
+
+@Module({
+  imports: [DiscoveryModule],
+  controllers: [InspectorController],
+  providers: [{ provide: INSPECTOR_ROUTE, useClass: InspectorRoute }],
+})
+export class InspectorModule implements NestModule {
+  constructor(
+    @Inject(A2AT_SETTINGS) private readonly settings: Settings,
+    @Inject(A2AT_LOGGER) private readonly logger: A2atLogger,
+    @Inject(WorkflowRunner) private readonly runner: WorkflowRunner,
+    @Inject(INSPECTOR_ROUTE) private readonly route: InspectorRoute,
+    @Inject(AppProviders) private readonly app: AppProviders,
+    @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
+    @Inject(DiscoveryService) private readonly discovery: DiscoveryService,
+    @Inject(ModuleRef) private readonly module: ModuleRef,
+  ) {}
+
+  /** Runs when every provider is made, and no route is registered yet. */
+  async configure(): Promise<void> {
+    const { enabled, path, maxRuns, guards: given = [] } = this.settings.inspector;
+    if (!enabled) return;
+    const { InspectorPage, RunLog, isLocalRequest } = await import('../../../inspector/src/index.js');
+    const page = new InspectorPage();
+    const runs = new RunLog(maxRuns);
+    this.runner.observe((run) => {
+      const trace = runs.begin(run);
+      return (event) => trace.add(event);
+    });
+
+    const guards = await Promise.all(given.map((guard) => this.instanceOf(guard)));
+    const isGuarded =
+      guards.length + this.config.getGlobalGuards().length + this.config.getGlobalRequestGuards().length > 0;
+    const callers = new Callers(this.settings.server.resolveCaller, this.logger);
+    this.route.declare(path, guards, async (request) => {
+      const raw = 'raw' in request ? request.raw : request;
+      const viewer = isGuarded ? await viewerOf(callers, request as CallerRequest) : undefined;
+      // A global guard may be no more than a rate limiter, so only a known viewer is let in from afar.
+      if (!viewer && !isLocalRequest(raw)) {
+        throw new ForbiddenException('The inspector answers on loopback, or behind a guard that identifies the viewer');
+      }
+      const traces = runs.list(this.settings.inspector.allCallers ? undefined : viewer);
+      return { headers: page.headers, body: page.render(traces, new URLSearchParams(raw.url?.split('?')[1])) };
+    });
+    // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
+    const controller = this.discovery.getControllers().find(({ metatype }) => metatype === InspectorController);
+    Object.setPrototypeOf(controller?.instance, this.route.prototype);
+  }
+
+  private async instanceOf(guard: object): Promise<CanActivate> {
+    if (typeof guard !== 'function') return guard as CanActivate;
+    const type = guard as Type<CanActivate>;
+    return (await this.app.override<CanActivate>(type)) ?? this.module.create(type);
+  }
+}
+
+async function viewerOf(callers: Callers, request: CallerRequest): Promise<Caller | undefined> {
+  try {
+    const caller = await callers.of(request, false);
+    return caller.id ? caller : undefined;
+  } catch (cause) {
+    throw new ForbiddenException('The request does not identify its viewer', { cause });
+  }
+}
