@@ -11,23 +11,75 @@ a2at:
     agent-card:
     # The address at which callers reach the app, which the card advertises.
     public-url:
+    # Also serve the card at `GET /`.
+    card-at-root: false
+    # Put the card behind the guards too.
+    card-guarded: false
+    # Add the fields that A2A 0.3 clients read to a card fetched with no version.
+    legacy-card-enabled: false
     # The largest request body.
     max-body-bytes: 4194304
     # The time between SSE comments. 0 sends none.
     heartbeat-interval-seconds: 15
+    # How long a caller may leave a full stream unread before it is cut.
+    stalled-stream-timeout-seconds: 60
+    grpc:
+      # Also serve gRPC, on a port of its own.
+      enabled: false
+      # The address that the gRPC port is bound to.
+      host: 0.0.0.0
+      # The gRPC port. 0 takes a free one.
+      port: 50051
+      # The `host:port` that the card advertises for gRPC.
+      public-address:
+      # The PEM certificate chain of the gRPC port. Without it the port is plaintext.
+      cert-path:
+      # The PEM key of that certificate.
+      key-path:
+      # The password of an encrypted key.
+      key-password:
+      # PEM certificates of the CAs of callers. With it, gRPC requires a client certificate.
+      client-ca-path:
     # How long one call of `handle` may take. 0 is no limit.
     task-timeout-seconds: 3600
+    # How long a task waits for its caller before it fails. 0 is no limit.
+    input-timeout-seconds: 3600
+    # How long a silent handler has to `reply` before a caller that does not block is told of a task.
+    reply-window-seconds: 0.025
     # How long live tasks may go on once the app is closing.
     shutdown-grace-seconds: 20
+    # Answer a message that its caller sends again with the task that it made.
+    deduplicate-messages: true
     # Tasks that have not ended. Past it, a new one gets 429.
     max-live-tasks: 10000
     # Ended tasks that the in-memory store keeps; the oldest go first.
     max-stored-tasks: 10000
+    # The size of the ended tasks that the in-memory store keeps.
+    max-stored-bytes: 268435456
+    # The size of one task's messages and artifacts. Past it, the task fails.
+    max-task-bytes: 67108864
     # Open streams. Past it, a new one gets 429.
     max-streams: 10000
+    # The size of the events that a stream or a webhook has yet to take.
+    max-stream-backlog-bytes: 16777216
+    push-notifications:
+      # Send task updates to callers' webhooks.
+      enabled: false
+      # Where webhooks may be: host names, `*.example.com`, addresses and CIDR ranges.
+      allowed-targets: []
+      # The CAs that sign webhooks' certificates, in PEM, in place of Node's.
+      ca-certs-path:
+      # How long one delivery may take.
+      timeout-seconds: 10
+      # Deliveries of one update to a webhook that does not answer 2xx.
+      max-attempts: 3
+      # Webhooks on one task.
+      max-configs-per-task: 10
   agents:
     # Card files, folders of them, and agent URLs.
     cards: []
+    # The age at which a card from a URL or the registry is fetched again.
+    card-refresh-seconds: 300
     # The agents' credentials file.
     credentials-path:
     # The credentials file's content, in its place.
@@ -52,6 +104,22 @@ a2at:
     preferred-protocol:
     # The deadline of a whole task, negotiation included.
     send-timeout-seconds: 600
+    # The deadline of one get, list, cancel or card request.
+    request-timeout-seconds: 30
+    # How long to try to cancel the remote task of a call that failed.
+    cancel-timeout-seconds: 5
+    # The longest pause between polls. The first pauses are shorter.
+    task-poll-interval-millis: 2000
+    # After this long without an event, ask for the task's state beside its stream.
+    quiet-stream-seconds: 30
+    # How long a dead replica's request may still be on its way to an agent.
+    recovery-wait-seconds: 5
+    # The size of one answer, one stream event, and a task's artifacts together.
+    max-response-bytes: 67108864
+    # Tasks in progress on one agent at a time. Further ones wait their turn.
+    max-concurrent-calls:
+    # The silence that ends a subscription. 0 is never.
+    notification-idle-timeout-seconds: 0
     # How long to wait for a subscription's first event.
     notification-ack-timeout-seconds: 300
     # Replies to Proposes within one task.
@@ -83,6 +151,10 @@ a2at:
     password:
     # A Bearer token, in place of an account.
     api-token:
+    # The deadline of a load or a report, body included.
+    timeout-seconds: 30
+    # The deadline of a search, which the center ranks with a language model.
+    search-timeout-seconds: 120
     # Check the center's certificate chain and host name.
     verify-server: true
     # The CAs to trust, in place of Node's.
@@ -93,6 +165,13 @@ a2at:
     client-key-path:
     # The password of an encrypted key.
     client-key-password:
+    # Certificate revocation lists.
+    crl-path:
+    reporting:
+      # Report the runs of workflows that were loaded from the center.
+      enabled: false
+      # Events kept while the center cannot take them.
+      max-queued-events: 10000
   registry:
     # The registry center. Its cards join the agents' cards.
     url:
@@ -112,38 +191,72 @@ a2at:
     client-key-path:
     # The password of an encrypted key.
     client-key-password:
+    # Certificate revocation lists.
+    crl-path:
   workflow:
     # Take workflows from `local-path`, and never from the center.
     local-enabled: false
     # A PSOP file, or a folder of them.
     local-path: config/workflows/
+    # The `language` that callbacks are given, where a run names none.
+    lang: zh
+    # The deadline of one subtask or route decision. By default `agents.send-timeout-seconds`.
+    task-timeout-seconds:
+    # Runs in progress on one replica. Past it, a new one fails with `workflow.busy`.
+    max-live-runs: 10000
+    # Ended runs that are kept in memory, without `store.url`; the oldest go first.
+    max-stored-runs: 1000
+    # A run's latest events that a late subscriber is given.
+    max-replayed-events: 1000
   content:
     # A `.env` file of `A2AT_*` content settings. The keys here win over it.
     env-path:
-    # The language of templates and prompts.
+    # The language of templates and prompts. Unset: `en-US`.
     language:
-    # Bundled resources, or those in a folder.
+    # Whether bundled or local task resources come first. Unset: `local_file` where a local folder is set, else `classpath`.
     prompt-source-type:
-    # The folder of local resources.
+    # The folder of local scenarios, templates, slots and prompts.
     prompt-resource-local-root-dir:
+    # The longest text that is sent to a model. Unset: 16,384.
+    input-text-max-chars:
+    # This side's part in a stateful negotiation. Unset: `client`.
+    role:
     llm:
-      # The kind of model service.
+      # The kind of model service. For another, provide `LLM_PROVIDER`.
       provider:
       # The model's name.
       model:
-      # An OpenAI-compatible service.
+      # An OpenAI-compatible service, up to `/chat/completions`.
       base-url:
-      # The service's key.
+      # The service's key; any text for a service that needs none.
       api-key:
-      # The longest answer.
+      # The longest answer. Unset: the service's own limit.
       max-tokens:
-      # The sampling temperature.
+      # The sampling temperature. Unset: the service's own.
       temperature:
-      # The deadline of one call.
+      # Passed to models that reason.
+      reasoning-effort:
+      # The deadline of one attempt, up to the answer's last byte. Unset: 60.
       timeout-seconds:
+      # Attempts per step, clamped to 1–10. Unset: 3.
+      max-attempts:
   store:
     # The PostgreSQL database that replicas share. Without it, all is kept in memory.
     url:
+    # Connections in each of a replica's two pools, ours and DBOS's.
+    pool-size: 10
+    # How long a replica may be silent before the others take over its work.
+    lease-seconds: 10
+    # How long ended tasks and runs are kept.
+    retention-seconds: 604800
   inspector:
     # Serve the read-only page of runs.
     enabled: false
+    # Where the page is, below the app's global prefix.
+    path: /a2at/inspector
+    # Guard classes or instances for the page, in code. They follow the app's global guards.
+    guards:
+    # Show a guarded viewer the runs of every caller, and not only their own.
+    all-callers: false
+    # Runs that the page keeps; the oldest ended one goes first.
+    max-runs: 100

@@ -1,12 +1,33 @@
 import { Module, type DynamicModule, type ModuleMetadata, type Provider } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
+import { EngineClient } from '../../agents/src/index.js';
+import { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
 import { A2atContent } from '../../content/src/index.js';
+import { WorkflowRunner } from '../../engine/src/index.js';
 import { AppProviders } from './app-providers.js';
+import { CardRegistration } from './card-registration.js';
+import { centerProviders } from './center.providers.js';
 import { contentProviders } from './content/index.js';
+import { durableProviders } from './durable/index.js';
+import { EngineLifecycle } from './engine-lifecycle.js';
+import { engineProviders } from './engine.providers.js';
+import { A2atHealthIndicator } from './health-indicator.js';
+import { InspectorModule } from './inspector/inspector.module.js';
 import type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
+import { OpenClients } from './open-clients.js';
 import { AgentServerModule } from './server/index.js';
 import { settingsProviders } from './settings.providers.js';
 import { A2AT_LOGGER, A2AT_OPTIONS, A2AT_SETTINGS } from './tokens.js';
+
+const INJECTABLES = [
+  WorkflowRunner,
+  EngineClient,
+  RegistryClient,
+  OrchestrationClient,
+  OrchestrationAccountAuth,
+  A2atContent,
+  A2atHealthIndicator,
+];
 
 /** Import it once, in the root module. What it provides can be injected everywhere. */
 @Module({})
@@ -25,9 +46,20 @@ function moduleWith(options: Provider[], imports: ModuleMetadata['imports'] = []
   return {
     module: A2atModule,
     global: true,
-    imports: [DiscoveryModule, AgentServerModule, ...imports],
-    providers: [...options, ...settingsProviders, ...contentProviders],
-    exports: [A2AT_SETTINGS, A2AT_LOGGER, AppProviders, AgentServerModule, A2atContent],
+    imports: [DiscoveryModule, AgentServerModule, InspectorModule, ...imports],
+    providers: [
+      ...options,
+      ...settingsProviders,
+      ...centerProviders,
+      ...engineProviders,
+      ...contentProviders,
+      ...durableProviders,
+      OpenClients,
+      EngineLifecycle,
+      CardRegistration,
+      A2atHealthIndicator,
+    ],
+    exports: [...INJECTABLES, A2AT_SETTINGS, A2AT_LOGGER, AppProviders, AgentServerModule],
   };
 }
 

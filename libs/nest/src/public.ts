@@ -1,7 +1,36 @@
 // nestjs-a2at
 export { A2atContent } from '../../content/src/index.js';
-export { A2atError, A2atExtension, A2atMessages, MessageContent } from '../../protocol/src/index.js';
-export type { AgentHandler, AgentTask } from '../../server/src/index.js';
+export type { LlmProvider, MetadataContent, NegotiationStateStore } from '../../content/src/index.js';
+export * from '../../engine/src/public.js';
+export type {
+  AgentContent,
+  AgentHandler,
+  AgentResult,
+  AgentStream,
+  AgentTask,
+  NegotiateOptions,
+  NegotiationAnswer,
+  TaskMessage,
+  TaskOutcome,
+} from '../../server/src/index.js';
 export { A2atModule } from './a2at.module.js';
-export type { ScenarioTask } from './content/index.js';
+export { LLM_PROVIDER, NEGOTIATION_STATE_STORE, type AcceptedScenario, type ScenarioTask } from './content/index.js';
+export { WorkflowControlPoint, type WorkflowControlPointOptions } from './control-points.js';
+export { A2atHealthIndicator, type A2atHealth } from './health-indicator.js';
+export type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
 export { A2aAgent } from './server/index.js';
+export type {
+  A2aAgentOptions,
+  CallerRequest,
+  CallerResolver,
+  CardSource,
+  PartialAgentCard,
+  ResolvedCaller,
+} from './server/index.js';
+export {
+  AGENT_AUTH_PROVIDER,
+  AGENT_TLS_POLICY,
+  ORCHESTRATION_HTTP_AUTH_PROVIDER,
+  ORCHESTRATION_TLS_POLICY,
+  TASK_STORE,
+} from './tokens.js';

@@ -1,0 +1,91 @@
+// nestjs-a2at/engine
+export type { AgentCard } from '@a2a-js/sdk';
+export {
+  AuthProvider,
+  decryptCredential,
+  encryptCredential,
+  EngineClient,
+  RemoteA2AError,
+} from '../../agents/src/index.js';
+export type {
+  AgentCardSource,
+  AuthRequest,
+  EngineClientOptions,
+  FollowOptions,
+  ListTasksOptions,
+  NotificationEvent,
+  NotificationGap,
+  NotificationHeartbeat,
+  NotificationListener,
+  NotificationOptions,
+  NotificationSubscription,
+  RemoteTask,
+  RemoteTaskPage,
+} from '../../agents/src/index.js';
+export { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
+export type {
+  CenterCallOptions,
+  OrchestrationAccountOptions,
+  OrchestrationClientOptions,
+  RegistryClientOptions,
+  RegistryFilter,
+  WorkflowSearchResult,
+} from '../../centers/src/index.js';
+export { HttpAuthProvider, TlsPolicy, type TlsSettings } from '../../net/src/index.js';
+export type { A2atLogger } from '../../platform/src/index.js';
+export {
+  A2atError,
+  A2atExtension,
+  A2atMessages,
+  BusinessFailure,
+  MessageContent,
+  NegotiationReply,
+  parseAgentCard,
+} from '../../protocol/src/index.js';
+export type {
+  AgentEvent,
+  Caller,
+  CallOptions,
+  ContentPart,
+  JsonObject,
+  JsonValue,
+  MessageContentInit,
+  NegotiationContext,
+  NegotiationExchange,
+  NegotiationMessage,
+  NegotiationPrompt,
+  NegotiationStrategy,
+  ReceivedArtifact,
+  ReceivedMessage,
+  SendMessageResult,
+  SendTaskOptions,
+} from '../../protocol/src/index.js';
+export { parseWorkflow, RouteDecision, TaskResult } from '../../workflow/src/index.js';
+export type {
+  ControlPoint,
+  ExecutionResult,
+  HistoryEntry,
+  NegotiationRequest,
+  RouteRequest,
+  RunRequest,
+  SuspendOptions,
+  Suspension,
+  TaskExecutionResult,
+  TaskRequest,
+  UpstreamResult,
+  Workflow,
+  WorkflowDefinition,
+  WorkflowEvent,
+  WorkflowInput,
+  WorkflowStep,
+} from '../../workflow/src/index.js';
+export { executePsop, WorkflowRunner } from './index.js';
+export type {
+  ExecutePsopOptions,
+  RunHandle,
+  RunInfo,
+  RunLookup,
+  RunObserver,
+  RunOptions,
+  WorkflowRunnerOptions,
+} from './index.js';

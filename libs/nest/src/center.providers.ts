@@ -1,0 +1,68 @@
+import type { Provider, Type } from '@nestjs/common';
+import { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
+import type { Settings } from '../../config/src/index.js';
+import type { HttpAuthProvider, TlsPolicy } from '../../net/src/index.js';
+import type { A2atLogger } from '../../platform/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
+import { AppProviders, type FoundProvider } from './app-providers.js';
+import { OpenClients } from './open-clients.js';
+import { A2AT_LOGGER, A2AT_SETTINGS, ORCHESTRATION_HTTP_AUTH_PROVIDER, ORCHESTRATION_TLS_POLICY } from './tokens.js';
+
+const inject = [A2AT_SETTINGS, A2AT_LOGGER, OpenClients, AppProviders];
+
+export const centerProviders: Provider[] = [
+  { provide: RegistryClient, inject, useFactory: registryClient },
+  { provide: OrchestrationAccountAuth, inject, useFactory: accountAuth },
+  { provide: OrchestrationClient, inject: [...inject, OrchestrationAccountAuth], useFactory: orchestrationClient },
+];
+
+function registryClient({ registry }: Settings, logger: A2atLogger, open: OpenClients): RegistryClient {
+  const { url } = registry;
+  return url
+    ? open.keep(new RegistryClient({ ...registry, url, logger }))
+    : unconfigured(RegistryClient, 'a2at.registry.url');
+}
+
+async function accountAuth({ orchestration }: Settings, logger: A2atLogger, open: OpenClients, app: AppProviders) {
+  const { url, username, password } = orchestration;
+  if (!url || !username || !password) {
+    return unconfigured(OrchestrationAccountAuth, 'a2at.orchestration.url, username and password');
+  }
+  const tlsPolicy = await app.override<TlsPolicy>(ORCHESTRATION_TLS_POLICY);
+  return open.keep(new OrchestrationAccountAuth({ ...orchestration, url, username, password, tlsPolicy, logger }));
+}
+
+async function orchestrationClient(
+  { orchestration }: Settings,
+  logger: A2atLogger,
+  open: OpenClients,
+  app: AppProviders,
+  account: OrchestrationAccountAuth,
+) {
+  const { url, username } = orchestration;
+  if (!url) return unconfigured(OrchestrationClient, 'a2at.orchestration.url');
+  const [own] = app.withToken<HttpAuthProvider>(ORCHESTRATION_HTTP_AUTH_PROVIDER);
+  const authProvider = own ? lookedUpAtFirstUse(own) : username ? account : undefined;
+  const tlsPolicy = await app.override<TlsPolicy>(ORCHESTRATION_TLS_POLICY);
+  return open.keep(new OrchestrationClient({ ...orchestration, url, authProvider, tlsPolicy, logger }));
+}
+
+/** So that the app's provider may itself inject our clients. */
+function lookedUpAtFirstUse(found: FoundProvider<HttpAuthProvider>): HttpAuthProvider {
+  let provider: HttpAuthProvider | undefined;
+  return {
+    async headers(...call) {
+      provider = await found.instance();
+      return provider.headers(...call);
+    },
+    onUnauthorized: (...call) => provider?.onUnauthorized?.(...call) ?? false,
+  };
+}
+
+/** Can be injected, opens nothing, and answers each call with the setting that it lacks. */
+function unconfigured<T extends object>(type: Type<T>, keys: string): T {
+  const prototype = type.prototype as object;
+  const refuse = () => Promise.reject(new A2atError('config.missing', `${type.name} is not configured; set ${keys}`));
+  const methods = Object.getOwnPropertyNames(prototype).filter((name) => name !== 'constructor');
+  return Object.assign(Object.create(prototype) as T, Object.fromEntries(methods.map((name) => [name, refuse])));
+}

@@ -1,0 +1,55 @@
+import { Inject, Injectable, SetMetadata, type OnModuleInit } from '@nestjs/common';
+import type { ControlPoints } from '../../engine/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
+import type { ControlPoint } from '../../workflow/src/index.js';
+import { AppProviders } from './app-providers.js';
+
+const CONTROL_POINT = Symbol.for('nestjs-a2at.control-point');
+const CALLBACKS = ['onTask', 'onSelfTask', 'onRoute', 'onNegotiation'] as const;
+
+export interface WorkflowControlPointOptions {
+  /** What a run gives as `controlPoint`. A run that names none gets the unnamed one, or the only one. */
+  readonly name?: string;
+}
+
+/** Marks a provider that writes a workflow's messages and makes its decisions. */
+export function WorkflowControlPoint(options: WorkflowControlPointOptions = {}): ClassDecorator {
+  return SetMetadata(CONTROL_POINT, options);
+}
+
+/** @internal The app's control points. They are looked up late, so that one may inject the WorkflowRunner. */
+@Injectable()
+export class AppControlPoints implements OnModuleInit {
+  private points: ControlPoints | undefined;
+
+  constructor(@Inject(AppProviders) private readonly app: AppProviders) {}
+
+  onModuleInit(): void {
+    this.points = this.find();
+  }
+
+  byName(): ControlPoints {
+    return this.points ?? this.find();
+  }
+
+  private find(): ControlPoints {
+    const owners = new Map<string, string>();
+    const entries = this.app.decorated<ControlPoint, WorkflowControlPointOptions>(CONTROL_POINT).map((found) => {
+      const refuse = (problem: string) => new A2atError('workflow.invalid_control_point', `${found.name} ${problem}`);
+      const { name = 'default' } = found.metadata;
+      if (owners.has(name))
+        throw refuse(`and ${owners.get(name)} are both the control point "${name}"; give each its own name`);
+      if (!found.isSingleton())
+        throw refuse(
+          'must be a singleton, since a run may outlive its request; read request.caller and request.context instead',
+        );
+      const point = found.module.get<ControlPoint>(found.token);
+      if (!CALLBACKS.some((callback) => typeof point[callback] === 'function')) {
+        throw refuse(`is no control point: it has none of ${CALLBACKS.join(', ')}`);
+      }
+      owners.set(name, found.name);
+      return [name, point] as const;
+    });
+    return Object.fromEntries(entries);
+  }
+}

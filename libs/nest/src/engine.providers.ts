@@ -1,0 +1,59 @@
+import type { Provider } from '@nestjs/common';
+import { EngineClient, type AuthProvider, type AuthRequest } from '../../agents/src/index.js';
+import { OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
+import type { Settings } from '../../config/src/index.js';
+import type { DurableStore } from '../../durable/src/index.js';
+import { WorkflowRunner } from '../../engine/src/index.js';
+import type { TlsPolicy } from '../../net/src/index.js';
+import type { A2atLogger } from '../../platform/src/index.js';
+import { AppProviders } from './app-providers.js';
+import { AppControlPoints } from './control-points.js';
+import { DURABLE_STORE } from './durable/index.js';
+import { OpenClients } from './open-clients.js';
+import { A2AT_LOGGER, A2AT_SETTINGS, AGENT_AUTH_PROVIDER, AGENT_TLS_POLICY } from './tokens.js';
+
+export const engineProviders: Provider[] = [
+  AppControlPoints,
+  {
+    provide: EngineClient,
+    inject: [A2AT_SETTINGS, A2AT_LOGGER, OpenClients, AppProviders, RegistryClient],
+    useFactory: engineClient,
+  },
+  {
+    provide: WorkflowRunner,
+    inject: [A2AT_SETTINGS, A2AT_LOGGER, EngineClient, OrchestrationClient, AppControlPoints, DURABLE_STORE],
+    useFactory: workflowRunner,
+  },
+];
+
+async function engineClient(
+  settings: Settings,
+  logger: A2atLogger,
+  open: OpenClients,
+  app: AppProviders,
+  registry: RegistryClient,
+) {
+  const [own] = app.withToken<AuthProvider>(AGENT_AUTH_PROVIDER);
+  const client = new EngineClient({
+    ...settings.agents,
+    cardSource: settings.registry.url ? registry : undefined,
+    // Looked up at first use, so that the app's provider may itself inject our clients.
+    authProvider: own && { applyAuth: async (request: AuthRequest) => (await own.instance()).applyAuth(request) },
+    tlsPolicy: await app.override<TlsPolicy>(AGENT_TLS_POLICY),
+    protocolLog: settings.protocolLog,
+    logger,
+  });
+  return open.keep(client);
+}
+
+function workflowRunner(
+  { workflow }: Settings,
+  logger: A2atLogger,
+  engineClient: EngineClient,
+  orchestration: OrchestrationClient,
+  points: AppControlPoints,
+  store: DurableStore | undefined,
+): WorkflowRunner {
+  const controlPoints = () => points.byName();
+  return new WorkflowRunner({ ...workflow, engineClient, orchestration, controlPoints, driver: store?.runs, logger });
+}

@@ -1,0 +1,27 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { DurableStore } from '../../durable/src/index.js';
+import { DURABLE_STORE } from './durable/index.js';
+import { ServedAgents } from './server/index.js';
+
+export interface A2atHealth {
+  readonly status: 'up' | 'down';
+  /** False once the app is closing. */
+  readonly accepting: boolean;
+  readonly store: 'memory' | 'reachable' | 'unreachable';
+}
+
+/** Whether this replica can take work, as `@nestjs/terminus` wants it. No peer is asked: their outage is not ours. */
+@Injectable()
+export class A2atHealthIndicator {
+  /** @internal */
+  @Inject(ServedAgents) private readonly served!: ServedAgents;
+  /** @internal */
+  @Inject(DURABLE_STORE) private readonly store: DurableStore | undefined;
+
+  isHealthy<const Key extends string = 'a2at'>(key = 'a2at' as Key): Record<Key, A2atHealth> {
+    const { accepting } = this.served;
+    const store = !this.store ? 'memory' : this.store.database.lease.isReachable ? 'reachable' : 'unreachable';
+    const status = accepting && store !== 'unreachable' ? 'up' : 'down';
+    return { [key]: { status, accepting, store } } as Record<Key, A2atHealth>;
+  }
+}
