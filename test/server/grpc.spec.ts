@@ -47,10 +47,11 @@ describe.each(PLATFORMS)('gRPC beside %s', (platform) => {
     @Module({})
     class AuthModule {
       configure(consumer) {
-        const authenticate = (request, response, next) =>
-          (request.user = userOf(request.headers.authorization))
-            ? next()
-            : response.writeHead(302, { location: '/login' }).end();
+        const authenticate = (request, response, next) => {
+          request.user = userOf(request.headers.authorization);
+          if (request.user) next();
+          else response.writeHead(302, { location: '/login' }).end();
+        };
         consumer.apply(authenticate).forRoutes('*path');
       }
     }

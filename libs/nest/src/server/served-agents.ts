@@ -8,14 +8,13 @@ import {
   type OnApplicationBootstrap,
   type OnApplicationShutdown,
   type OnModuleDestroy,
-  type OnModuleInit,
 } from '@nestjs/common';
 import { ApplicationConfig, DiscoveryService, HttpAdapterHost, type AbstractHttpAdapter } from '@nestjs/core';
 import type { Settings } from '../../../config/src/index.js';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError } from '../../../protocol/src/index.js';
 import { A2AT_LOGGER, A2AT_SETTINGS } from '../tokens.js';
-import { A2aController, cardHandler, DeclaredRoutes } from './a2a.controller.js';
+import { A2aController, DeclaredRoutes } from './a2a.controller.js';
 import { AgentDiscovery } from './agent-discovery.js';
 import { Callers } from './callers.js';
 import { gateExpress, gateFastify, type Gates } from './framework-gates.js';
@@ -23,11 +22,12 @@ import { admitThroughApp } from './grpc-admission.js';
 import { IdleConnections } from './idle-connections.js';
 import { InboundRouter, takeExchange } from './inbound.js';
 import { excludeFromGlobalPrefix, mountOf, reserveExclusions, type Mount } from './mounts.js';
+import { PublicCards } from './public-cards.js';
 import type { ServedAgent } from './served-agent.js';
 
 /** The app's agents, from their routes' declaration to their shutdown. */
 @Injectable()
-export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
+export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
   /** The main agent is first. Empty until the app initialises. */
   agents: readonly ServedAgent[] = [];
   private mounts: readonly Mount[] = [];
@@ -39,6 +39,7 @@ export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnMod
     @Inject(A2AT_LOGGER) private readonly logger: A2atLogger,
     @Inject(AgentDiscovery) private readonly agentDiscovery: AgentDiscovery,
     @Inject(DeclaredRoutes) private readonly routes: DeclaredRoutes,
+    @Inject(PublicCards) private readonly publicCards: PublicCards,
     @Inject(DiscoveryService) private readonly discovery: DiscoveryService,
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
@@ -72,15 +73,9 @@ export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnMod
     const controller = this.discovery.getControllers().find(({ metatype }) => metatype === A2aController);
     Object.setPrototypeOf(controller?.instance, this.routes.prototype);
     this.idle = new IdleConnections(this.adapter.getHttpServer());
-    this.closeFirst();
-  }
-
-  /** Public cards go straight on the adapter, where no guard reaches, behind the app's middleware. */
-  onModuleInit(): void {
-    for (const { agent, publicCardPaths } of this.mounts) {
-      const serveCard = cardHandler(agent);
-      for (const path of publicCardPaths) this.adapter.get(path, serveCard);
-    }
+    this.publicCards.mounts = this.mounts;
+    // Live tasks need the app's providers during their grace. Nest destroys first the module nearest to the root.
+    if (controller?.host) controller.host.distance = -1;
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -121,16 +116,6 @@ export class ServedAgents implements OnModuleInit, OnApplicationBootstrap, OnMod
     else if (type === 'fastify') gateFastify(this.adapter.getInstance(), gates);
     else throw new A2atError('server.unsupported_adapter', `Agents are served on Express and Fastify, not on ${type}`);
     return type;
-  }
-
-  /** Live tasks need the app's providers during their grace, and no lifecycle hook is sure to run before theirs. */
-  private closeFirst(): void {
-    const adapter = this.adapter as { beforeClose?: () => unknown };
-    const beforeClose = adapter.beforeClose?.bind(adapter);
-    adapter.beforeClose = async () => {
-      await beforeClose?.();
-      await this.closeAgents();
-    };
   }
 
   private async start(agent: ServedAgent): Promise<void> {

@@ -85,7 +85,7 @@ export async function callLegacyJsonRpc(
   const { LegacyJsonRpcTransportHandler } = await import('@a2a-js/sdk/compat/v0_3/server');
   const transport = new LegacyJsonRpcTransportHandler(legacy.handler);
   const answer = await transport.handle(body as Record<string, unknown>, legacy.call.context);
-  if (Symbol.asyncIterator in answer) return answer as Events<{ result?: unknown }>;
+  if (Symbol.asyncIterator in answer) return answer;
   const { result, error } = answer as { result?: unknown; error?: unknown };
   if (!isRecord(error)) return { result };
   if (error.code === -32601) throw new Refusal('METHOD_NOT_FOUND', 'Method not found');

@@ -1,0 +1,24 @@
+import { Global, Inject, Injectable, Module, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { cardHandler } from './a2a.controller.js';
+import type { Mount } from './mounts.js';
+
+/** Puts public cards straight on the adapter: behind the app's middleware, where no guard reaches. */
+@Injectable()
+export class PublicCards implements OnModuleInit {
+  mounts: readonly Mount[] = [];
+
+  constructor(@Inject(HttpAdapterHost) private readonly host: HttpAdapterHost) {}
+
+  onModuleInit(): void {
+    for (const { agent, publicCardPaths } of this.mounts) {
+      const serveCard = cardHandler(agent);
+      for (const path of publicCardPaths) this.host.httpAdapter.get(path, serveCard);
+    }
+  }
+}
+
+/** Global modules initialise first, which puts the cards ahead of a catch-all such as ServeStaticModule's. */
+@Global()
+@Module({ providers: [PublicCards], exports: [PublicCards] })
+export class PublicCardsModule {}
