@@ -16,7 +16,7 @@ describeWithPostgres('workflows on PostgreSQL', () => {
     });
 
     describe('so', () => {
-      describeRunnerBehaviour(() => new DurableDriver({ database, url, poolSize: 5, retentionSeconds: 3600, logger }));
+      describeRunnerBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
     });
 
     afterAll(async () => {

@@ -22,9 +22,9 @@ export class DurableStore {
     options: DurableStoreOptions,
   ) {
     const { url, logger = defaultLogger } = options;
-    const { poolSize, retentionSeconds } = withDefaults(storeSection, options);
+    const { retentionSeconds } = withDefaults(storeSection, options);
     const cancelRuns = (taskId: string) => this.runs.cancelRunsOf(taskId);
-    this.runs = new DurableDriver({ database, url, poolSize, retentionSeconds, logger });
+    this.runs = new DurableDriver({ database, url, retentionSeconds, logger });
     this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns });
     this.negotiations = new PostgresNegotiationStore({ database, retentionSeconds });
   }

@@ -1,4 +1,5 @@
-import type { Client, ClientConfig, Pool } from 'pg';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
 import { storeSection } from '../../../config/src/sections/store.js';
 import { withDefaults, type OptionsOf } from '../../../config/src/setting.js';
 import { defaultLogger, loadOptionalPeer, type A2atLogger } from '../../../platform/src/index.js';
@@ -18,6 +19,8 @@ export const STORE_PACKAGES = 'pg @dbos-inc/dbos-sdk';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const QUERY_TIMEOUT_MS = 30_000;
+const LOCK_TIMEOUT_MS = 120_000;
+const LOCK_RETRY_MS = 50;
 
 /** One replica's hold on the shared database: its connections and its lease. */
 export class Database implements Queryable {
@@ -28,6 +31,8 @@ export class Database implements Queryable {
 
   private constructor(
     private readonly pool: Pool,
+    /** DBOS's, so that runs and requests cannot starve each other. It connects only when used. */
+    readonly dbosPool: Pool,
     /** One connection, so that a busy pool cannot cost the replica its lease. */
     private readonly leasePool: Pool,
     newClient: () => Client,
@@ -57,6 +62,7 @@ export class Database implements Queryable {
     const watchful = { ...config, connectionTimeoutMillis: leaseMs, query_timeout: leaseMs };
     const database = new Database(
       ignoringErrorEvents(new pg.Pool({ ...config, max: poolSize })),
+      ignoringErrorEvents(new pg.Pool({ ...config, max: poolSize })),
       ignoringErrorEvents(new pg.Pool({ ...watchful, max: 1 })),
       () => new pg.Client(watchful),
       leaseMs,
@@ -83,12 +89,7 @@ export class Database implements Queryable {
 
   /** Commits if the work resolves, and otherwise rolls back and throws what it threw. */
   async transaction<T>(work: (transaction: Queryable) => Promise<T>): Promise<T> {
-    let client;
-    try {
-      client = await this.pool.connect();
-    } catch (error) {
-      throw databaseError(error);
-    }
+    const client = await this.checkOut();
     const transaction = queryable(client);
     let isBroken = false;
     try {
@@ -101,6 +102,25 @@ export class Database implements Queryable {
       throw error;
     } finally {
       client.release(isBroken);
+    }
+  }
+
+  /** Runs work while no other replica runs any under this name. Unlike a transaction, it lets indexes be built meanwhile. */
+  async exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const client = await this.checkOut();
+    try {
+      // It polls, since CREATE INDEX CONCURRENTLY waits for every statement in progress, a wait for this lock included.
+      const tryLock = 'SELECT WHERE pg_try_advisory_lock(hashtext($1))';
+      const deadline = Date.now() + LOCK_TIMEOUT_MS;
+      while ((await queryable(client).query(tryLock, [name])).rowCount === 0) {
+        if (Date.now() > deadline)
+          throw new A2atError('store.failed', `Another replica has held the lock ${name} too long`);
+        await delay(LOCK_RETRY_MS);
+      }
+      return await work();
+    } finally {
+      // The lock ends with its connection.
+      client.release(true);
     }
   }
 
@@ -118,9 +138,17 @@ export class Database implements Queryable {
     return (this.closed ??= this.disconnect());
   }
 
+  private async checkOut(): Promise<PoolClient> {
+    try {
+      return await this.pool.connect();
+    } catch (error) {
+      throw databaseError(error);
+    }
+  }
+
   private async disconnect(): Promise<void> {
     await Promise.all([this.lease.release(), this.notifications.close()]);
-    await Promise.all([this.pool.end(), this.leasePool.end()]);
+    await Promise.all([this.pool.end(), this.dbosPool.end(), this.leasePool.end()]);
   }
 }
 

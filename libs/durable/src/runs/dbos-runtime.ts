@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { DLogger } from '@dbos-inc/dbos-sdk';
 import { loadOptionalPeer, log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, messageOf } from '../../../protocol/src/index.js';
-import { FORMAT_VERSION, STORE_PACKAGES } from '../database/index.js';
+import { FORMAT_VERSION, STORE_PACKAGES, type Database } from '../database/index.js';
 
 type Sdk = typeof import('@dbos-inc/dbos-sdk');
 
@@ -10,9 +10,7 @@ export const DBOS_SCHEMA = 'a2at_dbos';
 
 export interface DbosOptions {
   readonly url: string;
-  readonly poolSize: number;
-  readonly replicaId: string;
-  readonly leaseMs: number;
+  readonly database: Database;
   readonly logger: A2atLogger;
   /** The body of every DBOS workflow, on its first start and on each resumption. */
   readonly execute: (executionId: string) => Promise<void>;
@@ -46,16 +44,16 @@ export class DbosRuntime {
         name: 'nestjs-a2at',
         systemDatabaseUrl: options.url,
         systemDatabaseSchemaName: DBOS_SCHEMA,
-        systemDatabasePoolSize: options.poolSize,
-        systemDatabaseIdleTransactionTimeoutMs: options.leaseMs,
-        executorID: options.replicaId,
+        systemDatabasePool: options.database.dbosPool,
+        executorID: options.database.replicaId,
         // DBOS resumes only its own version's work. Ours is the stored format, so any release of an app adopts any run.
         applicationVersion: `format-${FORMAT_VERSION}`,
         serializer: { name: () => 'a2at-json', stringify: (value) => JSON.stringify(value ?? null), parse: parseJson },
         useListenNotify: false,
         logger: dbosLogger(options.logger),
       });
-      await DBOS.launch();
+      // DBOS's own migrations fail when two processes run them together.
+      await options.database.exclusively('a2at_dbos_launch', () => DBOS.launch());
       return new DbosRuntime(sdk);
     } catch (cause) {
       await DBOS.shutdown().catch(() => undefined);

@@ -27,7 +27,6 @@ export interface DurableDriverOptions {
   /** Opened with `runMigrations`. Its owner closes it, after this driver. */
   readonly database: Database;
   readonly url: string;
-  readonly poolSize: number;
   readonly retentionSeconds: number;
   readonly logger: A2atLogger;
 }
@@ -137,16 +136,8 @@ export class DurableDriver implements RunDriver {
   private runtime(): Promise<Launched> {
     if (!this.launched && this.accepting.signal.aborted) return Promise.reject(runnerClosed());
     return (this.launched ??= this.appContext(async () => {
-      const { database, url, poolSize, retentionSeconds, logger } = this.options;
-      const { replicaId, durationMs: leaseMs } = database.lease;
-      const dbos = await DbosRuntime.launch({
-        url,
-        poolSize,
-        replicaId,
-        leaseMs,
-        logger,
-        execute: (id) => this.execute(id),
-      });
+      const { database, url, retentionSeconds, logger } = this.options;
+      const dbos = await DbosRuntime.launch({ url, database, logger, execute: (id) => this.execute(id) });
       this.logs.start();
       return {
         dbos,
@@ -159,7 +150,7 @@ export class DurableDriver implements RunDriver {
   private async execute(executionId: string): Promise<void> {
     const fresh = this.starting.get(executionId);
     this.starting.delete(executionId);
-    const { dbos, upkeep } = await this.launched!;
+    const { dbos } = await this.launched!;
     const { table, logs, services, owned } = this;
     const { database, logger } = this.options;
     let run: OwnedRun | undefined;
@@ -178,10 +169,7 @@ export class DurableDriver implements RunDriver {
       const wasAbandoned = run?.isAbandoned ?? false;
       run?.abandon();
       if (dbos.isFenced(error)) log(logger, 'warn', 'RUN_FENCED', { executionId });
-      else if (!wasAbandoned && !this.accepting.signal.aborted) {
-        logError(logger, 'RUN_STALLED', error, { executionId });
-        upkeep.stalled.add(executionId);
-      }
+      else if (!wasAbandoned && !this.accepting.signal.aborted) logError(logger, 'RUN_STALLED', error, { executionId });
       this.disown(executionId, run);
       await never();
     }

@@ -158,6 +158,16 @@ export class RunTable {
     return answer === undefined ? undefined : answer === null ? 'expired' : { value: JSON.parse(answer) as JsonValue };
   }
 
+  /** The live runs that DBOS takes to be executing on the replica. */
+  async assignedTo(replicaId: string): Promise<string[]> {
+    const { rows } = await this.database.query<{ execution_id: string }>(
+      `SELECT r.execution_id FROM a2at.runs r JOIN ${DBOS_SCHEMA}.workflow_status w ON w.workflow_uuid = r.execution_id
+       WHERE r.ended_at IS NULL AND w.status = 'PENDING' AND w.executor_id = $1`,
+      [replicaId],
+    );
+    return rows.map((row) => row.execution_id);
+  }
+
   /**
    * Claims, for one lease, live runs that nobody executes: those of dead replicas, those given as `stalled`, and those
    * whose replica died before it told DBOS of them.

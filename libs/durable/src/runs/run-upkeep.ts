@@ -17,8 +17,11 @@ const MAX_EXPIRY_INTERVAL_MS = 60_000;
 
 /** A replica's standing duties: adopting orphaned runs, passing on cancels and answers, and deleting expired runs. */
 export class RunUpkeep {
-  /** Runs that DBOS takes for this replica's, though an error has stopped them here. */
-  readonly stalled = new Set<string>();
+  /** Runs that DBOS takes for this replica's though it does not execute them, as after an error or a lost answer. */
+  private missing = new Set<string>();
+  /** Those that were missing on two checks in a row. */
+  private stalled: string[] = [];
+  private readonly selfCheck: Repeater;
   private readonly adoption: Repeater;
   private readonly cancels: Repeater;
   private readonly expiry: Repeater;
@@ -28,6 +31,7 @@ export class RunUpkeep {
     const { database, owned, retentionSeconds } = parts;
     const { lease } = database;
     this.adoption = this.repeater(lease.durationMs, () => this.adopt());
+    this.selfCheck = this.repeater(lease.durationMs, () => this.findStalled());
     this.cancels = this.repeater(lease.durationMs / 5, () => this.passOnCancels());
     this.expiry = this.repeater(Math.min(retentionSeconds * 1000, MAX_EXPIRY_INTERVAL_MS), () => this.deleteExpired());
     this.stops = [
@@ -46,25 +50,29 @@ export class RunUpkeep {
         () => owned.forEach((run) => run.checkAnswers()),
       ),
     ];
-    for (const repeater of [this.adoption, this.cancels, this.expiry]) repeater.trigger();
+    for (const repeater of [this.adoption, this.selfCheck, this.cancels, this.expiry]) repeater.trigger();
   }
 
   async stop(): Promise<void> {
     for (const stop of this.stops) stop();
-    await Promise.all([this.adoption.stop(), this.cancels.stop(), this.expiry.stop()]);
+    await Promise.all([this.adoption.stop(), this.selfCheck.stop(), this.cancels.stop(), this.expiry.stop()]);
   }
 
   private async adopt(): Promise<void> {
     const { table, dbos, logger } = this.parts;
-    const orphans = await table.claimOrphans([...this.stalled]);
+    const orphans = await table.claimOrphans(this.stalled.splice(0));
     if (orphans.length === 0) return;
     await dbos.resume(orphans.filter(({ isKnownToDbos }) => isKnownToDbos).map(({ executionId }) => executionId));
-    for (const { executionId, isKnownToDbos } of orphans) {
-      if (!isKnownToDbos) await dbos.start(executionId);
-      this.stalled.delete(executionId);
-    }
+    for (const { executionId, isKnownToDbos } of orphans) if (!isKnownToDbos) await dbos.start(executionId);
     log(logger, 'info', 'RUNS_ADOPTED', { count: orphans.length });
     this.adoption.trigger();
+  }
+
+  private async findStalled(): Promise<void> {
+    const { table, database, owned } = this.parts;
+    const missing = (await table.assignedTo(database.replicaId)).filter((executionId) => !owned.has(executionId));
+    this.stalled = missing.filter((executionId) => this.missing.has(executionId));
+    this.missing = new Set(missing);
   }
 
   private async passOnCancels(): Promise<void> {

@@ -4,7 +4,7 @@ import { A2atError, AbortCode } from '../../../protocol/src/index.js';
 import type { ExecutionResult, WorkflowEvent } from '../../../workflow/src/index.js';
 import { JobScope } from './job-scope.js';
 import { JobWork, type JobServices, type RunHost } from './job-work.js';
-import { infoOf, type RunFact, type RunInfo, type RunSpec } from './run-facts.js';
+import { infoOf, type RunInfo, type RunSpec } from './run-facts.js';
 import { RunState, type OpenJob } from './run-state.js';
 
 export type EventListener = (event: WorkflowEvent) => void;

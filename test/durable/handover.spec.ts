@@ -1,0 +1,71 @@
+import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
+import { until } from '../workflows/spec-support/until.js';
+import { flow, remote } from '../workflows/spec-support/workflows.js';
+import { Cluster } from './spec-support/cluster.js';
+
+describeWithPostgres('a run that changes replica', () => {
+  const newDatabase = freshDatabases();
+  const twoSteps = flow(remote('slow', ['next']), remote('next'));
+  let cluster;
+  beforeEach(async () => (cluster = await Cluster.start(await newDatabase())));
+  afterEach(() => cluster.close());
+
+  it('is handed over on SIGTERM without waiting for the lease, and is spared by the cleanup', async () => {
+    const settings = { store: { leaseSeconds: 600 }, server: { shutdownGraceSeconds: 0.1 } };
+    const old = await cluster.addReplica(settings);
+    const task = await old.send(JSON.stringify(twoSteps));
+    await cluster.untilFollowed('slow');
+    old.signal('SIGTERM');
+    await old.exited;
+    const leftover = cluster.peer.addTask();
+    const next = await cluster.addReplica({ ...settings, taskCleanup: { enabled: true } });
+    expect(cluster.peer.tasks.map(({ id, live }) => [id === leftover, live])).toEqual([
+      [false, true],
+      [true, false],
+    ]);
+    cluster.release();
+    await until(async () => (await next.request(`tasks/${task.id}`)).status.state === 'TASK_STATE_COMPLETED');
+    expect(cluster.peer.messages.map(({ text }) => text)).toEqual(['slow', 'next']);
+  });
+
+  it('is not disturbed by its old owner, which was frozen and wakes up', async () => {
+    const [frozen, other] = await Promise.all([cluster.addReplica(), cluster.addReplica()]);
+    const seenByFrozen = frozen.call('run', { workflow: twoSteps, runId: 'run' });
+    await cluster.untilFollowed('slow');
+    frozen.signal('SIGSTOP');
+    cluster.release();
+    const result = await other.call('result', 'run');
+    frozen.signal('SIGCONT');
+    expect(result.success).toBe(true);
+    expect(await seenByFrozen).toEqual(result);
+    expect(frozen.lines.filter((line) => line.startsWith('RUN_FENCED'))).toHaveLength(1);
+    expect(frozen.called).toEqual(['onTask slow']);
+    expect(cluster.peer.messages.map(({ text }) => text)).toEqual(['slow', 'next']);
+  });
+
+  it('keeps its deadline, and fails as unknown where the agent cannot say what it received', async () => {
+    const [first, second] = await Promise.all([cluster.addReplica(), cluster.addReplica()]);
+    await first.call('start', { workflow: twoSteps, runId: 'late', timeoutMs: 6000 });
+    await cluster.untilFollowed('slow');
+    cluster.intercept = ({ operation, params }) => {
+      if (operation === 'ListTasks') return { status: 400, reason: 'UNSUPPORTED_OPERATION' };
+      return JSON.stringify(params).includes('unsure') ? first.kill() : undefined;
+    };
+    void first.call('start', { workflow: flow(remote('unsure')), runId: 'unsure' });
+    await first.exited;
+    expect((await second.call('result', 'unsure')).history).toMatchObject([{ errorCode: 'remote.outcome_unknown' }]);
+    expect(await second.call('result', 'late')).toMatchObject({ errorCode: 'workflow.timeout' });
+    expect([cluster.timesSent('unsure'), cluster.taskOf('slow').state]).toEqual([1, 'TASK_STATE_CANCELED']);
+  });
+
+  it('is started by another if its replica died before it told DBOS', async () => {
+    const replica = await cluster.addReplica();
+    await replica.call('run', { workflow: flow(remote('model')), runId: 'model' });
+    await sql(
+      cluster.url,
+      `INSERT INTO a2at.runs (execution_id, run_id, scope, spec, adopt_after)
+       SELECT 'stranded', 'copy', scope, replace(replace(spec, execution_id, 'stranded'), 'model', 'copy'), now() FROM a2at.runs`,
+    );
+    expect((await replica.call('result', 'copy')).stepOutputs).toEqual({ copy: { copy: ['copy answered'] } });
+  });
+});
