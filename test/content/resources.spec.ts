@@ -87,6 +87,7 @@ describe("a scenario of the user's", () => {
 
   it.each([
     [{ [`templates/${URI}/en-US/template.md`]: '## A\n{{prot}}' }, 'render_failed', /\{\{prot\}\}/],
+    [{ [`templates/${URI}/en-US/template.md`]: '' }, 'prompt_resource_load_error', /template\.md is empty/],
     [{ [`templates/${URI}/en-US/template.md`]: '## A\n{{port}' }, 'render_failed', /broken or misplaced/],
     [
       { [`slots/${URI}/en-US/slot.json`]: '{"properties": {' },
@@ -103,6 +104,22 @@ describe("a scenario of the user's", () => {
   ])('names the fault in a file (case %#)', async (files, code, message) => {
     const { failure } = await local(tree({ ...scenario(), ...files })).generateTaskPrompt({ port: 'P-1' });
     expect(failure).toMatchObject({ code, message: expect.stringMatching(message) });
+  });
+
+  it("drops spaces at a template's line ends, and reads a text that kept them", () => {
+    const template = '## Task Object\nReset:  \n- Port: {{port}}  \n- Wait: {{seconds}}';
+    const content = local(tree(scenario(URI, template)));
+    const { promptText } = content.renderPrompt(URI, { port: 'P-1' });
+    expect(promptText).toBe('## Task Object\nReset:\n- Port: P-1\n- Wait:');
+    for (const text of [promptText, template.replace('{{port}}', 'P-1').replace('{{seconds}}', '')]) {
+      expect(content.parseTaskPrompt(text, URI).slots).toEqual({ port: 'P-1' });
+    }
+  });
+
+  it('warns of a slot that its template would not send', () => {
+    const logger = recordingLogger();
+    local(tree(scenario(URI, '## Task Object\n{{port}}')), { logger }).renderPrompt(URI, { port: 'P-1', seconds: 5 });
+    expect(logger.lines).toEqual([expect.stringContaining('noPlaceholder=seconds')]);
   });
 
   it('renders without a slot.json, which only a model needs', async () => {
@@ -161,6 +178,22 @@ describe('overrides', () => {
   });
 });
 
+describe('a negotiation template that would send no content', () => {
+  const abortWith = (template, logger) => {
+    const content = local(tree({ [`templates/${ABORT}/en-US/template.md`]: template }), { logger });
+    return generate(content, 'ABORT', { context: CONTEXT, content: { terminationReason: 'x' } }, ABORT);
+  };
+
+  it('is refused where it is empty', () =>
+    expect(thrownBy(() => abortWith('')).code).toBe('prompt_resource_load_error'));
+
+  it('is reported where it lacks the placeholder', () => {
+    const logger = recordingLogger();
+    abortWith('## Reason\n{{reason}} (required)', logger);
+    expect(logger.lines).toEqual([expect.stringContaining('noPlaceholder=negotiation_termination_reason')]);
+  });
+});
+
 describe('template queries', () => {
   it.each(LANGUAGES)('list the bundled %s templates in order', (language) => {
     const content = new A2atContent({ language });
@@ -209,7 +242,7 @@ describe('template queries', () => {
 
 describe('a .env file', () => {
   const lines = (baseUrl) =>
-    `# Don't commit\nA2AT_LANGUAGE=zh-cn\n  # indented = comment\nstray line\nA2AT_PROMPT_SOURCE_TYPE = LOCAL_FILE\nA2AT_LLM_TEMPERATURE=\nA2AT_PROMPT_RESOURCE_LOCAL_ROOT_DIR=.\\res\\new\nexport A2AT_LLM_PROVIDER=openai\nA2AT_LLM_MODEL="my model" # note\nA2AT_LLM_BASE_URL=${baseUrl}\na2at_llm_api_key='k#1=='\nA2AT_LLM_HISTORY_WINDOW=10\nA2AT_NEGOTIATION_STATE_STORE_TYPE=in_memory\n`;
+    `# Don't commit\nA2AT_LANGUAGE=zh-cn\n  # indented = comment\nstray line\nA2AT_PROMPT_SOURCE_TYPE = LOCAL_FILE\nA2AT_LLM_TEMPERATURE=\nA2AT_PROMPT_RESOURCE_LOCAL_ROOT_DIR=".\\res\\new"\nexport A2AT_LLM_PROVIDER=openai\nA2AT_LLM_MODEL="my model" # note\nA2AT_LLM_BASE_URL=${baseUrl}\na2at_llm_api_key=k#1== # note\nA2AT_LLM_HISTORY_WINDOW=10\nA2AT_NEGOTIATION_STATE_STORE_TYPE=in_memory\n`;
 
   it.each(Object.entries(savedForms))('is read when saved %s', async (_, save) => {
     const { llm } = await scripted([{ slots: { 端口: 'P1' } }]);

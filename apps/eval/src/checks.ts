@@ -1,4 +1,4 @@
-import { A2ATError, type Failed } from '../../../libs/content/src/index.js';
+import { A2ATError, type ContentFailure } from '../../../libs/content/src/index.js';
 
 /** Each entry says how an answer differs from its label. None means that the case passed. */
 export type Mismatches = string[];
@@ -29,8 +29,8 @@ export function expectSame(what: string, actual: unknown, expected: unknown): Mi
 }
 
 /** A reported failure that is the service's is thrown, like those of the methods that throw. */
-export function unlessServiceFailed<T extends { success: true }>(result: T | Failed): T | Failed {
-  if (!result.success && isServiceFailure(result.failure.code))
+export function unlessServiceFailed<T extends { failure?: ContentFailure }>(result: T): T {
+  if (result.failure && isServiceFailure(result.failure.code))
     throw new A2ATError(result.failure.code, result.failure.message);
   return result;
 }

@@ -18,7 +18,7 @@ export function contentParts(options: A2atContentOptions) {
   const settings = contentSettings(options);
   const catalog = new Catalog(settings);
   const llm = new Llm(catalog, settings);
-  const prompts = new TaskPrompts(catalog, settings.language);
+  const prompts = new TaskPrompts(catalog, settings.language, settings.logger);
   const tasks = new TaskPipelines(catalog, prompts, llm);
   const templates = new NegotiationTemplates(catalog);
   const reader = new NegotiationReader(templates, settings.language);

@@ -151,7 +151,8 @@ class SettingReader {
 
   /** An option is relative to the working directory, and a line of the file to the file. */
   folder(key: string, option: string | undefined): string | undefined {
-    const written = this.text(key, option)?.replaceAll('\\', '/');
+    // In double quotes, the `\n` of a Windows path has become a line end.
+    const written = this.text(key, option)?.replaceAll('\n', '/n').replaceAll('\\', '/');
     if (!written) return undefined;
     const path = resolve(option?.trim() ? '.' : (this.envFolder ?? '.'), written);
     if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
@@ -161,10 +162,11 @@ class SettingReader {
 
 function readEnvFile(path: string): Map<string, string | undefined> {
   // Node 20's parser joins an indented comment or a stray line to the next key, so it gets one line at a time.
+  // It would also cut a value at a `#` inside a word, which OpenAN's readers keep.
   const entries = readTextFile(path)
     .split('\n')
-    .flatMap((line) => Object.entries(parseEnv(line.trim())));
-  return new Map(entries.map(([key, value]) => [key.trim().toUpperCase(), value]));
+    .flatMap((line) => Object.entries(parseEnv(line.trim().replace(/(?<=\S)#/g, '\0'))));
+  return new Map(entries.map(([key, value]) => [key.trim().toUpperCase(), value?.replaceAll('\0', '#')]));
 }
 
 function invalid(key: string, rule: string): A2atError {

@@ -53,6 +53,7 @@ export class OpenAiProvider implements LlmProvider {
     return new OpenAI({
       baseURL: this.settings.baseUrl,
       apiKey: this.settings.apiKey,
+      adminAPIKey: null,
       organization: null,
       project: null,
       logLevel: 'off',

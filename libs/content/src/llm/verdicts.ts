@@ -66,8 +66,6 @@ function withoutNulls(value: JsonValue, schema: JsonSchema): JsonValue {
     return value.map((item: JsonValue) => withoutNulls(item, isRecord(schema.items) ? schema.items : {}));
   if (!isRecord(value)) return value;
   const properties = propertiesOf(schema);
-  const kept = Object.entries(value as JsonObject).filter(
-    ([key, item]) => item !== null || allowsType(properties.get(key), 'null'),
-  );
+  const kept = Object.entries(value).filter(([key, item]) => item !== null || allowsType(properties.get(key), 'null'));
   return Object.fromEntries(kept.map(([key, item]) => [key, withoutNulls(item, properties.get(key) ?? {})]));
 }

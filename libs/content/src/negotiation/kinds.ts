@@ -1,6 +1,12 @@
 import type { Performative } from '../../../protocol/src/index.js';
-import { addressOf, checkTemplateUri, isGuideSpelling, isOfExtension, isTemplateUri } from '../catalog/template-uri.js';
-import { NEGOTIATION_EXTENSION } from '../catalog/template-uri.js';
+import {
+  addressOf,
+  checkTemplateUri,
+  isGuideSpelling,
+  isOfExtension,
+  isTemplateUri,
+  NEGOTIATION_EXTENSION,
+} from '../catalog/template-uri.js';
 import { NegotiationContentException } from '../errors.js';
 import { NegotiationType } from './types.js';
 

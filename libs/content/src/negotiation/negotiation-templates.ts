@@ -1,5 +1,5 @@
 import { templateNotFound, type Catalog } from '../catalog/catalog.js';
-import type { AddressedFile } from '../catalog/resource-root.js';
+import { resourceError, type AddressedFile } from '../catalog/resource-root.js';
 import type { Language } from '../language.js';
 import { joinSections } from '../text/sections.js';
 import { Template } from '../text/template.js';
@@ -53,6 +53,7 @@ export class NegotiationTemplates {
       words,
       template: new Template(source, { kind: 'negotiation', knownSlots }),
     };
+    if (loaded.template.sections.length === 0) throw resourceError(`${found.file} has no "## " section`);
     this.loaded.set(found, loaded);
     return loaded;
   }

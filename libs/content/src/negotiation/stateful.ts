@@ -154,7 +154,7 @@ function stateIn(given: unknown): StatedContext {
   if (!isRecord(extra) || JSON.stringify(extra).length > MAX_EXTRA_CHARS) {
     throw invalid(`has an extra that is not an object of at most ${MAX_EXTRA_CHARS} characters`);
   }
-  return { negotiationType, negotiationId, role, round, status, extra: extra as JsonObject };
+  return { negotiationType, negotiationId, role, round, status, extra: extra };
 }
 
 function checkFollows(current: NegotiationState, incoming: StatedContext): void {

@@ -1,3 +1,4 @@
+import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { isRecord } from '../../../protocol/src/index.js';
 import { templateNotFound, type Catalog } from '../catalog/catalog.js';
 import type { AddressedFile } from '../catalog/resource-root.js';
@@ -45,6 +46,7 @@ export class TaskPrompts {
   constructor(
     private readonly catalog: Catalog,
     private readonly language: Language,
+    private readonly logger: A2atLogger,
   ) {}
 
   /** The template for a URI or a scenario code. */
@@ -129,7 +131,11 @@ export class TaskPrompts {
   }
 
   private load(found: AddressedFile, language: Language): TaskTemplate {
-    const template = this.loaded.get(found) ?? new TaskTemplate(this.catalog, found, language);
+    const known = this.loaded.get(found);
+    if (known) return known;
+    const template = new TaskTemplate(this.catalog, found, language);
+    const noPlaceholder = [...template.properties.keys()].filter((name) => !template.template.slotNames.includes(name));
+    if (noPlaceholder.length > 0) log(this.logger, 'warn', 'CONTENT_LEFT_OUT', { file: found.file, noPlaceholder });
     this.loaded.set(found, template);
     return template;
   }

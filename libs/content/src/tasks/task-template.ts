@@ -30,6 +30,7 @@ export class TaskTemplate {
     const known = propertiesOf(written ?? {});
     this.source = catalog.text(found.file);
     this.template = new Template(withDoubleBraces(this.source, known), { kind: 'task' });
+    if (this.template.sections.length === 0) throw resourceError(`${found.file} is empty`);
     // The bundled schema was not written for a local template, so it only describes the slots that both have.
     const isOwn = written && (slotFile.root !== catalog.bundled || found.root === catalog.bundled);
     this.schema = isOwn ? written : schemaFor(this.template, written);

@@ -16,6 +16,8 @@ interface SlotSection {
 interface FixedSection {
   readonly heading: string;
   readonly literals: readonly string[];
+  /** With the spaces at line ends, which we drop and OpenAN sends. */
+  readonly untrimmed: readonly string[];
   readonly slots: readonly string[];
 }
 
@@ -106,7 +108,10 @@ export class Template {
         else if (NAMING_HEADING.test(spellingKey(heading))) return { problem: `${name} names another scenario` };
         continue;
       }
-      const values = 'literals' in section ? readFixed(section, body) : [this.valueIn(section, body)];
+      const values =
+        'literals' in section
+          ? (readFixed(section, body) ?? readFixed({ ...section, literals: section.untrimmed }, body))
+          : [this.valueIn(section, body)];
       if (!values) return { problem: `${name} does not follow the template's wording, or can be read in two ways` };
       for (const [index, slot] of slotsIn(section).entries()) {
         const value = unescapeHeadings(values[index] ?? '');
@@ -150,7 +155,8 @@ function fixedSection({ heading, body }: Section, knownSlots: ReadonlySet<string
     slots.push(name.trim());
     position = index + placeholder.length;
   }
-  return { heading, literals: [...literals, body.slice(position)], slots };
+  const untrimmed = [...literals, body.slice(position)];
+  return { heading, literals: untrimmed.map((literal) => literal.replace(/[ \t]+\n/g, '\n')), untrimmed, slots };
 }
 
 /** Tells the lines that start like one of the section's own, such as `- Port:`. */

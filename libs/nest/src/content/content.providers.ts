@@ -11,7 +11,6 @@ export const LLM_PROVIDER = Symbol.for('nestjs-a2at.LLM_PROVIDER');
 /** A `NegotiationStateStore`, in place of the built-in store. */
 export const NEGOTIATION_STATE_STORE = Symbol.for('nestjs-a2at.NEGOTIATION_STATE_STORE');
 
-/** @internal */
 export const contentProviders: Provider[] = [
   { provide: A2atContent, inject: [A2AT_SETTINGS, A2AT_LOGGER, AppProviders], useFactory: contentOf },
   ScenarioGate,
