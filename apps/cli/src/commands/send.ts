@@ -1,0 +1,68 @@
+import {
+  A2atError,
+  MessageContent,
+  valuesOf,
+  type AgentEvent,
+  type SendMessageResult,
+} from '../../../../libs/protocol/src/index.js';
+import { withAgent, type CallFlags } from '../agent-access.js';
+import { stateWord, usageError, type Session } from '../session.js';
+
+export async function send(session: Session, location: string, given: string, flags: CallFlags): Promise<boolean> {
+  const text = given === '-' ? await session.readInput() : given;
+  if (!text.trim()) throw usageError('The text is empty');
+  const answer = new AnswerPrinter(session);
+  const result = await withAgent(session, location, flags, (client, agent) =>
+    client.sendTask(agent, MessageContent.text(text), {
+      signal: session.signal,
+      onEvent: (event) => answer.show(event),
+    }),
+  );
+  answer.finish(result);
+  const { success, errorCode = 'remote.task_failed', error = 'The task did not complete' } = result;
+  if (!success) throw new A2atError(errorCode, error);
+  return true;
+}
+
+/** Prints text artifacts as they stream, and at the end whatever did not come that way. */
+class AnswerPrinter {
+  /** The text that was printed of each artifact. */
+  private readonly printed = new Map<string, string>();
+  private latest: string | undefined;
+
+  constructor(private readonly session: Session) {}
+
+  show(event: AgentEvent): void {
+    const { session } = this;
+    if (event.type === 'agent_status_update') {
+      session.emit(event);
+      session.progress(`[${stateWord(event.state)}] ${event.text ?? ''}`);
+    } else if (event.type === 'agent_artifact_update') {
+      session.emit(event);
+      const { artifactId, append, text = '' } = event;
+      if (!append || artifactId !== this.latest) session.endLine();
+      session.write(text);
+      this.latest = artifactId;
+      this.printed.set(artifactId, (append ? (this.printed.get(artifactId) ?? '') : '') + text);
+    }
+  }
+
+  finish(result: SendMessageResult): void {
+    const { session } = this;
+    session.emit({ type: 'result', ...result });
+    const artifacts = result.receivedMessages.at(-1)?.artifacts ?? [];
+    if (artifacts.length === 0) return printValues(session, result.outputs);
+    for (const { artifactId, parts } of artifacts) {
+      const text = parts.map((part) => part.text ?? '').join('');
+      const withoutBreaks = (value = '') => value.replaceAll('\n', '');
+      if (withoutBreaks(text) !== withoutBreaks(this.printed.get(artifactId))) session.print(text);
+      printValues(session, valuesOf(parts.filter((part) => part.text === undefined)));
+      for (const { url, raw, filename } of parts)
+        if (url ?? raw) session.print(`[file ${url ?? filename ?? 'in --json'}]`);
+    }
+  }
+}
+
+export function printValues(session: Session, values: readonly unknown[]): void {
+  for (const value of values) session.print(typeof value === 'string' ? value : JSON.stringify(value));
+}

@@ -1,0 +1,161 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { redactText } from '../../../libs/platform/src/index.js';
+import { A2atError, messageOf } from '../../../libs/protocol/src/index.js';
+import { Session, USAGE, type Terminal } from './session.js';
+
+const EXIT = { fine: 0, failed: 1, usage: 2 };
+
+/** Runs one command line, and resolves with its exit code. Each command is loaded only when it is used. */
+export async function runCli(argv: readonly string[], terminal: Terminal): Promise<number> {
+  const program = new Command('a2at')
+    .description('Check, call and run A2A agents and A2A-T workflows.')
+    .option('--json', 'print JSON, one value per line')
+    .option('-c, --config <file>', "the app's settings (default: A2AT_CONFIG, else config/a2at.yaml)")
+    .option('--no-config', 'read no settings file')
+    .option('-v, --verbose', 'log to stderr, with the redacted traffic to agents')
+    .addHelpText('after', '\nExit codes: 0 fine, 1 what was checked or run failed, 2 wrong usage.')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => terminal.stdout.write(text),
+      writeErr: (text) => terminal.stderr.write(text),
+    })
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+
+  let succeeded = true;
+  let session: Session | undefined;
+  addCommands(program, async (work) => {
+    session = new Session(terminal, program.opts());
+    succeeded = await work(session);
+    session.endLine();
+  });
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+    return succeeded ? EXIT.fine : EXIT.failed;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
+    // Our own messages hold no secret, and masking them would garble advice such as "password: set it".
+    const { code, message, details } = A2atError.is(error)
+      ? error
+      : new A2atError('unexpected', redactText(messageOf(error)));
+    session?.emit({ error: { code, message, details } });
+    session?.warn(`error: ${message} [${code}]`);
+    return code === USAGE ? EXIT.usage : EXIT.failed;
+  }
+}
+
+/** Runs a command's work, which says whether all went well. */
+type Perform = (work: (session: Session) => Promise<boolean>) => Promise<void>;
+
+function addCommands(program: Command, perform: Perform): void {
+  program
+    .command('validate')
+    .description('check workflows, cards, settings and credentials files')
+    .argument('<file...>')
+    .addOption(
+      new Option('--as <kind>', 'where the content does not tell').choices([
+        'workflow',
+        'card',
+        'config',
+        'credentials',
+      ]),
+    )
+    .action((files: string[], options: object) =>
+      perform(async (session) => (await import('./commands/validate.js')).validate(session, files, options)),
+    );
+
+  program
+    .command('graph')
+    .description('print a workflow as a Mermaid flowchart')
+    .argument('<psop>', 'a workflow file')
+    .action((file: string) => perform(async (session) => (await import('./commands/graph.js')).graph(session, file)));
+
+  calling(program.command('card'))
+    .description("show an agent's card")
+    .argument('<url|file>')
+    .action((agent: string, options: object) =>
+      perform(async (session) => (await import('./commands/card.js')).card(session, agent, options)),
+    );
+
+  calling(program.command('send'))
+    .description('send an agent a task, and stream its answer')
+    .argument('<url|file>', "the agent's URL, or its card")
+    .argument('<text>', '- reads stdin')
+    .action((agent: string, text: string, options: object) =>
+      perform(async (session) => (await import('./commands/send.js')).send(session, agent, text, options)),
+    );
+
+  calling(program.command('tasks'))
+    .description("list an agent's tasks, or cancel some")
+    .argument('<url|file>', "the agent's URL, or its card")
+    .addOption(new Option('--state <state>', 'list only these').choices(STATES))
+    .option('--limit <count>', 'list at most so many', positive(true), 100)
+    .addOption(new Option('--cancel <id...>', 'cancel these tasks').conflicts('state'))
+    .action((agent: string, options: { limit: number }) =>
+      perform(async (session) => (await import('./commands/tasks.js')).tasks(session, agent, options)),
+    );
+
+  calling(program.command('run'))
+    .description('run a workflow, with live progress')
+    .argument('<psop>', 'a workflow file')
+    .option(
+      '--card <url|file>',
+      "an agent's card or a folder of them, in place of the configured ones; repeatable",
+      collect,
+    )
+    .addOption(new Option('--mock', 'run against stand-in agents on loopback').conflicts('card'))
+    .option('--intent <text>', 'what the run is about; it is added to each message')
+    .option('--allow <edge>', 'take a conditional edge: target, from:target or all; repeatable', collect)
+    .option('--deny <edge>', 'do not take it; repeatable', collect)
+    .action((file: string, options: object) =>
+      perform(async (session) => (await import('./commands/run.js')).run(session, file, options)),
+    );
+
+  program
+    .command('keygen')
+    .description('print a new key for A2AT_CRED_KEY')
+    .action(() => perform(async (session) => (await import('./commands/secrets.js')).keygen(session)));
+
+  program
+    .command('encrypt')
+    .description('encrypt a secret from a prompt or stdin, for the credentials file')
+    .action(() => perform(async (session) => (await import('./commands/secrets.js')).encrypt(session)));
+
+  program
+    .command('doctor')
+    .description('check each configured center and agent, and print the fix for each failure')
+    .option('--send <text>', 'where an agent has no live task to watch for buffering, send it this one, and cancel it')
+    .option('--timeout <seconds>', 'the deadline of each check', positive(false), 10)
+    .action((options: { timeout: number }) =>
+      perform(async (session) => (await import('./doctor/doctor.js')).doctor(session, options)),
+    );
+}
+
+const STATES = [
+  'submitted',
+  'working',
+  'input-required',
+  'auth-required',
+  'completed',
+  'failed',
+  'canceled',
+  'rejected',
+];
+
+/** The options of every command that calls agents. They win over the settings. */
+function calling(command: Command): Command {
+  return command
+    .option('--ca <file>', 'the CAs to trust')
+    .option('--credentials <file>', 'the credentials file')
+    .option('--no-ssl-verify', 'skip the check of the certificate chain')
+    .option('--slash', 'call message/send in place of message:send')
+    .option('--timeout <seconds>', 'the deadline of each call', positive(false));
+}
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+const positive = (whole: boolean) => (text: string) => {
+  const value = Number(text);
+  if (value > 0 && value <= 1_000_000 && (!whole || Number.isInteger(value))) return value;
+  throw new InvalidArgumentError(`Give a ${whole ? 'whole ' : ''}number above 0, up to 1000000.`);
+};
