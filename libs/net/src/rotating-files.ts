@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { log, type A2atLogger } from '../../platform/src/index.js';
 import { messageOf } from '../../protocol/src/index.js';
 
-export const ROTATION_CHECK_MS = 1_000;
+const ROTATION_CHECK_MS = 1_000;
 
 /**
  * A value loaded from files, and loaded again once they have changed. The files are looked at on use, at most once a
@@ -11,6 +11,7 @@ export const ROTATION_CHECK_MS = 1_000;
 export class RotatingFiles<T> {
   #value: T;
   private version: string;
+  private failedVersion: string | undefined;
   private checkedAt = performance.now();
 
   /** The first load throws to the caller. A later one that fails is logged, and the last good value stays. */
@@ -33,11 +34,14 @@ export class RotatingFiles<T> {
     this.checkedAt = performance.now();
     const version = versionOf(this.paths);
     if (version === this.version) return;
-    this.version = version;
     try {
       this.#value = this.load();
+      this.version = version;
       log(this.logger, 'info', 'FILES_RELOADED', { files: this.paths });
     } catch (error) {
+      // Tried again at the next look, since the cause may pass without a change to the files.
+      if (version === this.failedVersion) return;
+      this.failedVersion = version;
       log(this.logger, 'error', 'RELOAD_FAILED', {
         reason: messageOf(error),
         action: 'the last good files stay in use',
