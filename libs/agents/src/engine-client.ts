@@ -215,7 +215,7 @@ export class EngineClient {
     const timeoutError = () =>
       new A2atError(AbortCode.timeout, `The call to ${JSON.stringify(agent)} did not end within ${timeoutMs} ms`);
     const scope = new AbortScope({ parents: [signal, network.closing], timeoutMs, timeoutError });
-    const labels = { 'a2at.agent': agent, 'a2at.operation': operation };
+    const labels = { 'a2a.agent': agent, 'a2a.operation': operation };
     const observed = observe('agent_call', { labels }, async (observation) => {
       try {
         const result = await work(link, scope);

@@ -13,3 +13,4 @@ export { RemoteA2AError } from './remote-error.js';
 export * from './task-cleanup.js';
 export { contextIdOf } from './tasks/call-journal.js';
 export type { RemoteTask } from './tasks/task-results.js';
+export { loadGrpc } from './wire/grpc-binding.js';

@@ -1,6 +1,6 @@
 import * as a2a from '@a2a-js/sdk';
 import type { sendUnaryData, ServerUnaryCall, ServerWritableStream, UntypedServiceImplementation } from '@grpc/grpc-js';
-import { loadOptionalPeer } from '../../platform/src/index.js';
+import { loadGrpc } from '../../agents/src/index.js';
 import { isStreaming, refusalOf, statusNameOf, type Serve } from './scripted-agent-http.js';
 import type { Params } from './scripted-agent-tasks.js';
 
@@ -30,9 +30,7 @@ export interface GrpcListener {
 }
 
 export async function listenGrpc(port: number, tls: ScriptedTls | undefined, serve: Serve): Promise<GrpcListener> {
-  const [grpc, { A2AService }, errors] = await loadOptionalPeer('gRPC', '@grpc/grpc-js @bufbuild/protobuf', () =>
-    Promise.all([import('@grpc/grpc-js'), import('@a2a-js/sdk/server/grpc'), import('@a2a-js/sdk/errors/grpc')]),
-  );
+  const { grpc, A2AService, errors } = await loadGrpc();
   const statusOf = (error: unknown) => {
     const { status, reason, message, metadata: fields, retryAfter } = refusalOf(error);
     const code = grpc.status[statusNameOf(status) as keyof typeof grpc.status];

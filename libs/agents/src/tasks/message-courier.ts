@@ -92,7 +92,8 @@ export class MessageCourier {
     if (view.taskId === undefined && this.isUnanswered) {
       const isOnItsWay = () => this.isUnanswered && (!!this.request || performance.now() < this.searchUntil);
       const search = cancelUnnamed(link, journal.contextId, isOnItsWay).finally(() => this.hangUp());
-      return void link.network.track(search);
+      // A recovered call's run is settled once this returns, and nobody would come back for the task.
+      return journal.recovered ? search : void link.network.track(search);
     }
     this.hangUp();
     if (view.taskId !== undefined && !view.hasEnded) await cancelQuietly(link, view.taskId);

@@ -51,17 +51,34 @@ export class Negotiator {
   }
 
   isIn(received: ReceivedMessage): boolean {
-    return metadataLayersOf(received).some((layer) => A2atExtension.negotiation in layer);
+    return metadataLayersOf(received).some(negotiates);
   }
 
-  /** True for a Propose of this task that has been answered. */
-  isRepeat(received: ReceivedMessage, taskId: string): boolean {
-    return this.isAnswered(this.currentLayers(received), taskId);
+  /** True for the Propose of this task that was answered last under its id. */
+  isRepeat(received: ReceivedMessage, taskId: string | undefined): boolean {
+    const round = this.rounds[this.roundOf(metadataLayersOf(received))];
+    if (!round || round.taskId !== taskId) return false;
+    return round === this.rounds.findLast(({ context }) => context.id === round.context.id);
+  }
+
+  /** A task keeps its own and its artifacts' metadata, so an answered Propose may linger there beside a later one. */
+  withoutOutdated(received: ReceivedMessage): ReceivedMessage {
+    if (this.rounds.length === 0) return received;
+    const rankOf = (layer: JsonObject) => this.roundOf([layer]) + 1 || Infinity;
+    const newest = metadataLayersOf(received)
+      .filter(negotiates)
+      .reduce((most, layer) => Math.max(most, rankOf(layer)), 0);
+    const current = (layer: JsonObject): JsonObject =>
+      negotiates(layer) && rankOf(layer) < newest
+        ? Object.fromEntries(Object.entries(layer).filter(([key]) => !NEGOTIATION_KEYS.includes(key)))
+        : layer;
+    const artifacts = received.artifacts.map((artifact) => ({ ...artifact, metadata: current(artifact.metadata) }));
+    return { ...received, taskMetadata: current(received.taskMetadata), artifacts };
   }
 
   /** The Propose in what the agent sent, or undefined where it does not negotiate. Throws for one that breaks a rule. */
   proposeIn(received: ReceivedMessage, taskId: string | undefined): NegotiationContext | undefined {
-    const context = readNegotiation(this.currentLayers(received))?.context;
+    const context = readNegotiation(metadataLayersOf(received))?.context;
     if (!context) return undefined;
     const invalid = (problem: string) =>
       failure('invalid_metadata', `Invalid Negotiation-T message from ${this.agentName}: ${problem}`);
@@ -132,27 +149,24 @@ export class Negotiator {
     return JSON.stringify(this.options.agent);
   }
 
-  /** Stores keep a task's and its artifacts' metadata, so an answered Propose may linger there beside a new one. */
-  private currentLayers(received: ReceivedMessage): JsonObject[] {
-    const layers = metadataLayersOf(received);
-    const current = layers.filter((layer) => !this.isAnswered([layer]));
-    return current.some((layer) => A2atExtension.negotiation in layer) ? current : layers;
-  }
-
-  private isAnswered(layers: readonly JsonObject[], taskId?: string): boolean {
-    if (this.rounds.length === 0) return false;
+  /** The round that answered the Propose in this metadata, or -1. */
+  private roundOf(layers: readonly JsonObject[]): number {
     try {
       const seen = readNegotiation(layers)?.context;
-      const last = this.rounds.findLast(({ context }) => context.id === seen?.id);
-      if (seen?.performative !== 'PROPOSE' || last?.context.maxRounds !== seen.maxRounds) return false;
-      if (taskId === undefined) return seen.round <= last.context.round;
-      return seen.round === last.context.round && last.taskId === taskId;
+      if (seen?.performative !== 'PROPOSE') return -1;
+      return this.rounds.findIndex(
+        ({ context }) => context.id === seen.id && context.round === seen.round && context.maxRounds === seen.maxRounds,
+      );
     } catch {
       // `proposeIn` reports what is wrong with it.
-      return false;
+      return -1;
     }
   }
 }
+
+const NEGOTIATION_KEYS = [A2atExtension.negotiation, 'negotiationContext', 'templateUri', 'template_uri'];
+
+const negotiates = (layer: JsonObject) => A2atExtension.negotiation in layer;
 
 function checkedReply(reply: NegotiationReply | undefined, propose: NegotiationContext): NegotiationReply {
   const invalid = (problem: string, cause?: unknown) =>

@@ -132,8 +132,8 @@ export class TaskCall {
   private isUnmoved(): boolean {
     const { view, negotiator } = this;
     if (view.state !== TaskState.TASK_STATE_INPUT_REQUIRED || negotiator.rounds.length === 0) return false;
-    const received = receivedMessage(view.facts());
-    if (negotiator.isRepeat(received, view.taskId ?? '')) return true;
+    const received = negotiator.withoutOutdated(receivedMessage(view.facts()));
+    if (negotiator.isRepeat(received, view.taskId)) return true;
     // On taking a reply, the Python SDK moves the Propose into the history before the state changes.
     return view.awaitsMove && received.message === null && !negotiator.isIn(received);
   }
@@ -147,7 +147,7 @@ export class TaskCall {
       const problem = `The task of ${agent} is in ${taskStateToJSON(state)}, which the client cannot go on from`;
       throw new A2atError('a2a.unsupported_task_state', problem);
     }
-    const received = receivedMessage(view.facts());
+    const received = negotiator.withoutOutdated(receivedMessage(view.facts()));
     try {
       const context = this.options.extension && taskId ? undefined : negotiator.proposeIn(received, taskId);
       if (context) {

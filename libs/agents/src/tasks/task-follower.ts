@@ -42,7 +42,7 @@ export class TaskFollower {
       this.view.apply(frame, bytes);
       this.isStored = frame.$case === 'task';
       afterFrame(this.isStored);
-      return this.isSettled();
+      return frame.$case !== 'artifactUpdate' && this.isSettled();
     };
     const probe = async () => {
       const before = frames;

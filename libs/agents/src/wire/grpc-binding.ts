@@ -7,12 +7,16 @@ import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
 import { RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { LINGER_MS, type Operation, type WireRequest } from './binding.js';
 
-export async function loadGrpc() {
-  const [grpc, { A2AService }, errors] = await loadOptionalPeer('gRPC', '@grpc/grpc-js @bufbuild/protobuf', () =>
-    Promise.all([import('@grpc/grpc-js'), import('@a2a-js/sdk/server/grpc'), import('@a2a-js/sdk/errors/grpc')]),
-  );
-  return { grpc, A2AService, errors };
-}
+let loading: ReturnType<typeof importGrpc> | undefined;
+
+// One import at a time, since Jest cannot link a module that two imports share at once.
+const importGrpc = async () => ({
+  grpc: await import('@grpc/grpc-js'),
+  A2AService: (await import('@a2a-js/sdk/server/grpc')).A2AService,
+  errors: await import('@a2a-js/sdk/errors/grpc'),
+});
+
+export const loadGrpc = () => (loading ??= loadOptionalPeer('gRPC', '@grpc/grpc-js @bufbuild/protobuf', importGrpc));
 
 type GrpcModules = Awaited<ReturnType<typeof loadGrpc>>;
 
