@@ -336,3 +336,12 @@ it('speaks gRPC in plain text with ssl-verify off, which excludes a client certi
     code: 'tls.invalid',
   });
 });
+
+it('refuses a header that gRPC cannot carry, without quoting it', async () => {
+  const authProvider = { applyAuth: ({ headers }) => void (headers['x-key'] = 'top\tsecret') };
+  const { client } = await startPair({ binding: 'GRPC' }, { authProvider });
+  await expect(client.sendTask(NAME, hello)).rejects.toMatchObject({
+    code: 'auth.invalid_header',
+    message: 'gRPC cannot carry the header x-key',
+  });
+});

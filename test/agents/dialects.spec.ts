@@ -124,6 +124,14 @@ describe('streams', () => {
     expect(lines).toEqual([expect.stringContaining('warn CANCEL_FAILED')]);
   });
 
+  it.each([200, 100_000])('gives a coded error for data nested %i deep', async (depth) => {
+    const text = sse(chunk('x'), status('COMPLETED')).replace(
+      '"text":"x"',
+      `"data":${'['.repeat(depth)}${']'.repeat(depth)}`,
+    );
+    expect((await sendTo(({ write }) => write(text))).outcome.code).toMatch(/^(json.invalid|remote.invalid_response)$/);
+  });
+
   it('refuses one endless event', async () => {
     const { outcome } = await sendTo(({ write }) => write(`data: ${'x'.repeat(2_000)}`), { maxResponseBytes: 1_000 });
     expect(outcome.code).toBe('remote.response_too_large');

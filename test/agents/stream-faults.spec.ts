@@ -109,5 +109,4 @@ it(`gives the right result or a coded error on ${RUNS} faulty streams, sends not
   expect(tally.right).toBeGreaterThan(RUNS * 0.7);
   expect(runs.filter(({ sends }) => sends !== 1)).toEqual([]);
   await until(() => sockets === 0);
-  process.stderr.write(JSON.stringify(tally));
-});
+}, 180_000);

@@ -174,6 +174,7 @@ export class AgentLink {
       });
     } catch (error) {
       if (error instanceof RemoteA2AError && error.equivalentStatus === 401) network.authenticator.rejected(auth);
+      if ((error as Error).name === 'RangeError') throw invalidResponse(agent, 'sent JSON that is nested too deeply');
       throw error;
     }
   }

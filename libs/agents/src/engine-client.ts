@@ -162,7 +162,11 @@ export class EngineClient {
     const { network } = this;
     network.assertOpen();
     const link = new AgentLink(network, network.channel('notification'), agentName, options);
-    return new Subscription(link, content, listener, options);
+    let subscription!: Subscription;
+    // The span ends with the acknowledgement, since the stream may last for days. `observe` starts its work at once.
+    const open = () => (subscription = new Subscription(link, content, listener, options)).acknowledgement;
+    observe('agent_call', { labels: labelsOf(agentName, 'openNotification') }, open).catch(() => undefined);
+    return subscription;
   }
 
   /** `openNotification` as a cold Observable: each subscriber opens a subscription, and closes it by leaving. */
@@ -215,8 +219,7 @@ export class EngineClient {
     const timeoutError = () =>
       new A2atError(AbortCode.timeout, `The call to ${JSON.stringify(agent)} did not end within ${timeoutMs} ms`);
     const scope = new AbortScope({ parents: [signal, network.closing], timeoutMs, timeoutError });
-    const labels = { 'a2a.agent': agent, 'a2a.operation': operation };
-    const observed = observe('agent_call', { labels }, async (observation) => {
+    const observed = observe('agent_call', { labels: labelsOf(agent, operation) }, async (observation) => {
       try {
         const result = await work(link, scope);
         const { errorCode } = result as Partial<SendMessageResult>;
@@ -239,6 +242,8 @@ export class EngineClient {
     return this.limiters.get(agent);
   }
 }
+
+const labelsOf = (agent: string, operation: string) => ({ 'a2a.agent': agent, 'a2a.operation': operation });
 
 /** Checks a task id of the host's, which becomes a path segment, and notes it for the logs. */
 function named(link: AgentLink, taskId: string): string {

@@ -57,8 +57,11 @@ export class GrpcBinding {
     const client = this.clientFor(request);
     await abortable(this.connected(client), request.signal);
     request.signal.throwIfAborted();
+    // A rotation may have closed the client meanwhile.
+    if (client !== this.clientFor(request)) return this.request(request);
+    const metadata = this.metadataOf(request);
     request.beforeWrite?.();
-    await this.call(client, request);
+    await this.call(client, metadata, request);
   }
 
   close(): void {
@@ -99,13 +102,24 @@ export class GrpcBinding {
     }
   }
 
-  private call(client: Client, request: WireRequest): Promise<void> {
-    const { grpc, A2AService } = this.modules;
+  private metadataOf({ headers, auth }: WireRequest): Metadata {
+    const metadata = new this.modules.grpc.Metadata();
+    for (const [name, value] of Object.entries({ ...headers, ...auth.headers })) {
+      try {
+        metadata.set(name, value);
+      } catch {
+        // The library's error quotes the value.
+        throw new A2atError('auth.invalid_header', `gRPC cannot carry the header ${name}`);
+      }
+    }
+    return metadata;
+  }
+
+  private call(client: Client, metadata: Metadata, request: WireRequest): Promise<void> {
+    const { A2AService } = this.modules;
     const { operation, auth, fields, signal } = request;
     const [name, requestCodec, responseCodec]: readonly [keyof typeof A2AService, Codec, Codec] = METHODS[operation];
     const { path, requestSerialize, responseDeserialize } = A2AService[name] as MethodDefinition<unknown, unknown>;
-    const metadata = new grpc.Metadata();
-    for (const [key, value] of Object.entries({ ...request.headers, ...auth.headers })) metadata.set(key, value);
     const message = requestCodec.fromJSON(request.params);
     const observed = this.wire.exchange({ auth, fields });
     observed?.request('GRPC', targetOf(request.url) + path, metadata.getMap());
