@@ -37,7 +37,9 @@ describe.each(modes)("against the SDK's own server over $binding, streaming: $st
     let requests = 0;
     server.on('request', () => requests++).closeAllConnections();
     await until(() => requests > 0);
+    const before = requests;
     const followed = client.subscribeToTask(NAME, taskId);
+    await until(() => requests > before + 1);
 
     expect((await cleanUpTasks(client)).cancelled).toEqual([{ agent: NAME, taskId }]);
     expect(await Promise.all([sent, followed])).toMatchObject([
