@@ -33,7 +33,7 @@ describe.each(PLATFORMS)('the card on %s', (platform) => {
         protocolBinding,
         protocolVersion: '1.0',
       })),
-      capabilities: { streaming: true, pushNotifications: false },
+      capabilities: { streaming: true, pushNotifications: false, extendedAgentCard: false },
       defaultInputModes: ['text/plain', 'application/json', '*/*'],
       defaultOutputModes: ['text/plain', 'application/json'],
       skills: [{ id: 'bare', name: 'Bare', description: 'Bare', tags: ['bare'] }],

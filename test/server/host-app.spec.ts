@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AgentEvent } from '@a2a-js/sdk/server';
 import { Task } from '@a2a-js/sdk';
@@ -126,6 +127,19 @@ describe.each(PLATFORMS)('agents in a host app on %s', (platform) => {
       expect((await call(`${origin}/api/tasks`)).json).toEqual(['own']);
     });
 
+    it("runs the agent in the async context of the app's middleware", async () => {
+      const tickets = new AsyncLocalStorage();
+      @A2aAgent()
+      class Reader {
+        handle() {
+          return tickets.getStore() ?? 'lost';
+        }
+      }
+      const setUp = (app) => app.use((request, _response, next) => tickets.run(request.headers['x-ticket'], next));
+      const { base } = await boot({ providers: [Reader], setUp });
+      expect(outputOf(await send(base, 'x'.repeat(500_000), { 'x-ticket': 't1' })).text).toBe('t1');
+    });
+
     it('is untouched by pipes, interceptors, filters, header versioning and compression, and keeps CORS', async () => {
       @Catch()
       class OwnFilter {
@@ -233,6 +247,12 @@ describe.each(PLATFORMS)('agents in a host app on %s', (platform) => {
       class Restricted extends Desk {}
       await send((await boot({ providers: [Restricted] })).base, 'hi');
       expect(seen).toEqual([['operator'], [{ text: 'hi' }], 'application/json']);
+    });
+
+    it("answer 401 with the card's scheme as the challenge", async () => {
+      const card = { securitySchemes: { token: { type: 'http', scheme: 'Bearer' } } };
+      const { base } = await boot({ providers: [desk({ card, guards: [BearerGuard] })] });
+      expect((await send(base, 'hi')).headers['www-authenticate']).toBe('Bearer realm="a2a"');
     });
 
     it('must yield a caller id', async () => {

@@ -47,7 +47,7 @@ export class DeclaredRoutes {
   private add(name: string, route: MethodDecorator, agent: ServedAgent, handler: RouteHandler): void {
     // Decorators write on the function, so each route needs its own.
     const value: RouteHandler = (request, response) => handler(request, response);
-    const descriptor = { value: Object.defineProperty(value, 'name', { value: name }) };
+    const descriptor = { value: Object.defineProperty(value, 'name', { value: name }), configurable: true };
     Object.defineProperty(this.prototype, name, descriptor);
     const { guard, types } = agent.options;
     copyAgentMetadata(types, value);

@@ -1,4 +1,4 @@
-import { inboundOf, type AppRequest, type AppResponse, type Inbound, type InboundRouter } from './inbound.js';
+import type { AppRequest, AppResponse, Inbound, InboundRouter } from './inbound.js';
 import type { Mount } from './mounts.js';
 
 type Next = (signal?: 'route') => void;
@@ -35,8 +35,7 @@ export function gateExpress(app: ExpressApp, { router, mounts, refuseNow }: Gate
   }
 }
 
-type FastifyRequest = AppRequest & { headers: AppRequest['headers'] | undefined };
-type FastifyHook = (request: FastifyRequest, reply: AppResponse & { callNotFound(): void }, done: () => void) => void;
+type FastifyHook = (request: AppRequest, reply: AppResponse & { callNotFound(): void }, done: () => void) => void;
 
 interface FastifyRoute {
   readonly url: string;
@@ -57,12 +56,19 @@ const AS_BODILESS = {
   'transfer-encoding': undefined,
 };
 
+const OWN_OVERLAY = Symbol('overlay');
+
+function hideBody(request: AppRequest): void {
+  const own = request.headers === request.raw?.headers ? undefined : request.headers;
+  Object.assign(request, { [OWN_OVERLAY]: own, headers: { ...own, ...AS_BODILESS } });
+}
+
+const restoreHeaders: FastifyHook = (request, _reply, done) => {
+  if (OWN_OVERLAY in request) Object.assign(request, { headers: request[OWN_OVERLAY] });
+  done();
+};
+
 export function gateFastify(app: FastifyApp, { router, mounts, refuseNow }: Gates): void {
-  const setHeaderOverlay = (request: object, headers: object | undefined) => Object.assign(request, { headers });
-  const restore: FastifyHook = (request, _reply, done) => {
-    if (request.raw?.method !== 'GET' && inboundOf(request)) setHeaderOverlay(request, undefined);
-    done();
-  };
   app.addHook('onRoute', (route) => {
     const mount = mounts.find(
       ({ base, stems }) =>
@@ -73,11 +79,11 @@ export function gateFastify(app: FastifyApp, { router, mounts, refuseNow }: Gate
       router.claim(request, (inbound) => {
         if (inbound?.agent !== mount.agent) return reply.callNotFound();
         if (isOversized(inbound)) return refuseNow(request, reply, inbound);
-        if (request.raw?.method !== 'GET') setHeaderOverlay(request, AS_BODILESS);
+        if (request.raw?.method !== 'GET') hideBody(request);
         done();
       });
     };
     route.onRequest = [route.onRequest ?? [], gate].flat();
-    route.preValidation = [restore, route.preValidation ?? []].flat();
+    route.preValidation = [restoreHeaders, route.preValidation ?? []].flat();
   });
 }

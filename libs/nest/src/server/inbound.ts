@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIPv6 } from 'node:net';
 import type { CallerRequest } from '../../../config/src/sections/http.js';
@@ -74,11 +75,13 @@ export class InboundRouter {
     if (!inbound) return done(undefined);
     raw[INBOUND] = inbound;
     if (raw.method !== 'POST' && !hasBody(raw)) return done(inbound);
+    // The request's events do not run in the AsyncLocalStorage context that a middleware may have entered.
+    const scope = new AsyncResource('a2at.body');
     readBody(raw, this.maxBodyBytes, (body) => {
       inbound.body = body;
       request.body = body.json;
       request.rawBody = body.bytes;
-      done(inbound);
+      scope.runInAsyncScope(done, undefined, inbound);
     });
   }
 

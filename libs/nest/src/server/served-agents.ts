@@ -30,9 +30,9 @@ import type { ServedAgent } from './served-agent.js';
 export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
   /** The main agent is first. Empty until the app initialises. */
   agents: readonly ServedAgent[] = [];
-  private mounts: readonly Mount[] = [];
+  /** When the agents began to drain, by `performance.now()`. */
+  closingSince: number | undefined;
   private idle: IdleConnections | undefined;
-  private closed: Promise<unknown> | undefined;
 
   constructor(
     @Inject(A2AT_SETTINGS) private readonly settings: Settings,
@@ -61,11 +61,11 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
   async mount(): Promise<void> {
     this.agents = await this.agentDiscovery.discover();
     if (this.agents.length === 0) return;
-    this.mounts = this.agents.map(mountOf);
-    const isExpress = this.gateFramework() === 'express';
+    const mounts = this.agents.map(mountOf);
+    const isExpress = this.gateFramework(mounts) === 'express';
     const callers = new Callers(this.settings.server.resolveCaller, this.logger);
     const hasGlobalGuards = this.config.getGlobalGuards().length + this.config.getGlobalRequestGuards().length > 0;
-    this.mounts.forEach((mount, index) => {
+    mounts.forEach((mount, index) => {
       excludeFromGlobalPrefix(this.config, mount);
       this.routes.declare(mount, index, { callers, hasGlobalGuards, namesWildcards: isExpress });
     });
@@ -73,7 +73,7 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     const controller = this.discovery.getControllers().find(({ metatype }) => metatype === A2aController);
     Object.setPrototypeOf(controller?.instance, this.routes.prototype);
     this.idle = new IdleConnections(this.adapter.getHttpServer());
-    this.publicCards.mounts = this.mounts;
+    this.publicCards.mounts = mounts;
     // Live tasks need the app's providers during their grace. Nest destroys first the module nearest to the root.
     if (controller?.host) controller.host.distance = -1;
   }
@@ -97,17 +97,18 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
   }
 
   private async closeAgents(): Promise<void> {
-    await (this.closed ??= Promise.all(this.agents.map((agent) => agent.close())));
+    if (this.agents.length > 0) this.closingSince ??= performance.now();
+    await Promise.all(this.agents.map((agent) => agent.close()));
   }
 
   private get adapter(): AbstractHttpAdapter<Server> {
     return this.host.httpAdapter as AbstractHttpAdapter<Server>;
   }
 
-  private gateFramework(): string {
+  private gateFramework(mounts: readonly Mount[]): string {
     const gates: Gates = {
       router: new InboundRouter(this.agents, this.settings.server.maxBodyBytes),
-      mounts: this.mounts,
+      mounts,
       refuseNow: (request, response, { agent, route, body }) =>
         agent.http.refuse(takeExchange(request, response, route, body), body.refusal),
     };

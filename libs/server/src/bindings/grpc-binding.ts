@@ -247,7 +247,7 @@ export class GrpcBinding {
   }
 }
 
-function headersOf({ metadata }: UnaryCall | StreamCall): IncomingHttpHeaders {
-  const entries = Object.entries(metadata.toJSON()).filter(([name]) => !name.endsWith('-bin'));
-  return Object.fromEntries(entries.map(([name, values]) => [name, values.join(', ')]));
+function headersOf(call: UnaryCall | StreamCall): IncomingHttpHeaders {
+  const entries = Object.entries(call.metadata.toJSON()).filter(([name]) => !name.endsWith('-bin'));
+  return { ...Object.fromEntries(entries.map(([name, values]) => [name, values.join(', ')])), host: call.getHost() };
 }

@@ -10,7 +10,7 @@ import type { Endpoint } from './endpoint.js';
 import { decodeSegment, isLegacyMethod, jsonRpcRequestOf, restParamsOf, type Dialect } from './http-dialects.js';
 import { dialectFor, echoExtensions, sendJson, sendRefusal, SSE_HEADERS, type HttpExchange } from './http-exchange.js';
 import { callLegacyJsonRpc, LegacyCall, serveLegacyRest } from './legacy.js';
-import { drained, flush, OpenResponses } from './open-responses.js';
+import { drained, flush, isFull, OpenResponses } from './open-responses.js';
 import { decodeRequest, isOperationName, OPERATIONS, type Call, type Events, type Operation } from './operations.js';
 import { Refusal, refusalOf } from './refusals.js';
 import { checkVersion, contextOf, namedVersion } from './service-parameters.js';
@@ -79,7 +79,24 @@ export class HttpBinding {
   private fail(exchange: HttpExchange, error: unknown, observation: Observation): void {
     const refusal = refusalOf(error, this.endpoint.logger);
     observation.fail(refusal.code);
+    if (refusal.httpStatus === 401) this.challenge(exchange.response);
     sendRefusal(exchange, refusal);
+  }
+
+  /** Names the card's HTTP authentication schemes, unless a guard has. */
+  private challenge(response: ServerResponse): void {
+    if (response.headersSent || response.hasHeader('www-authenticate')) return;
+    const names = Object.values(this.endpoint.card.securitySchemes).flatMap(({ scheme }) => {
+      if (scheme?.$case === 'httpAuthSecurityScheme') return scheme.value.scheme.match(/^[\w-]+$/) ?? [];
+      return scheme?.$case === 'oauth2SecurityScheme' || scheme?.$case === 'openIdConnectSecurityScheme'
+        ? 'Bearer'
+        : [];
+    });
+    if (names.length > 0)
+      response.setHeader(
+        'www-authenticate',
+        [...new Set(names)].map((name) => `${name} realm="a2a"`),
+      );
   }
 
   private async dispatch(exchange: HttpExchange, caller: Caller): Promise<void> {
@@ -148,7 +165,7 @@ export class HttpBinding {
   private async pump<T>(response: ServerResponse, dialect: Dialect, { events, toJSON }: Stream<T>): Promise<void> {
     try {
       for (;;) {
-        if (response.writableNeedDrain) await this.drained(response);
+        if (isFull(response)) await this.drained(response);
         const next = await events.next();
         if (next.done || !this.responses.has(response)) break;
         response.write(frame(dialect.result(toJSON(next.value))));
@@ -192,7 +209,7 @@ export class HttpBinding {
       if (!this.responses.has(response)) return void legacy.release();
       flush(response);
       this.responses.keepAlive(response);
-      return response.writableNeedDrain ? this.drained(response) : undefined;
+      return isFull(response) ? this.drained(response) : undefined;
     };
     response.on('close', () => legacy.release());
     return serveLegacyRest(legacy, route, { request, response, json: body.json });

@@ -17,6 +17,10 @@ export function drained(stream: Writable, stallMs: number, onStall: () => void):
   });
 }
 
+/** An HTTP/2 response keeps this on its stream. */
+export const isFull = (response: ServerResponse): boolean =>
+  ((response as { stream?: Writable }).stream ?? response).writableNeedDrain;
+
 /** Under the `compression` middleware, bytes leave only on a flush. */
 export const flush = (response: ServerResponse): void => (response as { flush?(): void }).flush?.();
 
@@ -64,7 +68,7 @@ export class OpenResponses {
 
   private beat(): void {
     for (const response of this.streams) {
-      if (!response.headersSent || response.writableEnded || response.writableNeedDrain) continue;
+      if (!response.headersSent || response.writableEnded || isFull(response)) continue;
       response.write(': heartbeat\n\n');
       flush(response);
     }

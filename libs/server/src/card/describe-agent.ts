@@ -44,7 +44,9 @@ export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): A
   const description = given.description || name;
   const declared = given.capabilities?.extensions ?? [];
   const implied = facts.extensions.filter((uri) => !declared.some((extension) => extension.uri === uri));
-  const { pushNotifications, extendedAgentCard } = facts;
+  // A flag that a signed card leaves out stays out while it is off, so that the signature holds.
+  const flag = (key: 'pushNotifications' | 'extendedAgentCard') =>
+    facts[key] || (given.signatures.length > 0 && given.capabilities?.[key] === undefined ? undefined : false);
   const skills =
     given.skills.length > 0 ? given.skills : AgentCard.fromJSON({ skills: [{ name, description }] }).skills;
   return withValidSignatures(given, {
@@ -54,10 +56,8 @@ export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): A
     version: given.version || '1.0.0',
     capabilities: {
       streaming: given.capabilities?.streaming ?? true,
-      // An unset flag stays unset where that means the same, so that a signed card keeps its bytes.
-      pushNotifications:
-        pushNotifications || (given.signatures.length > 0 ? given.capabilities?.pushNotifications && false : false),
-      extendedAgentCard: extendedAgentCard || (given.capabilities?.extendedAgentCard && false),
+      pushNotifications: flag('pushNotifications'),
+      extendedAgentCard: flag('extendedAgentCard'),
       extensions: [
         ...declared,
         ...implied.map((uri) => ({ uri, description: '', required: false, params: undefined })),
