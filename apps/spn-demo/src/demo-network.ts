@@ -54,8 +54,12 @@ export class DemoNetwork {
     return { center, orchestration: { url: center.url, ...account, caCertsPath: this.ca.certPath } };
   }
 
-  /** The host reads the cities' cards from their URLs, and their logins from a credentials file. */
   startHost(options: A2atModuleOptions) {
+    return this.serve(HostModule.of(this.data.lines, this.hostOptions(options)));
+  }
+
+  /** The host reads the cities' cards from their URLs, and their logins from a credentials file. */
+  hostOptions(options: A2atModuleOptions): A2atModuleOptions {
     const key = newSecret();
     const logins = this.cities.map(({ agent, url, account }) => {
       const request_fields = { userName: account.userName, value: encryptCredential(account.password, key) };
@@ -68,7 +72,7 @@ export class DemoNetwork {
       caCertsPath: this.ca.certPath,
       ...options.agents,
     };
-    return this.serve(HostModule.of(this.data.lines, { ...options, agents }));
+    return { ...options, agents };
   }
 
   async close(): Promise<void> {

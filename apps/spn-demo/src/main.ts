@@ -41,10 +41,10 @@ async function main(network: DemoNetwork, serve: boolean): Promise<void> {
   await tellVerdict(answer.outputs[0] as unknown as Verdict, host.app);
 
   if (!serve) return;
-  const body = `{"message":{"messageId":"'$RANDOM'","role":"ROLE_USER","parts":[{"text":"${FAULT_REPORT}"}]}}`;
+  const body = `{"message":{"messageId":"'$(date +%s)'","role":"ROLE_USER","parts":[{"text":"${FAULT_REPORT}"}]}}`;
   const headers = `-H 'Content-Type: application/json' -H 'A2A-Version: 1.0'`;
   console.log(
-    `\nReport a fault:\n  curl -N --cacert ${network.ca.certPath} ${headers} ${host.url}/a2a/json/message/stream -d '${body}'`,
+    `\nReport a fault:\n  curl -sSN --cacert ${network.ca.certPath} ${headers} ${host.url}/a2a/json/message/stream -d '${body}'`,
   );
   console.log(
     `Watch the runs (a browser will ask about the throwaway certificate):\n  ${host.url}/a2at/inspector\nCtrl-C stops the demo.`,

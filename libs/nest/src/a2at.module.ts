@@ -15,6 +15,7 @@ import { A2atHealthIndicator } from './health-indicator.js';
 import { InspectorModule } from './inspector/inspector.module.js';
 import type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
 import { OpenClients } from './open-clients.js';
+import { RunReporting } from './reporting/index.js';
 import { AgentServerModule } from './server/index.js';
 import { settingsProviders } from './settings.providers.js';
 import { A2AT_LOGGER, A2AT_OPTIONS, A2AT_SETTINGS } from './tokens.js';
@@ -57,6 +58,7 @@ function moduleWith(options: Provider[], imports: ModuleMetadata['imports'] = []
       OpenClients,
       EngineLifecycle,
       CardRegistration,
+      RunReporting,
       A2atHealthIndicator,
     ],
     exports: [...INJECTABLES, A2AT_SETTINGS, A2AT_LOGGER, AppProviders, AgentServerModule],

@@ -1,12 +1,12 @@
-import type { Provider, Type } from '@nestjs/common';
+import type { Provider } from '@nestjs/common';
 import { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
 import type { Settings } from '../../config/src/index.js';
 import type { HttpAuthProvider, TlsPolicy } from '../../net/src/index.js';
 import type { A2atLogger } from '../../platform/src/index.js';
-import { A2atError } from '../../protocol/src/index.js';
 import { AppProviders, type FoundProvider } from './app-providers.js';
 import { OpenClients } from './open-clients.js';
 import { A2AT_LOGGER, A2AT_SETTINGS, ORCHESTRATION_HTTP_AUTH_PROVIDER, ORCHESTRATION_TLS_POLICY } from './tokens.js';
+import { unconfigured } from './unconfigured.js';
 
 const inject = [A2AT_SETTINGS, A2AT_LOGGER, OpenClients, AppProviders];
 
@@ -57,12 +57,4 @@ function lookedUpAtFirstUse(found: FoundProvider<HttpAuthProvider>): HttpAuthPro
     },
     onUnauthorized: (...call) => provider?.onUnauthorized?.(...call) ?? false,
   };
-}
-
-/** Can be injected, opens nothing, and answers each call with the setting that it lacks. */
-function unconfigured<T extends object>(type: Type<T>, keys: string): T {
-  const prototype = type.prototype as object;
-  const refuse = () => Promise.reject(new A2atError('config.missing', `${type.name} is not configured; set ${keys}`));
-  const methods = Object.getOwnPropertyNames(prototype).filter((name) => name !== 'constructor');
-  return Object.assign(Object.create(prototype) as T, Object.fromEntries(methods.map((name) => [name, refuse])));
 }

@@ -11,6 +11,7 @@ import { AppControlPoints } from './control-points.js';
 import { DURABLE_STORE } from './durable/index.js';
 import { OpenClients } from './open-clients.js';
 import { A2AT_LOGGER, A2AT_SETTINGS, AGENT_AUTH_PROVIDER, AGENT_TLS_POLICY } from './tokens.js';
+import { ifUsable } from './unconfigured.js';
 
 export const engineProviders: Provider[] = [
   AppControlPoints,
@@ -36,7 +37,7 @@ async function engineClient(
   const [own] = app.withToken<AuthProvider>(AGENT_AUTH_PROVIDER);
   const client = new EngineClient({
     ...settings.agents,
-    cardSource: settings.registry.url ? registry : undefined,
+    cardSource: ifUsable(registry),
     // Looked up at first use, so that the app's provider may itself inject our clients.
     authProvider: own && { applyAuth: async (request: AuthRequest) => (await own.instance()).applyAuth(request) },
     tlsPolicy: await app.override<TlsPolicy>(AGENT_TLS_POLICY),
@@ -50,10 +51,11 @@ function workflowRunner(
   { workflow }: Settings,
   logger: A2atLogger,
   engineClient: EngineClient,
-  orchestration: OrchestrationClient,
+  center: OrchestrationClient,
   points: AppControlPoints,
   store: DurableStore | undefined,
 ): WorkflowRunner {
+  const orchestration = ifUsable(center);
   const controlPoints = () => points.byName();
   return new WorkflowRunner({ ...workflow, engineClient, orchestration, controlPoints, driver: store?.runs, logger });
 }

@@ -1,0 +1,95 @@
+import { Injectable, Scope } from '@nestjs/common';
+import { MessageContent, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
+import { ScriptedAgent } from '../../libs/testing/src/public.js';
+import { scratchFolder } from '../support/scratch.js';
+import { boot, closing, featureModule, oneStep, until } from './spec-support/boot.js';
+
+@Injectable()
+class Greetings {
+  for(name) {
+    return `Hello, ${name}`;
+  }
+}
+
+@WorkflowControlPoint()
+class Decisions {
+  constructor(
+    private readonly greetings: Greetings,
+    readonly runner: WorkflowRunner,
+  ) {}
+
+  onTask({ agentName }) {
+    return MessageContent.text(this.greetings.for(agentName));
+  }
+}
+
+@WorkflowControlPoint({ name: 'curt' })
+class Curt {
+  onTask() {
+    return MessageContent.text('Hi');
+  }
+}
+
+const folder = scratchFolder();
+
+it('a control point gets its dependencies, the runner among them, and a run picks one by name', async () => {
+  const agent = await closing(ScriptedAgent.start({ name: 'City' }));
+  const workflow = { localEnabled: true, localPath: folder.write('one-step.json', JSON.stringify(oneStep('City'))) };
+  const imports = [
+    featureModule(Decisions, Greetings),
+    featureModule({ provide: 'made', useFactory: () => new Curt() }),
+  ];
+  const { app } = await boot({ agents: { cards: [agent.url] }, workflow }, { imports });
+  const answer = async (controlPoint) =>
+    (await app.get(Decisions).runner.run({ workflow: 'one-step', controlPoint })).stepOutputs.ask;
+  expect(await answer()).toEqual({ 'Say hello': ['Hello, City'] });
+  expect(await answer('curt')).toEqual({ 'Say hello': ['Hi'] });
+});
+
+describe('a wrong control point stops the boot by name', () => {
+  @WorkflowControlPoint()
+  class Empty {}
+  @WorkflowControlPoint({ name: 'curt' })
+  class AlsoCurt extends Curt {}
+
+  it.each([
+    [[Empty], 'Empty is no control point'],
+    [[Curt, AlsoCurt], 'AlsoCurt and Curt are both the control point "curt"'],
+    [[Decisions, { provide: Greetings, useClass: Greetings, scope: Scope.REQUEST }], 'Decisions must be a singleton'],
+  ])('case %#', (providers, message) => expect(boot({}, { providers })).rejects.toThrow(message));
+});
+
+describe('closing the app', () => {
+  it('lets a run end within the grace period', async () => {
+    let finish;
+    @WorkflowControlPoint()
+    class Slow {
+      onSelfTask() {
+        return new Promise((resolve) => (finish = () => resolve(TaskResult.success(['late']))));
+      }
+    }
+    const { app } = await boot({}, { providers: [Slow] });
+    const { result } = app
+      .get(WorkflowRunner)
+      .start({ workflow: { steps: [{ name: 'a', type: 'SelfLoop', subtasks: [{}] }] } });
+    await until(() => finish);
+    const closed = app.close();
+    setTimeout(finish, 50);
+    await closed;
+    expect((await result).success).toBe(true);
+  });
+
+  it('cancels the remote task of a run that outlasts it, and leaves no connection', async () => {
+    const agent = await closing(ScriptedAgent.start({ name: 'City', script: (task) => task.untilCancelled() }));
+    const { app } = await boot(
+      { agents: { cards: [agent.url] }, server: { shutdownGraceSeconds: 0 } },
+      { providers: [Curt] },
+    );
+    const { result } = app.get(WorkflowRunner).start({ workflow: oneStep('City') });
+    await until(() => agent.tasks.length > 0);
+    await app.close();
+    expect(await result).toMatchObject({ success: false, errorCode: 'app.shutdown' });
+    expect(agent.tasks[0].state).toBe('TASK_STATE_CANCELED');
+    await until(() => agent.connections === 0);
+  });
+});
