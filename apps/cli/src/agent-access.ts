@@ -11,6 +11,7 @@ export interface CallFlags {
   readonly ca?: string;
   readonly credentials?: string;
   readonly sslVerify?: boolean;
+  readonly protocol?: EngineClientOptions['preferredProtocol'];
   readonly slash?: boolean;
   readonly timeout?: number;
 }
@@ -25,13 +26,15 @@ export function clientOptionsOf(
   { agents, protocolLog }: Settings,
   flags: CallFlags,
 ): EngineClientOptions {
-  const { ca, credentials, sslVerify, slash, timeout } = flags;
+  const { ca, credentials, sslVerify, protocol, slash, timeout } = flags;
+  const routing = { ...(protocol && { preferredProtocol: protocol }), ...(slash && { actionStyle: 'slash' as const }) };
   return {
     ...agents,
     ...(ca && { caCertsPath: ca }),
     ...(credentials && { ...NO_CREDENTIALS, credentialsPath: credentials }),
     ...(sslVerify === false && { sslVerify }),
-    ...(slash && { actionStyle: 'slash', perAgent: {} }),
+    ...routing,
+    perAgent: Object.fromEntries(Object.entries(agents.perAgent).map(([name, own]) => [name, { ...own, ...routing }])),
     ...(timeout && { sendTimeoutSeconds: timeout, requestTimeoutSeconds: timeout }),
     protocolLog: { ...protocolLog, enabled: session.options.verbose },
     logger: session.logger,

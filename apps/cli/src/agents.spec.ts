@@ -69,6 +69,14 @@ describe('send', () => {
     });
   });
 
+  it('prefers the binding of --protocol', async () => {
+    const agent = await startAgent();
+    const card = agentCardJson(agent.card);
+    card.supportedInterfaces.push({ ...card.supportedInterfaces[0], protocolBinding: 'JSONRPC' });
+    await cli(['send', jsonFile('both.json', card), 'a', '--protocol', 'JSONRPC']);
+    expect(agent.requests).toMatchObject([{ binding: 'JSONRPC' }]);
+  });
+
   it('exits 1 for a task that fails, with its result as JSON', async () => {
     const agent = await startAgent({ script: (task) => task.fail('no such line') });
     const { code, stderr, lines } = await cli(['send', agent.url, 'a', '--json']);

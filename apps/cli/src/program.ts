@@ -148,6 +148,7 @@ function calling(command: Command): Command {
     .option('--ca <file>', 'the CAs to trust')
     .option('--credentials <file>', 'the credentials file')
     .option('--no-ssl-verify', 'skip the check of the certificate chain')
+    .addOption(new Option('--protocol <binding>', 'the binding to prefer').choices(['HTTP+JSON', 'JSONRPC', 'GRPC']))
     .option('--slash', 'call message/send in place of message:send')
     .option('--timeout <seconds>', 'the deadline of each call', positive(false));
 }

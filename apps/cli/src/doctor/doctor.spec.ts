@@ -172,9 +172,15 @@ describe('the way to a peer', () => {
     await expectFinding(doctor({ agents }), 'tls', 'net.tls', fix);
   });
 
-  it('meets an unknown CA over gRPC', async () => {
-    const agent = await startAgent({ binding: 'GRPC', tls: good });
-    await expectFinding(doctor({ agents: { cards: cardOf(agent) } }), 'api', 'net.tls', /ca-certs-path/);
+  it.each([
+    ['an unknown CA', () => otherCa.issue(), /ca-certs-path/],
+    ['another host', () => ca.issue({ hosts: ['other.example'] }), /name from the certificate/],
+    ['an expired certificate', () => ca.issue({ expired: true }), /renew/],
+    ['plain text', () => undefined, /plain text/],
+  ])('meets %s over gRPC', async (_what, tls, fix) => {
+    const agent = await startAgent({ binding: 'GRPC', tls: await tls() });
+    const cards = cardOf(agent, { url: new URL(agent.card.supportedInterfaces[0].url).host });
+    await expectFinding(doctor({ agents: { cards, caCertsPath: ca.certPath } }), 'api', 'net.tls', fix);
   });
 
   it('meets plain HTTP at an https URL', async () => {

@@ -7,11 +7,11 @@ export const showClientCertificate = (kind: PeerKind) =>
   `the server seems to want a client certificate. Set ${kind}.client-cert-path and client-key-path to one that it trusts.`;
 
 /** What to do about an error, where its code tells. */
-export function fixFor({ code, details }: A2atError, kind: PeerKind): string | undefined {
+export function fixFor({ code, details, message }: A2atError, kind: PeerKind): string | undefined {
   const reason = typeof details.reason === 'string' ? details.reason : '';
   const network = details.networkCode ?? code;
   const address = kind === 'agents' ? "the agent's URL in its card or in agents.cards" : `${kind}.url`;
-  if (network === 'net.tls') return tlsFix(reason, kind, address);
+  if (network === 'net.tls') return reason ? tlsFix(reason, kind, address) : grpcTlsFix(message, address);
   if (network === 'net.unreachable' || network === 'net.failed')
     return `check ${address}, and that the service is running.`;
   if (network === 'net.timeout') return 'check the firewall and the load of the peer, or raise --timeout.';
@@ -51,6 +51,22 @@ function tlsFix(reason: string, kind: PeerKind, address: string): string {
   if (/^ERR_SSL_|^EPROTO$/.test(reason))
     return `this port does not speak TLS 1.2 or later; check the scheme and port in ${address}.`;
   return `set ${kind}.ca-certs-path to the CA that issued the server's certificate.`;
+}
+
+/** grpc-js gives the cause of a failed handshake only in words. */
+const GRPC_TLS_REASONS: readonly (readonly [RegExp, string])[] = [
+  [/altnames/i, 'ERR_TLS_CERT_ALTNAME_INVALID'],
+  [/alert/i, 'ALERT'],
+  [/CRL/, 'CRL'],
+  [/revoked/i, 'CERT_REVOKED'],
+  [/expired|not yet valid/i, 'CERT_HAS_EXPIRED'],
+];
+
+function grpcTlsFix(message: string, address: string): string {
+  if (/wrong version number|packet length too long/i.test(message)) {
+    return 'this gRPC port is plain text. Begin its URL on the card with http://, or set agents.preferred-protocol to another binding.';
+  }
+  return tlsFix(GRPC_TLS_REASONS.find(([words]) => words.test(message))?.[1] ?? '', 'agents', address);
 }
 
 function loginFix(status: unknown, kind: PeerKind): string {
