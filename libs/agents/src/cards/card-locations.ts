@@ -16,7 +16,7 @@ export function cardFilesAt(path: string): string[] {
   return names.sort().map((name) => join(path, name));
 }
 
-export const readCardFile = (path: string) => parseAgentCards(readTextFile(path), path);
+export const readCardFile = (path: string): AgentCard[] => parseAgentCards(readTextFile(path), path);
 
 /** Fetches a card file, or looks for the well-known card under an agent's URL and then at its origin. */
 export async function fetchCards(

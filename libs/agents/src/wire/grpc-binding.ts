@@ -7,7 +7,13 @@ import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
 import { RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { LINGER_MS, type Operation, type WireRequest } from './binding.js';
 
-let loading: ReturnType<typeof importGrpc> | undefined;
+interface GrpcModules {
+  readonly grpc: typeof import('@grpc/grpc-js');
+  readonly A2AService: typeof import('@a2a-js/sdk/server/grpc').A2AService;
+  readonly errors: typeof import('@a2a-js/sdk/errors/grpc');
+}
+
+let loading: Promise<GrpcModules> | undefined;
 
 // One import at a time, since Jest cannot link a module that two imports share at once.
 const importGrpc = async () => ({
@@ -16,9 +22,8 @@ const importGrpc = async () => ({
   errors: await import('@a2a-js/sdk/errors/grpc'),
 });
 
-export const loadGrpc = () => (loading ??= loadOptionalPeer('gRPC', '@grpc/grpc-js @bufbuild/protobuf', importGrpc));
-
-type GrpcModules = Awaited<ReturnType<typeof loadGrpc>>;
+export const loadGrpc = (): Promise<GrpcModules> =>
+  (loading ??= loadOptionalPeer('gRPC', '@grpc/grpc-js @bufbuild/protobuf', importGrpc));
 
 interface Codec {
   fromJSON(json: unknown): unknown;
