@@ -78,7 +78,7 @@ describe('the verdict', () => {
     };
     const llm = await closing(ScriptedLlm.start(answer, answer, answer, answer));
     const { report } = await startDemo({
-      host: { content: { llm: { baseUrl: llm.baseUrl, model: 'scripted', apiKey: 'key' } } },
+      host: { content: { llm: llm.options } },
     });
     expect((await report()).outputs).toMatchObject([{ verdict: VERDICT }]);
     expect(llm.requests).toHaveLength(4);

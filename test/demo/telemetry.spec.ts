@@ -66,7 +66,7 @@ it('one trace spans the customer, the host and both city agents', async () => {
 
 it('a failed call of the model is a span with its error code', async () => {
   const llm = await closing(ScriptedLlm.start(ScriptedLlm.httpError(400)));
-  const content = new A2atContent({ llm: { baseUrl: llm.baseUrl, model: 'scripted', apiKey: 'key', maxAttempts: 1 } });
+  const content = new A2atContent({ llm: { ...llm.options, maxAttempts: 1 } });
   const root = await traced(() => content.generateTaskPrompt('Diagnose SPN-1042'));
   const call = traceOf(root).find(({ name }) => name === 'a2at.llm_call');
   expect(call.attributes['error.type']).toEqual(expect.any(String));

@@ -2,6 +2,7 @@
 export type { AgentCard } from '@a2a-js/sdk';
 export {
   AuthProvider,
+  cleanUpTasks,
   decryptCredential,
   encryptCredential,
   EngineClient,
@@ -21,6 +22,8 @@ export type {
   NotificationSubscription,
   RemoteTask,
   RemoteTaskPage,
+  TaskCleanupOptions,
+  TaskCleanupReport,
 } from '../../agents/src/index.js';
 export { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
 export type {

@@ -1,0 +1,42 @@
+// Writes the public surface of each entry point to api/, from dist/. With --check it fails where api/ differs.
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Extractor, ExtractorConfig } from '@microsoft/api-extractor';
+
+const { name, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
+const entries = Object.entries(exports).filter(([, entry]) => entry.types);
+const silent = { logLevel: 'none', addToApiReportFile: false };
+
+for (const [subpath, { types }] of entries) {
+  const config = ExtractorConfig.prepare({
+    configObjectFullPath: undefined,
+    packageJsonFullPath: resolve('package.json'),
+    configObject: {
+      projectFolder: resolve('.'),
+      mainEntryPointFilePath: resolve(types),
+      newlineKind: 'lf',
+      compiler: {
+        overrideTsconfig: {
+          compilerOptions: { module: 'nodenext', target: 'es2023', strict: true, skipLibCheck: true, types: ['node'] },
+          files: [types],
+        },
+      },
+      apiReport: {
+        enabled: true,
+        reportFileName: subpath === '.' ? name : subpath.slice(2),
+        reportFolder: resolve('api'),
+        reportTempFolder: resolve('node_modules/.cache/api'),
+        // A type that a signature uses is part of the promise, exported or not.
+        includeForgottenExports: true,
+      },
+      messages: {
+        compilerMessageReporting: { default: { logLevel: 'error' } },
+        extractorMessageReporting: { default: silent },
+        tsdocMessageReporting: { default: silent },
+      },
+    },
+  });
+  const { succeeded } = Extractor.invoke(config, { localBuild: !process.argv.includes('--check') });
+  if (!succeeded) process.exitCode = 1;
+}
+if (process.exitCode) console.error('The public surface differs from api/. If that is meant, run: npm run api');

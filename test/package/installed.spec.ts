@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { closing } from '../module/spec-support/boot.js';
+import { outputOf, startProgram } from '../support/programs.js';
+import { scratchFolder } from '../support/scratch.js';
+import { APPS, env, freePort, installApp, packageSources, writeFiles } from './spec-support/consumer.js';
+import { codeBlocks } from './spec-support/markdown.js';
+
+const INSTALL_MS = 900_000;
+const isAsked = process.env.CI || process.env.npm_lifecycle_event === 'test:package';
+const describeWithRegistry = (title, body) =>
+  isAsked
+    ? describe(title, body)
+    : describe.skip(`${title} (needs the npm registry: npm run test:package)`, () => it('runs', body));
+
+describeWithRegistry('the installed package', () => {
+  const folder = scratchFolder();
+  let sources;
+  beforeAll(async () => (sources = await packageSources(folder.root)), INSTALL_MS);
+
+  const cases = ['npm pack', 'a git URL'].flatMap((source) => Object.keys(APPS).map((app) => [source, app]));
+  describe.each(cases)('from %s in %s', (source, app) => {
+    const cwd = join(folder.root, `${source} ${app}`.replaceAll(' ', '-'));
+    const node = (...args) => outputOf(process.execPath, args, { cwd, env });
+    beforeAll(() => installApp(cwd, APPS[app], sources[source]), INSTALL_MS);
+
+    it("compiles and runs the README's samples", async () => {
+      const ports = { 3000: await freePort(), 3001: await freePort() };
+      const onFreePorts = (code) => code.replace(/\b300[01]\b/g, (port) => ports[port]);
+      const samples = [...codeBlocks('README.md', 'ts'), ...codeBlocks('README.md', 'yaml')];
+      expect(samples.map(({ file }) => file)).toEqual([
+        'src/checker.ts',
+        'src/host.ts',
+        'src/plain.ts',
+        'config/a2at.yaml',
+      ]);
+      writeFiles(cwd, Object.fromEntries(samples.map(({ file, code }) => [file, onFreePorts(code)])));
+      await node('node_modules/typescript/bin/tsc');
+
+      for (const name of ['checker', 'host']) {
+        const server = await closing(startProgram(process.execPath, [`dist/${name}.js`], { cwd, env }));
+        await server.printed(/successfully started/);
+      }
+      const curl = codeBlocks('README.md', 'sh').find(({ code }) => code.startsWith('curl'));
+      expect(await outputOf('sh', ['-c', onFreePorts(curl.code)], { env: { PATH: env.PATH } })).toContain(
+        'GE0/1 is up',
+      );
+      expect(await node('dist/plain.js')).toMatch(/## Task Type.*\[\{"summary":\["GE0\/1 is up, GE7\/2 is up"\]\}\]/s);
+    }, 300_000);
+
+    it('has its resources, its command and its testing door', async () => {
+      const prompts = (language) =>
+        `console.log(new (require('nestjs-a2at/content').A2atContent)({ language: '${language}' }).getPrompts().length)`;
+      const script = [
+        prompts('en-US'),
+        prompts('zh-CN'),
+        "console.log(require('nestjs-a2at/testing').fakeTask('hi').text)",
+      ].join(';');
+      expect(await node('--no-warnings', '--input-type=commonjs', '-e', script)).toBe('13\n13\nhi\n');
+      expect(await outputOf('npx', ['--no', 'a2at', 'keygen'], { cwd, env })).toMatch(/^[0-9a-f]{64}$/m);
+    });
+
+    it('names the packages that an optional part lacks', async () => {
+      const script = `
+        const { A2atModule } = await import('nestjs-a2at');
+        const { NestFactory } = await import('@nestjs/core');
+        const module = A2atModule.forRoot({ configFile: false, store: { url: 'postgres://127.0.0.1:1/none' } });
+        await NestFactory.createApplicationContext(module, { logger: false, abortOnError: false }).catch((error) => console.log(error.message));`;
+      expect(await node('--input-type=module', '-e', script)).toMatch(/npm install .*pg/);
+    });
+  });
+
+  it(
+    'gives a program without Nest the engine, the content layer and the command',
+    async () => {
+      const cwd = join(folder.root, 'no-nest');
+      writeFiles(cwd, { 'package.json': { private: true } });
+      await outputOf('npm', ['install', '--prefer-offline', sources['npm pack']], { cwd, env });
+      const script = `
+      for (const door of ['engine', 'content', 'testing']) await import('nestjs-a2at/' + door);
+      console.log(await import('@nestjs/common').catch((error) => error.code));`;
+      expect(await outputOf(process.execPath, ['--input-type=module', '-e', script], { cwd, env })).toBe(
+        'ERR_MODULE_NOT_FOUND\n',
+      );
+      expect(await outputOf('npx', ['--no', '--', 'a2at', '--help'], { cwd, env })).toContain('doctor');
+    },
+    INSTALL_MS,
+  );
+});

@@ -1,0 +1,65 @@
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { outputOf } from '../../support/programs.js';
+
+// Without the variables of the npm and Jest that run this test.
+export const env = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|NODE_(ENV|OPTIONS)$|A2AT_)/.test(name),
+  ),
+);
+
+/** The work tree's files as a git repository and as a tarball, both outside the checkout. */
+export async function packageSources(root) {
+  const cwd = join(root, 'source');
+  const files = (await outputOf('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'])).split('\0');
+  for (const file of files.filter((name) => name && existsSync(name))) cpSync(file, join(cwd, file));
+  const git = (...args) =>
+    outputOf('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd });
+  await git('init', '-q');
+  await git('add', '.');
+  await git('commit', '-qm', 'Snapshot');
+  symlinkSync(resolve('node_modules'), join(cwd, 'node_modules'), 'junction');
+  const [tarball] = /nestjs-a2at-\S+\.tgz/.exec(await outputOf('npm', ['pack', '--silent'], { cwd, env }));
+  return { 'npm pack': join(cwd, tarball), 'a git URL': `git+${pathToFileURL(cwd).href}` };
+}
+
+export const APPS = {
+  'an ESM Nest 12 app': { type: 'module', nest: '^12', typescript: '~6.0', module: 'nodenext' },
+  'a CommonJS Nest 11 app': { type: 'commonjs', nest: '^11', typescript: '~5.9', module: 'commonjs' },
+};
+
+export function writeFiles(cwd, files) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, name), typeof content === 'string' ? content : JSON.stringify(content));
+  }
+}
+
+/** A new app with the package installed as a user would. */
+export async function installApp(cwd, { type, nest, typescript, module }, source) {
+  const dependencies = {
+    ...Object.fromEntries(['common', 'core', 'platform-express'].map((name) => [`@nestjs/${name}`, nest])),
+    ...{ 'reflect-metadata': '^0.2', rxjs: '^7', typescript, '@types/node': '^20' },
+  };
+  const compilerOptions = {
+    ...{ module, target: 'es2023', strict: true, skipLibCheck: true, rootDir: 'src', outDir: 'dist', types: ['node'] },
+    ...{ experimentalDecorators: true, emitDecoratorMetadata: true },
+  };
+  writeFiles(cwd, {
+    'package.json': { private: true, type, dependencies },
+    'tsconfig.json': { compilerOptions, include: ['src'] },
+  });
+  await outputOf('npm', ['install', '--prefer-offline', source], { cwd, env });
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await new Promise((closed) => server.close(closed));
+  return String(port);
+}
