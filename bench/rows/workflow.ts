@@ -1,0 +1,30 @@
+import { growth, speedup, type Line, type Row } from '../harness/report.js';
+import type { Shape } from '../subjects/script.js';
+
+const STEPS = 1_000;
+const ROUNDS = 7;
+
+const TITLES: [Shape, string][] = [
+  ['chain', '1,000-step chain'],
+  ['fan-out', '1,000-wide fan-out'],
+];
+
+export const workflow: Row = async (lab) => {
+  const engine = lab.start('our-engine');
+  const langGraph = lab.start('langgraph');
+  const lines: Line[] = [];
+  for (const [shape, work] of TITLES) {
+    const contenders = {
+      ours: () => engine.call('run', shape, STEPS, 30),
+      tenfold: () => engine.call('run', shape, 10 * STEPS, 3),
+      peer: () => langGraph.call('run', shape, STEPS),
+    };
+    for (const warmUp of Object.values(contenders)) await warmUp().then(warmUp);
+    const { ours, tenfold, peer } = await lab.interleave(ROUNDS, contenders);
+    lines.push(
+      speedup({ work, unit: 'ms', ours, peer, peerName: 'LangGraph.js' }, 20),
+      growth('… 10,000 steps', tenfold, ours),
+    );
+  }
+  return lines;
+};

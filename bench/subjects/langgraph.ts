@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { Annotation, END, START, StateGraph } from '@langchain/langgraph';
+import { elapsedMs } from '../harness/statistics.js';
+import type { Shape } from './script.js';
+
+const State = Annotation.Root({ intent: Annotation<string> });
+let calls = 0;
+
+function noOp() {
+  calls++;
+  return {};
+}
+
+function build(shape: Shape, size: number) {
+  const names = Array.from({ length: size }, (_, index) => `step${index}`);
+  const nodes: string[] = shape === 'chain' ? names : ['split', ...names, 'join'];
+  const graph = new StateGraph(State).addNode(nodes.map((name): [string, typeof noOp] => [name, noOp]));
+  graph.addEdge(START, nodes[0]!).addEdge(nodes.at(-1)!, END);
+  if (shape === 'chain') names.slice(1).forEach((name, index) => graph.addEdge(names[index]!, name));
+  else for (const name of names) graph.addEdge('split', name).addEdge(name, 'join');
+  return graph.compile();
+}
+
+const graphs = new Map<string, ReturnType<typeof build>>();
+
+/** The time of one run, with no checkpointer, of a graph that is compiled beforehand. */
+export async function run(shape: Shape, size: number): Promise<number> {
+  const graph = graphs.get(`${shape} ${size}`) ?? build(shape, size);
+  graphs.set(`${shape} ${size}`, graph);
+  calls = 0;
+  const ms = await elapsedMs(() => graph.invoke({ intent: '' }, { recursionLimit: size + 10 }));
+  assert.equal(calls, shape === 'chain' ? size : size + 2);
+  return ms;
+}

@@ -1,0 +1,60 @@
+// A Nest app as a user writes it.
+import 'reflect-metadata';
+import { Module, type INestApplication, type LogLevel } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { A2aAgent, A2atModule, type AgentHandler, type AgentTask } from '../../libs/nest/src/public.js';
+import { AGENT_NAME, CHATTER, CHUNKS, chunkText, PREFIX, PROGRESS_BYTES, WAIT } from './script.js';
+
+export interface ServerOptions {
+  readonly adapter?: 'express' | 'fastify';
+  readonly maxStoredTasks?: number;
+  /** Served by Fastify. */
+  readonly tls?: { readonly cert: string; readonly key: string };
+}
+
+let open: () => void;
+const released = new Promise<void>((resolve) => (open = resolve));
+let progressBytes = 0;
+
+@A2aAgent({ card: { name: AGENT_NAME, description: 'Does what the benchmarks ask', version: '1.0.0' } })
+class BenchAgent implements AgentHandler {
+  private chatterer: AgentTask | undefined;
+
+  handle(task: AgentTask) {
+    const { text } = task;
+    if (text.startsWith(CHUNKS)) return chunks(Number(text.slice(CHUNKS.length)));
+    if (text === CHATTER) this.chatterer = task;
+    if (text === WAIT || text === CHATTER) return released;
+    if (this.chatterer) {
+      // From bytes, since V8 shares the memory of a padded or repeated string.
+      void this.chatterer.progress(Buffer.alloc(PROGRESS_BYTES, text).toString());
+      progressBytes += PROGRESS_BYTES;
+    }
+    return text;
+  }
+}
+
+// eslint-disable-next-line @typescript-eslint/require-await -- like the peer's agent, it has all its chunks at hand.
+async function* chunks(count: number): AsyncGenerator<string> {
+  for (let index = 0; index < count; index++) yield chunkText(index);
+}
+
+export async function listen({ adapter = 'express', maxStoredTasks, tls }: ServerOptions): Promise<string> {
+  const a2at = A2atModule.forRoot({ configFile: false, ignoreEnv: true, server: { maxStoredTasks } });
+
+  @Module({ imports: [a2at], providers: [BenchAgent] })
+  class AppModule {}
+
+  const options = { logger: ['error'] satisfies LogLevel[] };
+  let app: INestApplication;
+  if (adapter === 'fastify' || tls) {
+    const { FastifyAdapter } = await import('@nestjs/platform-fastify');
+    app = await NestFactory.create(AppModule, new FastifyAdapter(tls && { https: tls }), options);
+  } else app = await NestFactory.create(AppModule, options);
+  await app.listen(0, '127.0.0.1');
+  return `${tls ? 'https' : 'http'}://127.0.0.1:${new URL(await app.getUrl()).port}${PREFIX}`;
+}
+
+export const release = (): void => open();
+
+export const reportedBytes = (): number => progressBytes;

@@ -1,0 +1,61 @@
+// The SDK's own request handler, memory store and Express handler, with nothing else in the app.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { AgentCard, TaskState, type Artifact, type TaskStatus } from '@a2a-js/sdk';
+import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore, type AgentExecutor } from '@a2a-js/sdk/server';
+import { restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
+import express from 'express';
+import { AGENT_NAME, CHUNKS, chunkText, PREFIX, WAIT } from './script.js';
+
+let open: () => void;
+const released = new Promise<void>((resolve) => (open = resolve));
+
+const statusOf = (state: TaskState): TaskStatus => ({ state, message: undefined, timestamp: new Date().toISOString() });
+
+function artifactOf(artifactId: string, value: string): Artifact {
+  const part = { content: { $case: 'text', value }, filename: '', mediaType: '', metadata: undefined } as const;
+  return { artifactId, name: '', description: '', parts: [part], metadata: undefined, extensions: [] };
+}
+
+/** It publishes the fewest events that make a completed task, which are also the ones that our server sends. */
+const executor: AgentExecutor = {
+  async execute({ taskId, contextId, userMessage }, bus) {
+    const text = String(userMessage.parts[0]?.content?.value);
+    const status = statusOf(TaskState.TASK_STATE_WORKING);
+    const metadata = undefined;
+    bus.publish(AgentEvent.task({ id: taskId, contextId, status, artifacts: [], history: [userMessage], metadata }));
+    const artifactId = randomUUID();
+    const send = (value: string, append: boolean, lastChunk: boolean) => {
+      const artifact = artifactOf(artifactId, value);
+      bus.publish(AgentEvent.artifactUpdate({ taskId, contextId, artifact, append, lastChunk, metadata }));
+    };
+    if (text === WAIT) await released;
+    else if (text.startsWith(CHUNKS)) {
+      const count = Number(text.slice(CHUNKS.length));
+      for (let index = 0; index < count; index++) send(chunkText(index), index > 0, index === count - 1);
+    } else send(text, false, true);
+    const completed = statusOf(TaskState.TASK_STATE_COMPLETED);
+    bus.publish(AgentEvent.statusUpdate({ taskId, contextId, status: completed, metadata }));
+    bus.finished();
+  },
+  cancelTask: () => Promise.reject(new Error('No benchmark cancels a task')),
+};
+
+export async function listen(): Promise<string> {
+  const app = express();
+  const server = app.listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}${PREFIX}`;
+  const card = AgentCard.fromJSON({
+    name: AGENT_NAME,
+    version: '1.0.0',
+    capabilities: { streaming: true },
+    supportedInterfaces: [{ url, protocolBinding: 'HTTP+JSON', protocolVersion: '1.0' }],
+  });
+  const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executor);
+  app.use(PREFIX, restHandler({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
+  return url;
+}
+
+export const release = (): void => open();
