@@ -21,7 +21,9 @@ describeWithPostgres('an app on the store', () => {
   }
 
   async function boot(store) {
-    const imports = [A2atModule.forRoot({ configFile: false, ignoreEnv: true, store })];
+    const imports = [
+      A2atModule.forRoot({ configFile: false, ignoreEnv: true, store, server: { shutdownGraceSeconds: 0 } }),
+    ];
     const module = await Test.createTestingModule({ imports, providers: [Decisions] }).compile();
     const app = module.createNestApplication({ logger: false });
     await app.init();
@@ -46,6 +48,48 @@ describeWithPostgres('an app on the store', () => {
     expect(calls).toEqual(['a']);
     proxy.up();
     expect([(await running).success, calls]).toEqual([true, ['a', 'b']]);
+  });
+
+  it("lets an accepted task's run, and a cancel by signal, wait for the database", async () => {
+    const proxy = await DatabaseProxy.start(await newDatabase());
+    closables.push(proxy);
+    const { workflows } = await boot({ url: proxy.url, leaseSeconds: 2 });
+    const controller = new AbortController();
+    onSelfTask = ({ stepName }) => (stepName === 'wait' ? TaskResult.suspend({ key: 'k' }) : TaskResult.success());
+    const cancelled = workflows.start({ workflow: flow(local('wait')), signal: controller.signal });
+    await cancelled.started;
+    proxy.down();
+    controller.abort();
+    const { signal } = new AbortController();
+    const task = {
+      id: 't',
+      text: '',
+      message: { messageId: 'm' },
+      caller: { id: '', claims: {} },
+      signal,
+      progress() {},
+    };
+    const bound = workflows.run({ task, workflow: flow(local('a')) });
+    await expect(workflows.find('any')).rejects.toMatchObject({ code: 'server.unavailable' });
+    proxy.up();
+    expect(await Promise.all([bound, cancelled.result])).toMatchObject([
+      { success: true },
+      { errorCode: 'workflow.cancelled' },
+    ]);
+  });
+
+  it('closes during an outage, and the next app finishes its run', async () => {
+    const url = await newDatabase();
+    const proxy = await DatabaseProxy.start(url);
+    closables.push(proxy);
+    const first = await boot({ url: proxy.url, leaseSeconds: 1 });
+    const cut = gate();
+    onSelfTask = () => (cut.open(proxy.down()), TaskResult.success());
+    first.workflows.start({ workflow: flow(local('a')), runId: 'run' });
+    await cut.opened;
+    await first.app.close();
+    const { workflows } = await boot({ url, leaseSeconds: 1 });
+    expect((await (await workflows.find('run')).result).success).toBe(true);
   });
 
   it('takes a run up again that an error of the database stopped', async () => {
@@ -90,6 +134,24 @@ describeWithPostgres('an app on the store', () => {
       { a: { a: ['at last'] } },
       ['a'],
     ]);
+  });
+
+  it('goes past a step that DBOS stored as an error while it shut down', async () => {
+    const url = await newDatabase();
+    onSelfTask = () => TaskResult.suspend({ key: 'k' });
+    const first = await boot({ url });
+    const handle = first.workflows.start({ workflow: flow(local('a')), runId: 'run' });
+    await until(async () => (await handle.status()).state === 'suspended');
+    await first.app.close();
+    await sql(
+      url,
+      `INSERT INTO a2at_dbos.operation_outputs (workflow_uuid, function_id, function_name, error, serialization)
+       SELECT workflow_uuid, 1, function_name, '{"name":"TypeError","message":"overtaken"}', serialization
+       FROM a2at_dbos.operation_outputs ON CONFLICT DO NOTHING`,
+    );
+    const { workflows } = await boot({ url });
+    await workflows.resume('run', 'k', 'on');
+    expect((await (await workflows.find('run')).result).stepOutputs).toEqual({ a: { a: ['on'] } });
   });
 
   it('is the only one in its process, and leaves no connection when it closes', async () => {

@@ -1,4 +1,5 @@
 export * from './execute-psop.js';
+export * from './outages.js';
 export * from './run-driver.js';
 export type { RunHandle } from './run-handle.js';
 export type { RunObserver } from './run-observers.js';

@@ -24,6 +24,7 @@ import {
   type WorkflowEvent,
 } from '../../workflow/src/index.js';
 import { MemoryDriver } from './memory-driver.js';
+import { throughOutages } from './outages.js';
 import { runnerClosed, runNotFound, type DrivenRun, type RunDriver } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
@@ -201,15 +202,18 @@ export class WorkflowRunner {
     this.controlPoint(controlPoint);
     const context = options.context === undefined ? undefined : snapshot(options.context, 'The context');
     await task?.markResumable?.();
-    const [existing] = ids.runId === ids.executionId ? [] : await this.driver.find(ids.runId, caller);
+    // A task has been accepted already, so its run waits for the store where another would be refused.
+    const stored = <T>(call: () => Promise<T>) => (task ? throughOutages(call, signal) : call());
+    const [existing] = ids.runId === ids.executionId ? [] : await stored(() => this.driver.find(ids.runId, caller));
     if (existing) return existing;
     const runtimeIntent = options.intent ?? task?.text ?? '';
-    return this.driver.start({
+    const spec: RunSpec = {
       ...ids,
       ...(await this.definitionFor(options, runtimeIntent, signal)),
       ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
       ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },
-    });
+    };
+    return stored(() => this.driver.start(spec));
   }
 
   /** An invalid definition, or a cancel before the first step, makes a run that fails at once. */
@@ -236,7 +240,7 @@ export class WorkflowRunner {
 
   private stop(run: DrivenRun, reason: A2atError, followed: AbortScope): void {
     if (reason.code === AbortCode.handover && !(this.driver instanceof MemoryDriver)) return followed.abort(reason);
-    run.cancel(failureOf(reason)).catch((error: unknown) => {
+    throughOutages(() => run.cancel(failureOf(reason)), followed.signal).catch((error: unknown) => {
       followed.abort(A2atError.is(error) ? error : reason);
     });
   }

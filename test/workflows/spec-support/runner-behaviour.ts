@@ -2,7 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { firstValueFrom, toArray } from 'rxjs';
 import { EngineClient } from '../../../libs/agents/src/index.js';
 import { WorkflowRunner } from '../../../libs/engine/src/index.js';
-import { A2atExtension, A2atMessages, BusinessFailure, MessageContent, NegotiationReply } from '../../../libs/protocol/src/index.js';
+import {
+  A2atExtension,
+  A2atMessages,
+  BusinessFailure,
+  MessageContent,
+  NegotiationReply,
+} from '../../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
 import { RouteDecision, TaskResult } from '../../../libs/workflow/src/index.js';
 import { gate, recordingLogger, until } from './until.js';

@@ -4,6 +4,7 @@ import { context, propagation, ROOT_CONTEXT } from '@opentelemetry/api';
 import { contextIdOf } from '../../../agents/src/index.js';
 import {
   runnerClosed,
+  throughOutages,
   tooManyRuns,
   type DrivenRun,
   type RunDriver,
@@ -17,7 +18,6 @@ import { taskIdOf } from '../../../workflow/src/index.js';
 import type { Database } from '../database/index.js';
 import { DbosRuntime } from './dbos-runtime.js';
 import { never, OwnedRun, type RunContext } from './owned-run.js';
-import { throughOutages } from './retry.js';
 import { RunLogs } from './run-logs.js';
 import { RunTable } from './run-table.js';
 import { RunUpkeep } from './run-upkeep.js';
@@ -80,6 +80,8 @@ export class DurableDriver implements RunDriver {
     try {
       while (!(await this.table.insert(spec))) {
         const [existing] = await this.find(spec.runId, spec.caller);
+        // An earlier try whose answer was lost may have stored this very run.
+        if (existing?.info.executionId === spec.executionId) break;
         if (existing) return existing;
       }
       // From here the run exists: if DBOS does not hear of it now, a replica adopts it after one lease.
@@ -124,8 +126,11 @@ export class DurableDriver implements RunDriver {
     this.accepting.abort(runnerClosed());
     const launched = await this.launched?.catch(() => undefined);
     if (!launched) return;
-    const isBusy = () => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.isSuspended);
-    for (const deadline = Date.now() + graceMs; isBusy() && Date.now() < deadline;) await delay(DRAIN_CHECK_MS);
+    // DBOS must not shut down under a run that it is being told of.
+    await Promise.all([
+      waitWhile(() => this.starting.size > 0, STOP_TIMEOUT_MS),
+      waitWhile(() => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.isSuspended), graceMs),
+    ]);
     if (this.owned.size > 0) log(this.options.logger, 'info', 'RUNS_HANDED_OVER', { count: this.owned.size });
     for (const run of this.owned.values()) run.abandon();
     this.owned.clear();
@@ -150,7 +155,7 @@ export class DurableDriver implements RunDriver {
   private async execute(executionId: string): Promise<void> {
     const fresh = this.starting.get(executionId);
     this.starting.delete(executionId);
-    const { dbos } = await this.launched!;
+    const { dbos } = await this.launched!.catch(never);
     const { table, logs, services, owned } = this;
     const { database, logger } = this.options;
     let run: OwnedRun | undefined;
@@ -195,6 +200,11 @@ export class DurableDriver implements RunDriver {
   private storedRun(spec: RunSpec): StoredRun {
     return new StoredRun(spec, this.table, this.logs, (reason) => this.owned.get(spec.executionId)?.cancel(reason));
   }
+}
+
+async function waitWhile(condition: () => boolean, ms: number): Promise<void> {
+  const deadline = Date.now() + ms;
+  while (condition() && Date.now() < deadline) await delay(DRAIN_CHECK_MS);
 }
 
 async function atMost(ms: number, work: Promise<unknown>): Promise<void> {

@@ -1,13 +1,19 @@
-import { Execution, type RunFact, type RunHost, type RunServices, type RunSpec } from '../../../engine/src/index.js';
+import {
+  Execution,
+  throughOutages,
+  type RunFact,
+  type RunHost,
+  type RunServices,
+  type RunSpec,
+} from '../../../engine/src/index.js';
 import { abortable, AbortScope } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, type JsonValue } from '../../../protocol/src/index.js';
 import type { Failure, Suspension } from '../../../workflow/src/index.js';
 import type { ReplicaLease } from '../database/index.js';
 import type { DbosRuntime } from './dbos-runtime.js';
-import { throughOutages } from './retry.js';
 import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
-import { revivedBatch, type FactBatch } from './stored-forms.js';
+import { NO_FACTS, revivedBatch, type FactBatch } from './stored-forms.js';
 import { applyBatch } from './stored-run.js';
 
 /** Past this many of one subtask, its status, artifact and message events are dropped. Its result is whole regardless. */
@@ -29,8 +35,8 @@ export type RunContext = <T>(work: () => T) => T;
 
 /**
  * A run that this replica executes, as one DBOS workflow. Jobs run outside DBOS. Each DBOS step stores the facts that
- * they have reported since the last, and only stored facts move the run on. So steps are strictly in sequence, none
- * can fail, and a replay starts no job: jobs are launched by the first step that has no stored value.
+ * they have reported since the last, and only stored facts move the run on. So steps are strictly in sequence, a
+ * failed job is a value like any other, and a replay starts no job: jobs are launched by the first step that has no stored value.
  */
 export class OwnedRun implements RunHost {
   /** How many batches have been applied. */
@@ -74,13 +80,14 @@ export class OwnedRun implements RunHost {
     while (!execution.state.result) {
       let recorders: (() => void)[] = [];
       let producedAt = 0;
-      const stored = await dbos.step(async () => {
+      const step = dbos.step(async () => {
         await this.workUntilNews();
         const { facts } = this;
         [recorders, producedAt] = [this.recorders, performance.now()];
         [this.facts, this.recorders, this.isStepWanted] = [[], [], false];
         return { at: Date.now(), facts } satisfies FactBatch;
       });
+      const stored = await step.catch((error: unknown) => this.skipFailedStep(error));
       if (this.isAbandoned) return never();
       const batch = revivedBatch(stored);
       this.inContext(() => applyBatch(execution.state, batch));
@@ -156,6 +163,13 @@ export class OwnedRun implements RunHost {
         this.answerWaits.delete(wake);
       }
     }
+  }
+
+  /** A replay throws a stored error again, which would stop the run at that step for ever. */
+  private async skipFailedStep(error: unknown): Promise<FactBatch> {
+    const cursor = { executionId: this.spec.executionId, position: this.length };
+    if (this.isCaughtUp || this.isAbandoned || !(await this.parts.table.isFailedStep(cursor))) throw error;
+    return NO_FACTS;
   }
 
   private async workUntilNews(): Promise<void> {

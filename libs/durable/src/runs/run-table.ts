@@ -4,7 +4,7 @@ import type { Caller, JsonValue } from '../../../protocol/src/index.js';
 import type { Failure } from '../../../workflow/src/index.js';
 import type { Migrations, Queryable } from '../database/index.js';
 import { DBOS_SCHEMA } from './dbos-runtime.js';
-import { revivedBatch, specOfText, specToText, type FactBatch, type StoredSpec } from './stored-forms.js';
+import { NO_FACTS, revivedBatch, specOfText, specToText, type FactBatch, type StoredSpec } from './stored-forms.js';
 
 // JSON is kept as text, since jsonb reorders keys and refuses \u0000.
 export const runMigrations: Migrations = {
@@ -98,8 +98,8 @@ export class RunTable {
 
   /** Per cursor, the batches that follow it; undefined where the run has been deleted. */
   async batchesAfter(cursors: readonly LogCursor[]): Promise<(FactBatch[] | undefined)[]> {
-    const { rows } = await this.database.query<{ cursor: number; output: string | null }>(
-      `SELECT c.n::integer - 1 AS cursor, o.output
+    const { rows } = await this.database.query<{ cursor: number; step: number | null; output: string | null }>(
+      `SELECT c.n::integer - 1 AS cursor, o.function_id AS step, o.output
        FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY c (id, position, n)
        JOIN a2at.runs r ON r.execution_id = c.id AND r.run_id IS NOT NULL
        LEFT JOIN ${DBOS_SCHEMA}.operation_outputs o ON o.workflow_uuid = c.id AND o.function_id >= c.position
@@ -107,11 +107,19 @@ export class RunTable {
       [cursors.map(({ executionId }) => executionId), cursors.map(({ position }) => position)],
     );
     const found: (FactBatch[] | undefined)[] = cursors.map(() => undefined);
-    for (const { cursor, output } of rows) {
+    for (const { cursor, step, output } of rows) {
       const batches = (found[cursor] ??= []);
-      if (output !== null) batches.push(revivedBatch(JSON.parse(output) as FactBatch));
+      if (step !== null) batches.push(output === null ? NO_FACTS : revivedBatch(JSON.parse(output) as FactBatch));
     }
     return found;
+  }
+
+  async isFailedStep({ executionId, position }: LogCursor): Promise<boolean> {
+    const { rowCount } = await this.database.query(
+      `SELECT FROM ${DBOS_SCHEMA}.operation_outputs WHERE workflow_uuid = $1 AND function_id = $2 AND output IS NULL`,
+      [executionId, position],
+    );
+    return rowCount === 1;
   }
 
   async markEnded(executionId: string): Promise<void> {

@@ -8,6 +8,9 @@ export interface FactBatch {
   readonly facts: readonly RunFact[];
 }
 
+/** Stands for a step that DBOS stored as an error, as it does with one that its shutdown overtakes. */
+export const NO_FACTS: FactBatch = Object.freeze({ at: 0, facts: [] });
+
 export interface StoredSpec extends RunSpec {
   /** Keeps the run in its trace after a takeover. */
   readonly traceparent?: string;
