@@ -1,0 +1,58 @@
+// Writes the dump of a new format version. A dump that exists is never written again.
+//   A2AT_TEST_DATABASE_URL=… node --import @swc-node/register/esm-register test/durable/spec-support/make-dump.ts
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { FORMAT_VERSION } from '../../../libs/durable/src/database/index.js';
+import { createDatabase, sql } from '../../support/postgres.js';
+import { until } from '../../workflows/spec-support/until.js';
+import { flow, local, remote, when } from '../../workflows/spec-support/workflows.js';
+import { Cluster } from './cluster.js';
+
+const database = await createDatabase();
+const cluster = await Cluster.start(database.url);
+const replica = await cluster.addReplica();
+const start = (runId, ...steps) => replica.call('start', { runId, workflow: flow(...steps), context: runId });
+
+await replica.call('run', { runId: 'ended', workflow: flow(remote('finished')) });
+await start(
+  'branches',
+  remote('done', [when('yes', 'slow one'), when('no', 'skipped')]),
+  remote('slow one', ['last']),
+  remote('skipped', ['last']),
+  remote('any', ['last'], { type: 'AnySuccess', tasks: ['bad', 'slow winner'] }),
+  remote('last', ['merge']),
+  local('merge', [], { contextFrom: ['done', 'last'] }),
+);
+await start('negotiated', remote('slow haggle'));
+await start('suspended', local('approve', ['whoami']), local('whoami'));
+await start('cancelled', remote('slow cancelled'));
+const parked = await replica.send('ask');
+const bound = await replica.send(JSON.stringify(flow(remote('slow bound', ['after bound']), remote('after bound'))));
+await cluster.untilFollowed('slow one', 'bad', 'slow winner', 'slow haggle', 'slow cancelled', 'slow bound');
+await until(async () => (await cluster.storedText()).includes('negotiation_resolved'));
+await until(() => cluster.peer.messages.some(({ taskId }) => taskId));
+await until(async () => (await replica.request(`tasks/${parked.id}`)).status.state === 'TASK_STATE_INPUT_REQUIRED');
+await replica.call('run', { runId: 'settling', workflow: flow(remote('settled')) });
+
+cluster.intercept = ({ params }) => (JSON.stringify(params).includes('slow unrecorded') ? replica.kill() : undefined);
+void start('unrecorded', remote('slow unrecorded'));
+await until(() => cluster.taskOf('slow unrecorded'));
+const cancellation = JSON.stringify({ error: 'The run was cancelled', errorCode: 'workflow.cancelled' });
+await sql(database.url, `UPDATE a2at.runs SET cancellation = $1 WHERE run_id = 'cancelled'`, [cancellation]);
+
+const live = cluster.peer.messages.map(({ text }) => text).filter((text) => text.startsWith('slow'));
+const remoteTasks = live.map((text) => ({
+  text,
+  id: cluster.taskOf(text).id,
+  contextId: cluster.taskOf(text).contextId,
+}));
+const manifest = { dumpedAt: Date.now(), parkedTask: parked.id, boundTask: bound.id, remoteTasks };
+const dump = execFileSync('pg_dump', ['--inserts', '--no-owner', '--no-privileges', database.url], {
+  encoding: 'utf8',
+  env: { ...process.env, PGTZ: 'UTC' },
+});
+const statements = dump.split('\n').filter((line) => !/^(--|\\|$)/.test(line));
+const path = new URL(`../dumps/format-${FORMAT_VERSION}.sql`, import.meta.url);
+writeFileSync(path, [`-- ${JSON.stringify(manifest)}`, ...statements, ''].join('\n'), { flag: 'wx' });
+await cluster.close();
+await database.drop();
