@@ -4,11 +4,14 @@ import { isIPv6 } from 'node:net';
 import type { CallerRequest } from '../../../config/src/sections/http.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { readBody, type Body, type HttpExchange, type Route } from '../../../server/src/bindings/index.js';
+import { speedUpExpressObjects } from './express-shapes.js';
 import type { ServedAgent } from './served-agent.js';
 
 /** Express's request, or Fastify's with Node's under `raw`. */
 export interface AppRequest extends CallerRequest {
   readonly raw?: IncomingMessage;
+  /** Only on Express's. */
+  res?: ServerResponse;
   readonly protocol?: string;
   readonly host?: string;
   body?: unknown;
@@ -73,6 +76,7 @@ export class InboundRouter {
     }
     const inbound = this.match(raw);
     if (!inbound) return done(undefined);
+    speedUpExpressObjects(request);
     raw[INBOUND] = inbound;
     if (raw.method !== 'POST' && !hasBody(raw)) return done(inbound);
     // The request's events do not run in the AsyncLocalStorage context that a middleware may have entered.
