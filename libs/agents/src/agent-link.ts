@@ -59,10 +59,14 @@ export class AgentLink {
   });
 
   /** Streams where the card allows it. Otherwise the agent is asked to answer at once, so that its task id is known. */
-  async send({ content, ...ids }: OutgoingMessage, listener: FrameListener): Promise<void> {
+  async send({ messageId, contextId, taskId, content }: OutgoingMessage, listener: FrameListener): Promise<void> {
     const { parts, metadata, extensions } = content;
     const message = {
-      ...{ ...ids, role: 'ROLE_USER', parts },
+      messageId,
+      contextId,
+      taskId,
+      role: 'ROLE_USER',
+      parts,
       ...(Object.keys(metadata).length > 0 && { metadata }),
       ...(extensions.length > 0 && { extensions }),
     };
@@ -128,7 +132,7 @@ export class AgentLink {
       isEmpty &&= !frame;
       return frame !== undefined && onFrame(frame, bytes);
     };
-    await this.request(operation, params, { ...hooks, extensions, onPayload });
+    await this.request(operation, params, { extensions, onPayload, ...hooks });
     if (isEmpty) throw this.noResponse();
   }
 
@@ -162,12 +166,20 @@ export class AgentLink {
     const { url, tenant, binding } = await this.channel.endpointOf(card, network.settingOf(agent, 'preferredProtocol'));
     const auth = await network.authenticator.headersFor({ agent, card, caller, context, signal });
     const sender = { agent, secrets: auth.secrets };
-    const headers: Record<string, string> = { ...traceHeaders(), 'a2a-version': A2A_PROTOCOL_VERSION };
+    const headers: Record<string, string> = { 'a2a-version': A2A_PROTOCOL_VERSION, ...traceHeaders() };
     if (extensions.length > 0) headers['a2a-extensions'] = extensions.join(',');
     try {
       await binding({
-        ...{ agent, url, operation, headers, auth, fields, signal, beforeWrite, onActivity },
-        params: { ...params, tenant },
+        agent,
+        url,
+        operation,
+        headers,
+        auth,
+        fields,
+        signal,
+        beforeWrite,
+        onActivity,
+        params: { tenant, ...params },
         actionStyle: network.settingOf(agent, 'actionStyle'),
         maxBytes: network.settings.maxResponseBytes,
         onPayload: (payload, bytes) => onPayload(payload, bytes, sender),

@@ -48,7 +48,7 @@ export async function observe<T>(
 ): Promise<T> {
   const continuesCaller = incomingHeaders?.traceparent !== undefined && !trace.getActiveSpan();
   const parent = continuesCaller ? propagation.extract(context.active(), incomingHeaders) : context.active();
-  const options = { kind: SPAN_KINDS[operation], attributes: { ...labels, ...attributes } };
+  const options = { kind: SPAN_KINDS[operation], attributes: Object.assign({}, labels, attributes) };
   const span = trace.getTracer(SCOPE).startSpan(`a2at.${operation}`, options, parent);
   const startedAt = performance.now();
   let failure: string | undefined;

@@ -33,12 +33,15 @@ function frozenCopy(input: unknown, what: string, depth: number): JsonValue | un
   if (Symbol.iterator in value) {
     throw new A2atError('json.invalid', `${what} holds a Map, Set or other collection; use an object or an array`);
   }
-  const entries: [string, JsonValue][] = [];
-  for (const [key, item] of Object.entries(value)) {
-    const copy = frozenCopy(item, what, depth + 1);
-    if (copy !== undefined) entries.push([key, copy]);
+  const object: Record<string, JsonValue> = {};
+  for (const key of Object.keys(value)) {
+    const copy = frozenCopy((value as Record<string, unknown>)[key], what, depth + 1);
+    if (copy === undefined) continue;
+    // Assigning `__proto__` would set the prototype, and assigning `toString` throws where prototypes are frozen.
+    if (key in object) Object.defineProperty(object, key, { value: copy, enumerable: true });
+    else object[key] = copy;
   }
-  return Object.freeze(Object.fromEntries(entries));
+  return Object.freeze(object);
 }
 
 function hasToJson(value: unknown): value is { toJSON(): unknown } {

@@ -127,7 +127,7 @@ export class MessageCourier {
       this.acknowledge();
       if (graceMs !== undefined) grace = setTimeout(() => this.hangUp(), graceMs);
     };
-    const open = (listener: FrameListener) => link.send(message, { ...listener, beforeWrite });
+    const open = (listener: FrameListener) => link.send(message, { beforeWrite, ...listener });
     const answered = follower.listen(open, request.signal, afterFrame).finally(() => {
       clearTimeout(grace);
       this.request = undefined;

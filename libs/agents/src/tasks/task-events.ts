@@ -16,7 +16,7 @@ export class TaskEvents {
     const { agent, ids, network, fields } = this.link;
     const report = (error: unknown) => logError(network.logger, 'LISTENER_FAILED', error, fields());
     try {
-      const returned = this.listener?.({ ...body, agent, ...(ids.remoteTaskId && { remoteTaskId: ids.remoteTaskId }) });
+      const returned = this.listener?.({ agent, ...body, ...(ids.remoteTaskId && { remoteTaskId: ids.remoteTaskId }) });
       if (returned instanceof Promise) returned.catch(report);
     } catch (error) {
       report(error);

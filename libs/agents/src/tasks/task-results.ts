@@ -38,7 +38,9 @@ export function resultOf(facts: TaskFacts): SendMessageResult {
   const outputs = Object.freeze(valuesOf(parts));
   const errorCode = facts.state === undefined ? undefined : FAILURE_CODES[facts.state];
   return {
-    ...{ success, contextId, outputs },
+    success,
+    contextId,
+    outputs,
     ...(taskId !== undefined && { taskId, state }),
     text: outputs.filter((output) => typeof output === 'string').join('\n'),
     receivedMessages: Object.freeze([received]),

@@ -73,8 +73,9 @@ function withStatus(fields: Fields, { secrets }: Sender): Fields {
   const state = `TASK_STATE_${name === 'CANCELLED' ? 'CANCELED' : name}`;
   // The reason for a failure often quotes the request, and goes on into errors and logs.
   const isFailure = ['FAILED', 'REJECTED', 'AUTH_REQUIRED'].includes(name);
-  const message = isFailure ? masked(fields.status.message, secrets) : fields.status.message;
-  return { ...fields, status: { ...fields.status, state, message } };
+  const status: Fields = { ...fields.status, state };
+  if (isFailure) status.message = masked(status.message, secrets);
+  return { ...fields, status };
 }
 
 function masked(value: unknown, secrets: readonly string[]): unknown {
