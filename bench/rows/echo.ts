@@ -1,14 +1,14 @@
 import type { Server } from '../harness/lab.js';
 import { multiple, type Comparison, type Row } from '../harness/report.js';
 
-const WARM_UP_SECONDS = 3;
+const WARM_UP_REQUESTS = 10_000;
 const ROUND_SECONDS = 2;
 const ROUNDS = 5;
 
 export const echo: Row = async (lab) => {
   const callers = lab.start('callers');
   const warmedUp = async ({ process, url }: Server<unknown>) => {
-    await callers.call('echo', url, { duration: WARM_UP_SECONDS });
+    await callers.call('echo', url, { amount: WARM_UP_REQUESTS });
     return async () => {
       const cpuBefore = await process.call('cpuMs');
       const load = await callers.call('echo', url, { duration: ROUND_SECONDS });

@@ -6,13 +6,13 @@ const ROUNDS = 5;
 export const list: Row = async (lab) => {
   const callers = lab.start('callers');
   const [ours, sdk] = await Promise.all([lab.ourServer({ maxStoredTasks: TASKS }), lab.sdkServer()]);
-  const filled = async (url: string, pages: number) => {
-    await callers.call('echo', url, { amount: TASKS });
+  await Promise.all([ours.process.call('fill', TASKS), sdk.process.call('fill', TASKS)]);
+  const warmedUp = async (url: string, pages: number) => {
     const measure = () => callers.call('listPages', url, TASKS, pages);
     await measure();
     return measure;
   };
-  const ms = await lab.interleave(ROUNDS, { sdk: await filled(sdk.url, 10), ours: await filled(ours.url, 500) });
+  const ms = await lab.interleave(ROUNDS, { sdk: await warmedUp(sdk.url, 10), ours: await warmedUp(ours.url, 500) });
   const work = '`ListTasks` page among 100,000 tasks';
   return [speedup({ work, unit: 'ms', ours: ms.ours, peer: ms.sdk, peerName: 'SDK' }, 20)];
 };

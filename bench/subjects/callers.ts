@@ -25,6 +25,7 @@ function isEchoOf(text: string | undefined, status: number, body: string): boole
 /** Sends for `duration` seconds, or an `amount` of messages. */
 export async function echo(url: string, extent: { duration: number } | { amount: number }): Promise<EchoLoad> {
   const latencies: number[] = [];
+  const connected = new Set<unknown>();
   let wrongAnswer: string | undefined;
   const send: autocannon.Request = {
     setupRequest(request, connection: { text?: string }) {
@@ -35,7 +36,7 @@ export async function echo(url: string, extent: { duration: number } | { amount:
       if (!isEchoOf(connection.text, status, body)) wrongAnswer ??= `${status} ${body}`;
     },
   };
-  const options = { url: `${url}/message:send`, method: 'POST', headers: HEADERS, requests: [send] } as const;
+  const options = { url: `${url}/message:send`, method: 'POST', headers: HEADERS } as const;
   const startedAt = performance.now();
   let lastAnswerAt = startedAt;
   const { errors } = await new Promise<autocannon.Result>((resolve, reject) => {
@@ -43,14 +44,16 @@ export async function echo(url: string, extent: { duration: number } | { amount:
       { ...options, ...extent, requests: [send], connections: CONNECTIONS, sampleInt: 100 },
       (error: Error | null, result) => (error ? reject(error) : resolve(result)),
     );
-    load.on('response', (_client, _status, _bytes, ms) => {
-      latencies.push(ms);
+    load.on('response', (client, _status, _bytes, ms) => {
+      // A connection's first request also waits for a busy server to accept it.
+      if (connected.has(client)) latencies.push(ms);
+      else connected.add(client);
       lastAnswerAt = performance.now();
     });
   });
   assert.equal(wrongAnswer, undefined);
   assert.equal(errors, 0, 'Requests failed or timed out');
-  const count = latencies.length;
+  const count = latencies.length + connected.size;
   if ('amount' in extent) assert.equal(count, extent.amount);
   return { count, perSecond: (count * 1000) / (lastAnswerAt - startedAt), p99Ms: quantile(latencies, 0.99) };
 }

@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
+import { setMaxListeners } from 'node:events';
 import { Annotation, END, START, StateGraph } from '@langchain/langgraph';
 import { elapsedMs } from '../harness/statistics.js';
 import type { Shape } from './script.js';
+
+// Each node of a fan-out listens to one signal, which Node would warn of.
+setMaxListeners(0);
 
 const State = Annotation.Root({ intent: Annotation<string> });
 let calls = 0;

@@ -3,6 +3,9 @@ import 'reflect-metadata';
 import { Module, type INestApplication, type LogLevel } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { A2aAgent, A2atModule, type AgentHandler, type AgentTask } from '../../libs/nest/src/public.js';
+import { ServedAgents } from '../../libs/nest/src/server/index.js';
+import { callContext } from '../../libs/server/src/index.js';
+import { fillStore } from './fill.js';
 import { AGENT_NAME, CHATTER, CHUNKS, chunkText, PREFIX, PROGRESS_BYTES, WAIT } from './script.js';
 
 export interface ServerOptions {
@@ -15,6 +18,7 @@ export interface ServerOptions {
 let open: () => void;
 const released = new Promise<void>((resolve) => (open = resolve));
 let progressBytes = 0;
+let app: INestApplication;
 
 @A2aAgent({ card: { name: AGENT_NAME, description: 'Does what the benchmarks ask', version: '1.0.0' } })
 class BenchAgent implements AgentHandler {
@@ -46,7 +50,6 @@ export async function listen({ adapter = 'express', maxStoredTasks, tls }: Serve
   class AppModule {}
 
   const options = { logger: ['error'] satisfies LogLevel[] };
-  let app: INestApplication;
   if (adapter === 'fastify' || tls) {
     const { FastifyAdapter } = await import('@nestjs/platform-fastify');
     app = await NestFactory.create(AppModule, new FastifyAdapter(tls && { https: tls }), options);
@@ -54,6 +57,9 @@ export async function listen({ adapter = 'express', maxStoredTasks, tls }: Serve
   await app.listen(0, '127.0.0.1');
   return `${tls ? 'https' : 'http'}://127.0.0.1:${new URL(await app.getUrl()).port}${PREFIX}`;
 }
+
+export const fill = (count: number): Promise<void> =>
+  fillStore(app.get(ServedAgents).agents[0]!.handler, callContext(), count);
 
 export const release = (): void => open();
 

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { createSecureContext } from 'node:tls';
 import { AgentCard, SendMessageRequest, TaskState } from '@a2a-js/sdk';
 import { ClientFactory, RestTransportFactory, type Client } from '@a2a-js/sdk/client';
 import { Agent, fetch as undiciFetch } from 'undici';
 import { elapsedMs } from '../harness/statistics.js';
 import { cardOf, textsFor, type RemoteAgent } from './remote-agent.js';
-import { createSecureContext } from 'node:tls';
 
 let dispatcher: Agent | undefined;
 let client: Client;

@@ -3,11 +3,20 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { AgentCard, TaskState, type Artifact, type TaskStatus } from '@a2a-js/sdk';
-import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore, type AgentExecutor } from '@a2a-js/sdk/server';
+import {
+  AgentEvent,
+  DefaultRequestHandler,
+  InMemoryTaskStore,
+  ServerCallContext,
+  UnauthenticatedUser,
+  type AgentExecutor,
+} from '@a2a-js/sdk/server';
 import { restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express from 'express';
+import { fillStore } from './fill.js';
 import { AGENT_NAME, CHUNKS, chunkText, PREFIX, WAIT } from './script.js';
 
+let requestHandler: DefaultRequestHandler;
 let open: () => void;
 const released = new Promise<void>((resolve) => (open = resolve));
 
@@ -53,9 +62,12 @@ export async function listen(): Promise<string> {
     capabilities: { streaming: true },
     supportedInterfaces: [{ url, protocolBinding: 'HTTP+JSON', protocolVersion: '1.0' }],
   });
-  const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executor);
+  requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executor);
   app.use(PREFIX, restHandler({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
   return url;
 }
+
+export const fill = (count: number): Promise<void> =>
+  fillStore(requestHandler, new ServerCallContext({ user: new UnauthenticatedUser() }), count);
 
 export const release = (): void => open();
