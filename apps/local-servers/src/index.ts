@@ -1,0 +1,6 @@
+export { LocalNginx } from './nginx.js';
+export { LocalPostgres } from './postgres.js';
+export { runWithServers, type Keep } from './program-run.js';
+export { findPrograms, freePort } from './programs.js';
+export { ReplicaProcess } from './replica-process.js';
+export { until } from './until.js';
