@@ -6,7 +6,7 @@ import { credentials, makeGenericClientConstructor, Metadata, status } from '@gr
 import { Module } from '@nestjs/common';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import { scratchFolder } from '../support/scratch.js';
-import { as, BearerGuard, bootEach, call, message, PLATFORMS, userOf } from './spec-support/boot.js';
+import { as, BearerGuard, bootEach, call, message, PLATFORMS, until, userOf } from './spec-support/boot.js';
 import { desk } from './spec-support/desk.js';
 
 const Client = makeGenericClientConstructor(A2AService, 'A2AService');
@@ -119,10 +119,36 @@ describe('gRPC over TLS', () => {
     expect((await send(host, 'who', {}, trusting()))[0]).toBe('UNAVAILABLE');
   });
 
+  it('takes a new certificate and CA without a restart, and keeps the last good ones', async () => {
+    const files = {
+      certPath: scratch.write('tls.crt', identity.cert),
+      keyPath: scratch.write('tls.key', identity.key),
+    };
+    const host = await boot({
+      server: { grpc: { ...LOOPBACK, ...files, clientCaPath: scratch.write('ca.crt', ca.cert) } },
+    });
+    const next = await TestCa.create();
+    const renewed = await next.issue();
+    next.dispose();
+    const sendAs = (root, { key, cert }) =>
+      send(host, 'hi', {}, credentials.createSsl(...[root.cert, key, cert].map((pem) => Buffer.from(pem))));
+
+    scratch.write('tls.crt', renewed.cert);
+    await until(() => host.lines.some((line) => line.startsWith('RELOAD_FAILED')));
+    expect(await sendAs(ca, identity)).toBe('echo hi');
+
+    scratch.write('tls.key', renewed.key);
+    scratch.write('ca.crt', next.cert);
+    await until(async () => (await sendAs(next, renewed)) === 'echo hi');
+    expect((await sendAs(next, identity))[0]).toBe('UNAVAILABLE');
+    expect((await send(host, 'hi', {}, credentials.createSsl(Buffer.from(next.cert))))[0]).toBe('UNAVAILABLE');
+  });
+
   it('never falls back to plaintext', async () => {
     for (const grpc of [
       { ...LOOPBACK, clientCaPath: ca.certPath },
       { ...tls, keyPath: (await ca.issue()).keyPath },
+      { ...tls, clientCaPath: identity.keyPath },
     ]) {
       await expect(boot({ server: { grpc } })).rejects.toMatchObject({ code: 'server.grpc_tls' });
     }

@@ -6,7 +6,7 @@ import type * as Grpc from '@grpc/grpc-js';
 import { loadOptionalPeer, observe } from '../../../platform/src/index.js';
 import { A2atError, type Caller } from '../../../protocol/src/index.js';
 import type { Endpoint } from './endpoint.js';
-import { grpcCredentials, type GrpcSettings } from './grpc-credentials.js';
+import { grpcCredentials, type GrpcCredentials, type GrpcSettings } from './grpc-credentials.js';
 import { LegacyCall } from './legacy.js';
 import { drained, FLUSH_MS } from './open-responses.js';
 import {
@@ -71,6 +71,7 @@ export class GrpcBinding {
     private readonly endpoint: Endpoint,
     private readonly options: GrpcBindingOptions,
     private readonly peers: Awaited<ReturnType<typeof loadPeers>>,
+    private readonly tls: GrpcCredentials,
   ) {
     const { grpc, current, legacy } = peers;
     this.server = new grpc.Server({
@@ -83,12 +84,13 @@ export class GrpcBinding {
 
   static async listen(endpoint: Endpoint, options: GrpcBindingOptions): Promise<GrpcBinding> {
     const peers = await loadPeers();
-    const credentials = grpcCredentials(peers.grpc.ServerCredentials, options);
-    const binding = new GrpcBinding(endpoint, options, peers);
+    const tls = grpcCredentials(peers.grpc.ServerCredentials, options, endpoint.logger);
+    const binding = new GrpcBinding(endpoint, options, peers, tls);
     const address = `${isIPv6(options.host) ? `[${options.host}]` : options.host}:${options.port}`;
     binding.port = await new Promise<number>((resolve, reject) => {
-      binding.server.bindAsync(address, credentials, (cause, port) => {
+      binding.server.bindAsync(address, tls.credentials, (cause, port) => {
         if (!cause) return resolve(port);
+        tls.stop();
         binding.server.forceShutdown();
         reject(new A2atError('server.grpc_listen', `The gRPC server cannot listen on ${address}`, { cause }));
       });
@@ -98,6 +100,7 @@ export class GrpcBinding {
 
   /** Call it once the agent's server has ended its streams. */
   async close(): Promise<void> {
+    this.tls.stop();
     let timer: NodeJS.Timeout | undefined;
     await new Promise((resolve) => {
       timer = setTimeout(resolve, FLUSH_MS);
@@ -118,7 +121,7 @@ export class GrpcBinding {
   ): void {
     const methods = Object.keys(service).map((name): [string, Method] => {
       const operation = LEGACY_NAMES[name] ?? ((name.charAt(0).toUpperCase() + name.slice(1)) as OperationName);
-      const labels = { 'a2a.agent': this.endpoint.card.name, 'a2a.binding': 'GRPC', 'a2a.operation': operation };
+      const labels = { 'a2at.agent': this.endpoint.card.name, 'a2at.binding': 'GRPC', 'a2at.operation': operation };
       const method: Method = (call, callback) =>
         observe('request', { labels, incomingHeaders: headersOf(call) }, (observation) =>
           serve(operation, call, callback, name).catch((error: unknown) =>

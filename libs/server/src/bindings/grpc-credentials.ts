@@ -1,34 +1,83 @@
 import { createPrivateKey } from 'node:crypto';
-import { createSecureContext } from 'node:tls';
+import { resolve } from 'node:path';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import type { ServerCredentials } from '@grpc/grpc-js';
 import type { grpcSection } from '../../../config/src/sections/http.js';
 import type { ValuesOf } from '../../../config/src/setting.js';
-import { readTextFile } from '../../../platform/src/index.js';
-import { A2atError } from '../../../protocol/src/index.js';
+import { RotatingFiles } from '../../../net/src/index.js';
+import { loadSecureContext } from '../../../net/src/tls-files.js';
+import { readTextFile, type A2atLogger } from '../../../platform/src/index.js';
+import { A2atError, messageOf } from '../../../protocol/src/index.js';
 
 export type GrpcSettings = ValuesOf<typeof grpcSection>;
 
+export interface GrpcCredentials {
+  readonly credentials: ServerCredentials;
+  /** Stops looking for changed files. */
+  stop(): void;
+}
+
+// grpc-js tells of no handshake before it has begun, so the files cannot be looked at on use.
+const POLL_MS = 250;
+
 /** TLS with a certificate and a key, plaintext with neither. Anything between is a mistake, and never plaintext. */
 export function grpcCredentials(
-  credentials: typeof ServerCredentials,
-  { certPath, keyPath, keyPassword, clientCaPath }: GrpcSettings,
-): ServerCredentials {
-  if (!certPath && !keyPath && !clientCaPath) return credentials.createInsecure();
+  Credentials: typeof ServerCredentials,
+  settings: GrpcSettings,
+  logger: A2atLogger,
+): GrpcCredentials {
+  const given = [settings.certPath, settings.keyPath, settings.clientCaPath].map((path) => path && resolve(path));
+  const [certPath, keyPath, caPath] = given;
+  if (!given.some(Boolean)) return { credentials: Credentials.createInsecure(), stop: () => undefined };
   if (!certPath || !keyPath) {
     throw new A2atError('server.grpc_tls', 'TLS on the gRPC port needs both server.grpc.cert-path and key-path');
   }
+  const load = () => ({ ...readIdentity(certPath, keyPath, settings.keyPassword), ca: caPath && readCas(caPath) });
+  const files = new RotatingFiles<SecureContextOptions>(
+    caPath ? [certPath, keyPath, caPath] : [certPath, keyPath],
+    load,
+    logger,
+  );
+
+  class RotatingCredentials extends Credentials {
+    private loaded = files.current();
+
+    constructor() {
+      super({ requestCert: !!caPath, rejectUnauthorized: !!caPath }, files.current());
+    }
+
+    refresh(): void {
+      const current = files.current();
+      if (current !== this.loaded) this.updateSecureContextOptions((this.loaded = current));
+    }
+
+    _equals(other: ServerCredentials): boolean {
+      return other === this;
+    }
+  }
+  const credentials = new RotatingCredentials();
+  const timer = setInterval(() => credentials.refresh(), POLL_MS).unref();
+  return { credentials, stop: () => clearInterval(timer) };
+}
+
+function readIdentity(certPath: string, keyPath: string, passphrase = ''): SecureContextOptions {
   const [cert, encodedKey] = [readTextFile(certPath), readTextFile(keyPath)];
-  const ca = clientCaPath ? Buffer.from(readTextFile(clientCaPath)) : null;
   try {
-    const key = createPrivateKey({ key: encodedKey, passphrase: keyPassword ?? '' });
-    const pair = {
-      cert_chain: Buffer.from(cert),
-      private_key: Buffer.from(key.export({ type: 'pkcs8', format: 'pem' })),
-    };
-    createSecureContext({ cert, key: pair.private_key });
-    return credentials.createSsl(ca, [pair], ca !== null);
+    const key = createPrivateKey({ key: encodedKey, passphrase }).export({ type: 'pkcs8', format: 'pem' });
+    createSecureContext({ cert, key });
+    return { cert, key };
   } catch (cause) {
     const message = `${certPath} and ${keyPath} are not a PEM certificate and its key, or the key's password is wrong`;
     throw new A2atError('server.grpc_tls', message, { cause });
+  }
+}
+
+// Node takes a CA file of any content, and would then turn every caller away.
+function readCas(caCertsPath: string): string {
+  try {
+    loadSecureContext({ caCertsPath });
+    return readTextFile(caCertsPath);
+  } catch (cause) {
+    throw new A2atError('server.grpc_tls', messageOf(cause), { cause });
   }
 }

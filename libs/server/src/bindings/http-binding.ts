@@ -69,9 +69,9 @@ export class HttpBinding {
     const { route, body, request } = exchange;
     const method = 'operation' in route ? route.operation : (body.json as { method?: unknown } | undefined)?.method;
     const labels = {
-      'a2a.agent': this.endpoint.card.name,
-      'a2a.binding': route.kind === 'jsonrpc' ? 'JSONRPC' : 'HTTP+JSON',
-      'a2a.operation': typeof method === 'string' && isOperationName(method) ? method : 'other',
+      'a2at.agent': this.endpoint.card.name,
+      'a2at.binding': route.kind === 'jsonrpc' ? 'JSONRPC' : 'HTTP+JSON',
+      'a2at.operation': typeof method === 'string' && isOperationName(method) ? method : 'other',
     };
     return observe('request', { labels, incomingHeaders: request.headers }, work);
   }

@@ -33,7 +33,10 @@ export class PushNotifications {
     const settings = host.settings.pushNotifications;
     if (!settings.enabled) return;
     const targets = new WebhookTargets(settings.allowedTargets, lookup);
-    this.enabled = { targets, queue: new PushQueue(new WebhookClient(targets, settings), repository, host) };
+    this.enabled = {
+      targets,
+      queue: new PushQueue(new WebhookClient(targets, settings, host.logger), repository, host),
+    };
   }
 
   /** Sends a new task to the webhook that came with its message. */

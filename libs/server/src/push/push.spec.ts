@@ -1,3 +1,4 @@
+import { copyFileSync } from 'node:fs';
 import { PushNotificationNotSupportedError, RequestMalformedError } from '@a2a-js/sdk/errors';
 import { TestCa } from '../../../testing/src/certificates.js';
 import { eventually, servers, stateOf } from '../spec-support/harness.js';
@@ -104,6 +105,24 @@ describe('a webhook', () => {
       expect(await logsOf('hooks.example', ca.certPath)).toBe('');
     } finally {
       ca.dispose();
+    }
+  });
+
+  it('is verified against a CA file that has changed', async () => {
+    const [old, ca] = [await TestCa.create(), await TestCa.create()];
+    try {
+      const hook = await webhook(undefined, await ca.issue());
+      const pushNotifications = { ...PUSH_TO_LOOPBACK.pushNotifications, caCertsPath: old.certPath, maxAttempts: 1 };
+      const agent = await serve(() => undefined, { pushNotifications });
+      await sendTo(agent, `https://127.0.0.1:${hook.port}/`);
+      await eventually(() => expect(agent.logs.join()).toMatch(/PUSH_FAILED .*certificate/));
+      copyFileSync(ca.certPath, old.certPath);
+      await eventually(async () => {
+        await sendTo(agent, `https://127.0.0.1:${hook.port}/`);
+        expect(hook.gists()).toContain('COMPLETED');
+      });
+    } finally {
+      for (const each of [old, ca]) each.dispose();
     }
   });
 

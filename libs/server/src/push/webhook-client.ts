@@ -1,7 +1,8 @@
 import { isIP } from 'node:net';
 import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
-import { Agent, request } from 'undici';
-import { readTextFile, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { Agent, buildConnector, request } from 'undici';
+import { ClientTls, TlsPolicy } from '../../../net/src/index.js';
+import { sleep, withAbortScope, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, causesOf } from '../../../protocol/src/index.js';
 import type { ServerSettings } from '../server-options.js';
 import type { WebhookTargets } from './webhook-targets.js';
@@ -16,9 +17,14 @@ export class WebhookClient {
   constructor(
     private readonly targets: WebhookTargets,
     private readonly settings: ServerSettings['pushNotifications'],
+    logger: A2atLogger,
   ) {
-    const ca = settings.caCertsPath === undefined ? undefined : readTextFile(settings.caCertsPath);
-    this.dispatcher = new Agent({ connections: MAX_CONNECTIONS_PER_ORIGIN, connect: { lookup: targets.lookup, ca } });
+    const { caCertsPath } = settings;
+    const tls = new ClientTls(caCertsPath ? TlsPolicy.trustedCa(caCertsPath) : TlsPolicy.strict(), logger, 'webhooks');
+    // Each connection is made with the CAs as they are then.
+    const connect: buildConnector.connector = (target, done) =>
+      buildConnector({ lookup: targets.lookup, secureContext: tls.secureContext() })(target, done);
+    this.dispatcher = new Agent({ connections: MAX_CONNECTIONS_PER_ORIGIN, connect });
   }
 
   /** Tries again after a failure that may pass, for as long as `isWanted` holds. Rejects with the last failure. */
