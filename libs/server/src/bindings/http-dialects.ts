@@ -44,7 +44,11 @@ class JsonRpcDialect implements Dialect {
   }
 }
 
-const isId = (id: unknown): id is string | number => typeof id === 'string' || typeof id === 'number';
+// Every event of a stream repeats the id.
+const MAX_ID_LENGTH = 256;
+
+const isId = (id: unknown): id is string | number =>
+  (typeof id === 'string' && id.length <= MAX_ID_LENGTH) || typeof id === 'number';
 
 /** The methods of A2A 0.3 have a slash, and those of 1.0 have none. */
 export const isLegacyMethod = (method: unknown): boolean => typeof method === 'string' && method.includes('/');
@@ -65,7 +69,10 @@ export function jsonRpcRequestOf(body: unknown): { method: string; params: unkno
   if (Array.isArray(body)) throw new Refusal('INVALID_REQUEST', 'JSON-RPC batches are not supported');
   const { jsonrpc, id, method, params } = isRecord(body) ? body : {};
   if (jsonrpc !== '2.0' || typeof method !== 'string' || !(id == null || isId(id))) {
-    throw new Refusal('INVALID_REQUEST', 'A JSON-RPC request needs "jsonrpc": "2.0", a method and a plain id');
+    throw new Refusal(
+      'INVALID_REQUEST',
+      `A JSON-RPC request needs "jsonrpc": "2.0", a method and a plain id of at most ${MAX_ID_LENGTH} characters`,
+    );
   }
   return { method, params: params ?? {} };
 }

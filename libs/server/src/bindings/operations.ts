@@ -19,6 +19,7 @@ import {
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import { isRecord, MAX_JSON_DEPTH } from '../../../protocol/src/index.js';
 import { Refusal } from './refusals.js';
+import { checkWireTypes } from './wire-types.js';
 
 export interface WireRequest {
   readonly tenant: string;
@@ -133,18 +134,12 @@ function pageJson(page: ListTasksResponse, { includeArtifacts }: ListTasksReques
 /** An operation's request from its JSON form. */
 export function decodeRequest(operation: Operation, json: unknown): WireRequest {
   if (!isRecord(json)) throw new Refusal('INVALID_PARAMS', 'The parameters must be a JSON object');
-  let request: WireRequest & { historyLength?: number; pageSize?: number };
+  checkWireTypes(json);
   try {
-    request = operation.request.fromJSON(json);
+    return operation.request.fromJSON(json);
   } catch (cause) {
     throw new Refusal('INVALID_PARAMS', 'A parameter is null or of the wrong type', { cause });
   }
-  for (const field of ['historyLength', 'pageSize'] as const) {
-    if (request[field] !== undefined && !Number.isInteger(request[field])) {
-      throw new Refusal('INVALID_PARAMS', `${field} must be a whole number`, { metadata: { field } });
-    }
-  }
-  return request;
 }
 
 /** Refuses what could be stored but never written out again. */

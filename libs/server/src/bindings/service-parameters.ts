@@ -3,6 +3,7 @@ import { Extensions } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import type { Caller } from '../../../protocol/src/index.js';
 import { callContext } from '../call-context.js';
+import { checkId } from '../lifecycle/request-checks.js';
 import { Refusal } from './refusals.js';
 
 export type Version = '1.0' | '0.3';
@@ -39,6 +40,7 @@ export function contextOf(
       ? new Refusal('PERMISSION_DENIED', "The request names a tenant that is not the caller's")
       : new Refusal('INVALID_PARAMS', 'The path and the parameters name different tenants');
   }
+  if (tenant && !caller.tenant) checkId('tenant', tenant);
   const { 'a2a-extensions': current, 'x-a2a-extensions': older } = headers;
   const requestedExtensions =
     (current ?? older) ? Extensions.parseServiceParameter(String([current, older])) : undefined;
