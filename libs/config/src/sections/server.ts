@@ -13,6 +13,7 @@ export const serverSection = {
   shutdownGraceSeconds: seconds('How long live tasks may go on once the app is closing.', 0).or(20),
   deduplicateMessages: boolean('Answer a message that its caller sends again with the task that it made.').or(true),
   maxLiveTasks: integer('Tasks that have not ended. Past it, a new one gets 429.').or(10_000),
+  maxLiveBytes: integer('The size of the live tasks in memory. Past it, a new one gets 429.').or(1024 * MIB),
   maxStoredTasks: integer('Ended tasks that the in-memory store keeps; the oldest go first.').or(10_000),
   maxStoredBytes: integer('The size of the ended tasks that the in-memory store keeps.').or(256 * MIB),
   maxTaskBytes: integer("The size of one task's messages and artifacts. Past it, the task fails.").or(64 * MIB),

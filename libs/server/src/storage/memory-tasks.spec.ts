@@ -21,6 +21,25 @@ describe('the bounds of the in-memory store', () => {
     expect((await agent.send({ messageId: 'a' })).id).not.toBe(ended[0]);
   });
 
+  it('refuses a new task while the live ones are too large, and still takes their follow-ups', async () => {
+    const agent = await serve((task) => (task.text === 'end' ? 'ended' : task.inputRequired()), { maxLiveBytes: 5000 });
+    const { id } = await agent.send('x'.repeat(9000));
+    await expect(agent.send('end')).rejects.toMatchObject({ code: 'server.busy' });
+    await agent.send({ taskId: id, text: 'end' });
+    expect(stateOf(await agent.send('end'))).toBe('COMPLETED');
+  });
+
+  it.each([
+    ['extensions', { extensions: ['x'.repeat(9000)] }],
+    ['references', { referenceTaskIds: ['x'.repeat(9000)] }],
+    ['media type', { parts: [{ text: 'hi', mediaType: 'x'.repeat(9000) }] }],
+  ])("counts a message's %s in its size", async (_, fields) => {
+    const agent = await serve(() => 'done', { maxStoredBytes: 5000 });
+    await agent.send('small');
+    const large = await agent.send(fields);
+    expect((await agent.list()).ids).toEqual([large.id]);
+  });
+
   it('is bounded in bytes too, and keeps the newest task whatever its size', async () => {
     const agent = await serve(parksOrEchoes, { maxStoredBytes: 5000 });
     await agent.send('small');

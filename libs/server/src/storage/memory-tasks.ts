@@ -77,6 +77,7 @@ export class MemoryTasks implements TaskRepository {
   private readonly indexes = new Map<string, TaskIndex<Entry>>();
   private readonly ended = new OrderedList<{ order: number; entry: Entry }>();
   private endedBytes = 0;
+  private allBytes = 0;
 
   constructor(private readonly host: TaskHost) {}
 
@@ -158,8 +159,9 @@ export class MemoryTasks implements TaskRepository {
   }
 
   private create(admission: Admission): Entry {
-    const { maxLiveTasks } = this.host.settings;
+    const { maxLiveTasks, maxLiveBytes } = this.host.settings;
     if (this.entries.size - this.ended.size >= maxLiveTasks) throw busyError('live tasks', maxLiveTasks);
+    if (this.allBytes - this.endedBytes >= maxLiveBytes) throw busyError('bytes of live tasks', maxLiveBytes);
     const entry = new Entry(newTask(admission), scopeOf(admission.context));
     this.insert(entry);
     return entry;
@@ -167,6 +169,7 @@ export class MemoryTasks implements TaskRepository {
 
   private insert(entry: Entry): void {
     this.entries.set(entry.id, entry);
+    this.allBytes += entry.bytes;
     if (!this.indexes.has(entry.scope)) this.indexes.set(entry.scope, new TaskIndex());
     this.noteStatus(entry);
   }
@@ -185,7 +188,9 @@ export class MemoryTasks implements TaskRepository {
   }
 
   private readonly commit: Commit = (entry, event, discard) => {
+    this.allBytes -= entry.bytes;
     entry.apply(event);
+    this.allBytes += entry.bytes;
     if (event.payload.$case === 'statusUpdate') this.noteStatus(entry);
     this.host.stored(entry.id, event);
     if (entry.watchers) for (const watcher of entry.watchers) watcher.event(event);
@@ -222,6 +227,7 @@ export class MemoryTasks implements TaskRepository {
 
   private forget(entry: Entry): void {
     this.entries.delete(entry.id);
+    this.allBytes -= entry.bytes;
     for (const key of entry.messageKeys) this.byMessageKey.delete(key);
     const index = this.indexes.get(entry.scope);
     index?.remove(entry);

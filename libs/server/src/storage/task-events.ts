@@ -89,13 +89,20 @@ export function isSettledState(state: TaskState | undefined): boolean {
   return isTerminalState(state) || isInterruptedState(state);
 }
 
-export function bytesOf({ parts, metadata }: Message | Artifact): number {
-  let bytes = OBJECT_BYTES + jsonBytes(metadata);
-  for (const { content, filename, metadata } of parts) {
+/** Counts every field whose size is its sender's choice. */
+export function bytesOf(value: Message | Artifact): number {
+  let bytes = OBJECT_BYTES + jsonBytes(value.metadata) + listBytes(value.extensions);
+  if ('messageId' in value) bytes += listBytes(value.referenceTaskIds);
+  else bytes += (value.name?.length ?? 0) + (value.description?.length ?? 0);
+  for (const { content, filename, mediaType, metadata } of value.parts) {
     const size = content?.$case === 'data' ? jsonBytes(content.value) : (content?.value.length ?? 0);
-    bytes += OBJECT_BYTES + size + (filename?.length ?? 0) + jsonBytes(metadata);
+    bytes += OBJECT_BYTES + size + (filename?.length ?? 0) + (mediaType?.length ?? 0) + jsonBytes(metadata);
   }
   return bytes;
+}
+
+function listBytes(texts: readonly string[] | undefined): number {
+  return texts?.length ? jsonBytes(texts) : 0;
 }
 
 export function jsonBytes(value: unknown): number {
