@@ -16,7 +16,24 @@ describe('redaction', () => {
     ['{"password": "two words"}', '{"password": ***}'],
     ['{\\"accessSession\\":\\"abc\\"}', '{\\"accessSession\\":***}'],
     ['postgres://ops:p@ss@db/x', 'postgres://***@db/x'],
+    ['postgres://ops:pa/s#s@db/x', 'postgres://***@db/x'],
+    ['Authorization: Token abc\nnext', 'Authorization: ***\nnext'],
+    ['Authorization: bearer abc', 'Authorization: ***'],
+    ['Set-Cookie: sid=abc; Path=/', 'Set-Cookie: ***'],
+    ['token="a\\"b\\\\" next', 'token=*** next'],
+    ['password="cut in the mid', 'password=***'],
   ])('masks %s', (text, masked) => expect(redactText(text)).toBe(masked));
+
+  it.each([
+    'The bearer service is down',
+    'Basic information is missing',
+    'Authorization: allow a reroute of line 17',
+    'http://gateway:8080/users/ops@example.com',
+  ])('leaves "%s" as it is', (text) => expect(redactText(text)).toBe(text));
+
+  it('masks a quoted value of any length', () => {
+    expect(redactText(`token="${'a'.repeat(16_000_000)}" next`)).toBe('token=*** next');
+  });
 
   it("masks a sensitive key's whole value and known secrets, and leaves Authorization-T readable", () => {
     const value = {

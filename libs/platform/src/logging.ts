@@ -1,5 +1,5 @@
 import { causesOf, messageOf } from '../../protocol/src/index.js';
-import { redactText } from './redaction.js';
+import { framesOf, redactText } from './redaction.js';
 
 /** Where log lines go. `console`, pino and winston all fit. */
 export interface A2atLogger {
@@ -31,11 +31,8 @@ export function log(logger: A2atLogger, level: keyof A2atLogger, tag: string, fi
 
 /** Logs an unexpected error with its causes and stack frames. */
 export function logError(logger: A2atLogger, tag: string, error: unknown, fields: LogFields = {}): void {
-  const { stack, message = '' } = (error ?? {}) as Partial<Error>;
-  const afterMessage = typeof stack === 'string' ? stack.replace(message, '') : '';
-  const frames = afterMessage.split('\n').filter((line) => line.startsWith('    at '));
   const line = logLine(tag, { ...fields, error: causesOf(error).map(messageOf).join(': ') });
-  write(logger, 'error', [line, ...frames.map((frame) => redactText(frame))].join('\n'));
+  write(logger, 'error', [line, ...framesOf(error)].join('\n'));
 }
 
 export function logLine(tag: string, fields: LogFields): string {

@@ -1,12 +1,18 @@
-import { isRecord, MAX_JSON_DEPTH } from '../../protocol/src/index.js';
+import { causesOf, isRecord, MAX_JSON_DEPTH, messageOf } from '../../protocol/src/index.js';
 
 export const MASK = '***';
 
 const SENSITIVE_KEY = /authorization|cookie|token|secret|password|apikey|^(pwd|passwd|accesssession)$/;
 const SCHEME_VALUE = /\b(Bearer|Basic)\s+[\w.~+/=-]+/gi;
 const NAMED_VALUE =
-  /((?:password|passwd|pwd|token|secret|access[-_]?session|api[-_]?key)\\?["']?\s*[=:]\s*)(\\"[^"]*"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s&,;]+)/gi;
-const URL_USER_INFO = /(:\/\/)[^\s/?#]{1,512}@/g;
+  /((?:password|passwd|pwd|token|secret|access[-_]?session|api[-_]?key)\\?["']?\s*[=:]\s*)(\\"[^"]*"|"[^]*?(?<!\\)(?:\\\\){0,8}(?:"|$)|'[^']*'|[^\s&,;]+)/gi;
+// A "bearer service" and "Basic information" are everyday words of a network's agents.
+const PROSE = /^(bearer|[Bb]asic) [a-z]{1,20}\.?$/;
+const HEADER_LINE = /\b((?:authorization|cookie)[ \t]*:[ \t]*)(?![ \t]|(?:Bearer|Basic) \*\*\*)[^\r\n"]+/gi;
+const HEADER_CREDENTIAL =
+  /:[ \t]*(?:(?:Bearer|Basic|Token|Digest|Negotiate|NTLM|ApiKey) |[\w.-]+=|(?:[\w-]+ )?[\w.~+/=-]{16})/i;
+// The second form is a password with a `/`, `?` or `#` that nobody escaped; what follows a port is a path.
+const URL_USER_INFO = /(:\/\/)(?:[^\s/?#:[]{1,256}:(?!\d+[/?#])[^\s"]{1,256}|[^\s/?#]{1,512})@/g;
 
 /** True for a JSON key or header name whose value is a credential. A URI as a key, as in Authorization-T, is not one. */
 export function isSensitiveKey(key: string): boolean {
@@ -18,7 +24,8 @@ export function redactText(text: string, secrets: Iterable<string> = []): string
   let masked = text;
   for (const secret of secrets) if (secret) masked = masked.replaceAll(secret, MASK);
   return masked
-    .replace(SCHEME_VALUE, `$1 ${MASK}`)
+    .replace(SCHEME_VALUE, (found, scheme: string) => (PROSE.test(found) ? found : `${scheme} ${MASK}`))
+    .replace(HEADER_LINE, (found, name: string) => (HEADER_CREDENTIAL.test(found) ? name + MASK : found))
     .replace(NAMED_VALUE, `$1${MASK}`)
     .replace(URL_USER_INFO, `$1${MASK}@`);
 }
@@ -31,10 +38,24 @@ export function redactValue<T>(value: T, secrets: readonly string[] = []): T {
     if (Array.isArray(item)) return item.map((element) => copy(element, depth + 1));
     if (!isRecord(item)) return item;
     const entries = Object.entries(item).map(([key, field]) => [
-      key,
+      secrets.reduce((rest, secret) => (secret ? rest.replaceAll(secret, MASK) : rest), key),
       isSensitiveKey(key) ? MASK : copy(field, depth + 1),
     ]);
     return Object.fromEntries(entries);
   };
   return copy(value, 0) as T;
+}
+
+/** The frames of an error's stack, without any that its message forged. */
+export function framesOf(error: unknown): string[] {
+  const { stack, message = '' } = (error ?? {}) as Partial<Error>;
+  const afterMessage = typeof stack === 'string' ? stack.replace(message, '') : '';
+  return afterMessage.split('\n').flatMap((line) => (line.startsWith('    at ') ? redactText(line) : []));
+}
+
+/** An error's redacted words and its frames. Its fields stay behind, as HTTP clients keep the whole request there. */
+export function redactError(error: unknown, secrets: readonly string[] = []): Error {
+  const copy = new Error(redactText(causesOf(error).map(messageOf).join(': '), secrets));
+  copy.stack = [String(copy), ...framesOf(error)].join('\n');
+  return copy;
 }
