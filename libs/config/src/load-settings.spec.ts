@@ -160,6 +160,24 @@ a2a.ssl-verify: true
     expect(fromYaml(text, { env: { SPRING_PROFILES_ACTIVE: 'prod' } }).agents.sslVerify).toBe(true);
   });
 
+  it.each([
+    ['default', '', true],
+    ['default', 'prod', false],
+    ['prod & eu', 'eu,prod', true],
+    ['prod & !eu', 'eu,prod', false],
+    ['test | prod', 'prod', true],
+  ])('takes a document for "%s" under the profiles "%s": %s', (wanted, SPRING_PROFILES_ACTIVE, isTaken) => {
+    const text = `spring.config.activate.on-profile: "${wanted}"\na2at.inspector.enabled: true`;
+    expect(fromYaml(text, { env: { SPRING_PROFILES_ACTIVE } }).inspector.enabled).toBe(isTaken);
+  });
+
+  it.each([
+    ['spring.config.activate.on-profile: "(a | b) & c"\na2at: {}', 'without parentheses'],
+    ['a2at:\n  registry: { api-token: left,right }', 'quote a value that holds a comma'],
+    ['```yaml\na2at:\n  inspector: {}\n```', 'remove the ``` lines'],
+    ['a2at:\n  inspector:\n    enabled:\u00a0true\n    path: /runs', 'no-break'],
+  ])('names what is wrong with %j', (text, cause) => expect(() => fromYaml(text)).toThrow(cause));
+
   it('reads a Windows path', () => {
     const card = folder.write('cards/host.json', '{}');
     expect(fromYaml(`a2at.server.agent-card: '${folder.root}\\cards\\host.json'`).server.agentCard).toBe(card);

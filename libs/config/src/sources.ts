@@ -29,7 +29,9 @@ export function environmentEntries(env: Environment, findings: Findings): Entry[
 /** The entries of our YAML or of a Spring `application.yml`, whose later documents win. */
 export function fileEntries(path: string, env: Environment, findings: Findings): Entry[] {
   const documents = parseDocuments(readTextFile(path), path, { keepSpelling: true });
-  const active = activeDocuments(documents, env);
+  const active = activeDocuments(documents, env, (fix) =>
+    findings.problems.push({ key: 'spring.config.activate.on-profile', source: path, fix }),
+  );
   const properties = new Map(
     active.flatMap((document) => propertiesOf(document)).map(([name, value]) => [relaxed(name), value]),
   );
@@ -67,7 +69,11 @@ function propertiesOf(section: Record<string, unknown>, prefix = ''): [name: str
 }
 
 // A Spring document that names profiles counts only while one of them is active.
-function activeDocuments(documents: unknown[], env: Environment): Record<string, unknown>[] {
+function activeDocuments(
+  documents: unknown[],
+  env: Environment,
+  refuse: (fix: string) => void,
+): Record<string, unknown>[] {
   const records = documents.filter(isRecord);
   const listAt = (document: Record<string, unknown>, property: string) =>
     propertiesOf(document)
@@ -75,12 +81,16 @@ function activeDocuments(documents: unknown[], env: Environment): Record<string,
       .flatMap(([, value]) => String(fill(value, (name) => env[name]).value).split(','));
   const named =
     env.SPRING_PROFILES_ACTIVE?.split(',') ?? records.flatMap((record) => listAt(record, 'spring.profiles.active'));
-  const profiles = new Set(named.map((profile) => profile.trim()));
-  const holds = (profile: string) =>
-    profile.startsWith('!') ? !profiles.has(profile.slice(1)) : profiles.has(profile);
+  const given = named.map((profile) => profile.trim()).filter(Boolean);
+  const profiles = new Set(given.length > 0 ? given : ['default']);
+  const isActive = (term: string) => (term.startsWith('!') ? !profiles.has(term.slice(1).trim()) : profiles.has(term));
+  const holds = (expression: string) => {
+    if (/[()]/.test(expression)) refuse('write the profiles without parentheses, with !, & and |');
+    return expression.split('|').some((option) => option.split('&').every((term) => isActive(term.trim())));
+  };
   return records.filter((record) => {
     const wanted = [...listAt(record, 'spring.config.activate.on-profile'), ...listAt(record, 'spring.profiles')];
-    return wanted.length === 0 || wanted.some((profile) => holds(profile.trim()));
+    return wanted.length === 0 || wanted.some(holds);
   });
 }
 

@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { LineCounter, parseAllDocuments, visit as visitYaml } from 'yaml';
+import { isScalar, LineCounter, parseAllDocuments, visit as visitYaml } from 'yaml';
 import { A2atError } from './errors.js';
 import { MAX_JSON_DEPTH } from './json.js';
 
@@ -71,8 +71,19 @@ function parseYaml(text: string, source: string, { keepSpelling }: DocumentOptio
     const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
     if (problem) {
       const { line, col } = lineCounter.linePos(problem.pos[0]);
-      throw malformed(source, `is not valid YAML (${YAML_HINTS[problem.code] ?? words(problem.code)})`, line, col);
+      const nearby = text.slice(lineCounter.lineStarts[Math.max(0, line - 2)], lineCounter.lineStarts[line + 1]);
+      const hint = PASTE_HINTS.find(([sign]) => sign.test(nearby))?.[1] ?? YAML_HINTS[problem.code];
+      throw malformed(source, `is not valid YAML (${hint ?? words(problem.code)})`, line, col);
     }
+    // In `{ password:x }` and `{ password: a,b }` a secret becomes a key, which a later error would quote.
+    visitYaml(document, {
+      Pair(_key, { key, value }) {
+        if (value !== null || !isScalar(key)) return;
+        const { line, col } = lineCounter.linePos(key.range?.[0] ?? 0);
+        const hint = 'put a space after a colon, and quote a value that holds a comma or starts with {';
+        throw malformed(source, `has a key without a value (${hint})`, line, col);
+      },
+    });
     if (keepSpelling) {
       visitYaml(document, {
         Scalar(_key, node) {
@@ -104,6 +115,11 @@ const YAML_HINTS: Record<string, string> = {
   BAD_DQ_ESCAPE: 'a backslash in double quotes starts an escape; use single quotes for a Windows path',
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and quote a value that holds ": "',
 };
+
+const PASTE_HINTS = [
+  [/^```/m, 'remove the ``` lines around it'],
+  [/(^ *|:)[\u00a0\u3000]/m, 'replace the no-break or full-width space with a plain one'],
+] as const;
 
 const words = (code: string) => code.toLowerCase().replaceAll('_', ' ');
 
