@@ -2,11 +2,12 @@ import {
   authHeadersOf,
   ClientTls,
   jsonOf,
+  longestFirst,
   requestText,
   TlsDispatcher,
   type HttpAuthProvider,
 } from '../../net/src/index.js';
-import { abortable, defaultLogger, withAbortScope } from '../../platform/src/index.js';
+import { abortable, defaultLogger, redactError, withAbortScope } from '../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../protocol/src/index.js';
 import { refusalOf } from './center-errors.js';
 import { baseUrlOf, policyOf, type CenterAddress } from './center-options.js';
@@ -50,7 +51,7 @@ export class CenterConnection {
       new A2atError('net.timeout', `Cannot ${action}: no answer from ${this.center} within ${timeoutMs} ms`);
 
     return withAbortScope({ parents: [request.signal], timeoutMs, timeoutError }, async (signal) => {
-      const secrets: string[] = [];
+      const secrets = [...(auth.loginSecrets?.() ?? [])];
       for (let mayRetry = onUnauthorized === 'retry'; ; mayRetry = false) {
         const given = await this.ask(() => auth.headers(new URL(url), { signal }), signal);
         const checked = authHeadersOf(given ?? {}, 'The HttpAuthProvider');
@@ -59,7 +60,7 @@ export class CenterConnection {
         if (response.status >= 200 && response.status < 300) return jsonOf(response.text);
         const tellsProvider = response.status === 401 && onUnauthorized !== undefined;
         const wantsRetry = tellsProvider && (await this.ask(() => auth.onUnauthorized?.(new URL(url), given), signal));
-        if (!wantsRetry || !mayRetry) throw refusalOf(this.center, action, response, secrets);
+        if (!wantsRetry || !mayRetry) throw refusalOf(this.center, action, response, longestFirst(secrets));
       }
     });
   }
@@ -89,7 +90,9 @@ export class CenterConnection {
     } catch (cause) {
       if (signal.aborted) throw abortErrorOf(signal);
       if (A2atError.is(cause)) throw cause;
-      throw new A2atError('auth.provider_failed', `The HttpAuthProvider of ${this.center} failed`, { cause });
+      throw new A2atError('auth.provider_failed', `The HttpAuthProvider of ${this.center} failed`, {
+        cause: redactError(cause),
+      });
     }
   }
 }

@@ -5,6 +5,7 @@ import {
   isBearerToken,
   isLoopback,
   jsonOf,
+  mayBeSecret,
   requestText,
   TlsDispatcher,
   TokenCache,
@@ -38,12 +39,14 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
   private readonly baseUrl: string;
   private readonly dispatcher: TlsDispatcher;
   private readonly tokens: TokenCache;
+  readonly #password: string;
 
   constructor(options: OrchestrationAccountOptions) {
     super();
     const { username, password, logger = defaultLogger } = options;
     checkLength(username, "The account's username", 64);
     checkLength(password, "The account's password", 256);
+    this.#password = password;
     this.baseUrl = baseUrlOf(options.url, ORCHESTRATION_CENTER);
     this.dispatcher = new TlsDispatcher(options.tls ?? new ClientTls(policyOf(options), logger, ORCHESTRATION_CENTER));
     this.tokens = new TokenCache((signal) => this.logIn(JSON.stringify({ username, password }), signal));
@@ -66,6 +69,11 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
     if (!this.covers(String(url))) return false;
     this.tokens.forget(new Headers(rejected).get('authorization')?.slice('Bearer '.length) ?? '');
     return true;
+  }
+
+  /** @internal */
+  override loginSecrets(): readonly string[] {
+    return mayBeSecret('password', this.#password) ? [this.#password] : [];
   }
 
   close(): Promise<void> {

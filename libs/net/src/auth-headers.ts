@@ -41,14 +41,17 @@ export function authHeadersOf(given: Readonly<Record<string, unknown>>, source: 
   return { headers: Object.fromEntries(headers), secrets: longestFirst([...headers].flatMap(secretsIn)) };
 }
 
+/** False for a value so short that masking it everywhere would wreck a text. */
+export const mayBeSecret = (name: string, value: string) =>
+  value.length >= (isSensitiveKey(name) ? MIN_NAMED_SECRET_CHARS : MIN_SECRET_CHARS);
+
 /** The values in a header that could be a credential: all of it, the part after a scheme, and each `name=value`. */
 export function secretsIn([name, value]: readonly [string, string]): string[] {
   if (name === 'accept') return [];
   const credential = /^[\w-]+ +(.+)$/.exec(value)?.[1] ?? value;
   const fields = Array.from(credential.matchAll(/(?:^|[\s;,])[\w-]+="?([^\s;,"]+)/g), ([, field = '']) => field);
-  const shortest = isSensitiveKey(name) ? MIN_NAMED_SECRET_CHARS : MIN_SECRET_CHARS;
   return [
-    ...(credential.length >= shortest ? [credential] : []),
+    ...(mayBeSecret(name, credential) ? [credential] : []),
     ...fields.filter((field) => field.length >= MIN_SECRET_CHARS),
   ];
 }

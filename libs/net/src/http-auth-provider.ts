@@ -13,6 +13,9 @@ export abstract class HttpAuthProvider {
    */
   onUnauthorized?(url: URL, rejected: Readonly<Record<string, string>>): MaybePromise<boolean>;
 
+  /** @internal What else the center knows of us, and may repeat in a refusal. */
+  loginSecrets?(): readonly string[];
+
   /** `Authorization: Bearer`, from a fixed token or from a function that is asked once for each request. */
   static bearer(token: string | (() => MaybePromise<string | undefined>)): HttpAuthProvider {
     return { headers: async () => bearerHeader(typeof token === 'function' ? await token() : token) };

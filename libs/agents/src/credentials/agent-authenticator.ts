@@ -7,10 +7,11 @@ import {
   longestFirst,
   NO_AUTH,
   RotatingFiles,
+  secretsIn,
   TokenCache,
   type AuthHeaders,
 } from '../../../net/src/index.js';
-import { abortable, readDocumentFile, type A2atLogger } from '../../../platform/src/index.js';
+import { abortable, readDocumentFile, redactError, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
 import { logIn } from './agent-login.js';
 import type { AuthProvider, AuthRequest } from './auth-provider.js';
@@ -77,7 +78,10 @@ export class AgentAuthenticator {
       sources.push(authHeadersOf(headers, `The login to ${JSON.stringify(agent)}`));
     }
     if (this.provider) sources.push(await providedHeaders(this.provider, request));
-    const secrets = longestFirst([...tokens.map(([, token]) => token), ...sources.flatMap((source) => source.secrets)]);
+    const secrets = longestFirst([
+      ...tokens.flatMap(([{ settings }, token]) => [token, ...settings.secrets]),
+      ...sources.flatMap((source) => source.secrets),
+    ]);
     const auth = { headers: mergedHeaders(agent, sources), secrets };
     this.sent.set(auth, tokens);
     return auth;
@@ -144,9 +148,12 @@ async function providedHeaders(provider: AuthProvider, request: Omit<AuthRequest
   } catch (cause) {
     if (request.signal.aborted) throw abortErrorOf(request.signal);
     if (A2atError.is(cause)) throw cause;
-    // The host's message may hold a secret, so it stays in the cause, which reaches no event or history.
+    // The host's message may hold a secret of no known form, so it stays in the cause, which reaches no event or history.
     throw new A2atError('auth.provider_failed', `The AuthProvider failed for ${JSON.stringify(request.agent)}`, {
-      cause,
+      cause: redactError(
+        cause,
+        longestFirst(Object.entries(headers).flatMap(([name, value]) => secretsIn([name, String(value)]))),
+      ),
     });
   }
   return authHeadersOf(headers, 'The AuthProvider');

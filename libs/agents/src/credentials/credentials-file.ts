@@ -1,4 +1,5 @@
-import { httpUrlOf } from '../../../net/src/index.js';
+import { httpUrlOf, mayBeSecret } from '../../../net/src/index.js';
+import { isSensitiveKey } from '../../../platform/src/index.js';
 import { A2atError, isRecord, messageOf, respell, snapshot } from '../../../protocol/src/index.js';
 import { decryptCredential } from './credential-cipher.js';
 
@@ -8,6 +9,8 @@ export interface LoginSettings {
   readonly method: string;
   readonly contentType: string;
   readonly fields: Readonly<Fields>;
+  /** The values among the fields to mask where the agent repeats them. */
+  readonly secrets: readonly string[];
   readonly tokenField: string;
   readonly tokenTtlSeconds: number;
   readonly authHeader?: string;
@@ -25,6 +28,8 @@ const KEYS = [
   ...['password_field', 'token_field', 'token_ttl', 'auth_header', 'auth_header_prefix', 'accept_header'],
 ];
 const CONTENT_TYPE = /^application\/(json|x-www-form-urlencoded)\s*(;[ -~]*)?$/i;
+const PUBLIC_FIELD = /user|name|account|grant|type|scope|client.?id|tenant|domain|audience|resource/i;
+const PASSWORD_FIELD = /pass|pwd|key|credential/i;
 
 /** Where in the file a value stands. Its errors never quote a value. */
 class Place {
@@ -127,14 +132,16 @@ function settingsOf(value: unknown, place: Place, keyHex: string): LoginSettings
     if (item === undefined) throw place.error('needs request_fields, or a username and a password');
     return [text(`${key}_field`) ?? key, decrypted(item, place.at(key), keyHex)] as const;
   };
+  const fields =
+    Object.keys(requestFields).length > 0
+      ? (decrypted(requestFields, place.at('request_fields'), keyHex) as Fields)
+      : Object.fromEntries([account('username'), account('password')]);
   return {
     loginUrl: loginUrl.href,
     method,
     contentType,
-    fields:
-      Object.keys(requestFields).length > 0
-        ? (decrypted(requestFields, place.at('request_fields'), keyHex) as Fields)
-        : Object.fromEntries([account('username'), account('password')]),
+    fields,
+    secrets: secretsAmong(fields, text('username_field')),
     tokenField: text('token_field') ?? 'accessSession',
     tokenTtlSeconds: ttl,
     authHeader: text('auth_header'),
@@ -155,4 +162,13 @@ function decrypted(value: unknown, place: Place, keyHex: string): unknown {
   } catch (error) {
     throw place.error(`cannot be decrypted. ${messageOf(error)}`, (error as A2atError).code);
   }
+}
+
+/** A password may travel under any name, so every text counts but those that say who logs in, and how. */
+function secretsAmong(fields: object, usernameField?: string): string[] {
+  return Object.entries(fields).flatMap(([name, value]: [string, unknown]) => {
+    if (typeof value !== 'string') return value && typeof value === 'object' ? secretsAmong(value) : [];
+    const isPublic = PUBLIC_FIELD.test(name) && !PASSWORD_FIELD.test(name) && !isSensitiveKey(name);
+    return !isPublic && name !== usernameField && mayBeSecret(name, value) ? value : [];
+  });
 }
