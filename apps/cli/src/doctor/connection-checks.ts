@@ -58,7 +58,7 @@ export async function checkConnection(examination: Examination, url: URL, tls: C
   );
 }
 
-export function plainHttp(url: URL): Outcome {
+function plainHttp(url: URL): Outcome {
   if (isLoopback(url)) return skip('plain HTTP, on loopback');
   const fix = 'use https, or credentials and tasks can be read on the way.';
   return { status: 'warn', code: 'doctor.plain_http', message: 'plain HTTP', fix };

@@ -9,7 +9,6 @@ import { ScriptedRegistryCenter } from '../../../../libs/testing/src/scripted-re
 import { describeWithNginx, freePort, startNginx } from '../../../../test/support/nginx.js';
 import { scratchFolder } from '../../../../test/support/scratch.js';
 import { cli } from '../spec-support/cli.js';
-import { plainHttp } from './connection-checks.js';
 
 const closing = closer();
 const scratch = scratchFolder();
@@ -199,9 +198,10 @@ describe('the way to a peer', () => {
     );
   });
 
-  it('is plain HTTP beyond loopback', () => {
-    expect(plainHttp(new URL('http://agent.example'))).toMatchObject({ status: 'warn', code: 'doctor.plain_http' });
-    expect(plainHttp(new URL('http://[::1]:80')).status).toBe('skip');
+  it('is plain HTTP beyond loopback', async () => {
+    // 0.0.0.0 is no loopback address, and still leads to this test's own center.
+    const url = (await startCenter()).url.replace('127.0.0.1', '0.0.0.0');
+    await expectFinding(doctor({ orchestration: { url, ...account } }), 'tls', 'doctor.plain_http', /https/, 'warn');
   });
 });
 
