@@ -17,6 +17,7 @@ describeWithPostgres('a run that changes replica', () => {
     await cluster.untilFollowed('slow');
     old.signal('SIGTERM');
     await old.exited;
+    expect(old.lines.filter((line) => /^(DBOS|RUNS_HANDED_OVER)/.test(line))).toEqual(['RUNS_HANDED_OVER count=1']);
     const leftover = cluster.peer.addTask();
     const next = await cluster.addReplica({ ...settings, taskCleanup: { enabled: true } });
     expect(cluster.peer.tasks.map(({ id, live }) => [id === leftover, live])).toEqual([
@@ -26,6 +27,19 @@ describeWithPostgres('a run that changes replica', () => {
     cluster.release();
     await until(async () => (await next.request(`tasks/${task.id}`)).status.state === 'TASK_STATE_COMPLETED');
     expect(cluster.peer.messages.map(({ text }) => text)).toEqual(['slow', 'next']);
+  });
+
+  it('does not wait out the grace period of a replica that is closing', async () => {
+    const patient = { server: { shutdownGraceSeconds: 600 } };
+    const [closing, dying] = await Promise.all([cluster.addReplica(patient), cluster.addReplica()]);
+    await closing.call('start', { workflow: twoSteps });
+    await dying.call('start', { workflow: flow(remote('slow too')), runId: 'orphan' });
+    await cluster.untilFollowed('slow', 'slow too');
+    closing.signal('SIGTERM');
+    await dying.kill();
+    await closing.call('cancel', 'orphan');
+    await until(() => !cluster.taskOf('slow too').live);
+    expect(cluster.taskOf('slow').live).toBe(true);
   });
 
   it('is not disturbed by its old owner, which was frozen and wakes up', async () => {

@@ -99,5 +99,7 @@ const parseJson = (text: string | null | undefined): unknown => (text == null ? 
 
 function dbosLogger(logger: A2atLogger): DLogger {
   const at = (level: keyof A2atLogger) => (entry: unknown) => log(logger, level, 'DBOS', { message: messageOf(entry) });
-  return { debug: () => undefined, info: at('debug'), warn: at('warn'), error: at('error') };
+  // Runs that were handed over never return to DBOS, so it would warn of them at each shutdown.
+  const warn = (entry: unknown) => at(messageOf(entry).startsWith('Shutting down while') ? 'debug' : 'warn')(entry);
+  return { debug: () => undefined, info: at('debug'), warn, error: at('error') };
 }

@@ -51,6 +51,8 @@ export class DurableDriver implements RunDriver {
   private readonly starting = new Map<string, { spec: RunSpec; inContext: RunContext }>();
   private readonly appContext: RunContext = AsyncLocalStorage.snapshot();
   private readonly accepting = new AbortScope();
+  /** Aborts once the grace period is over. Until then a closing replica executes the runs that DBOS gives it. */
+  private readonly executing = new AbortScope();
   private launched: Promise<Launched> | undefined;
   private closed: Promise<void> | undefined;
 
@@ -131,6 +133,7 @@ export class DurableDriver implements RunDriver {
       waitWhile(() => this.starting.size > 0, STOP_TIMEOUT_MS),
       waitWhile(() => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.isSuspended), graceMs),
     ]);
+    this.executing.abort(runnerClosed());
     if (this.owned.size > 0) log(this.options.logger, 'info', 'RUNS_HANDED_OVER', { count: this.owned.size });
     for (const run of this.owned.values()) run.abandon();
     this.owned.clear();
@@ -162,19 +165,19 @@ export class DurableDriver implements RunDriver {
     try {
       const begun = fresh ?? (await this.recover(executionId));
       if (!begun) return;
-      if (!fresh && this.accepting.signal.aborted) return await never();
+      if (!fresh && this.executing.signal.aborted) return await never();
       // A replica that was taken for dead may be given its own run again.
       owned.get(executionId)?.abandon();
       run = new OwnedRun(begun.spec, { dbos, lease: database.lease, table, logs, services }, begun.inContext, !!fresh);
       owned.set(executionId, run);
-      const cancels = fresh ? [] : await throughOutages(() => table.cancellations(executionId), this.accepting.signal);
+      const cancels = fresh ? [] : await throughOutages(() => table.cancellations(executionId), this.executing.signal);
       if (cancels[0]) run.cancel(cancels[0].reason);
       await run.execute();
     } catch (error) {
       const wasAbandoned = run?.isAbandoned ?? false;
       run?.abandon();
       if (dbos.isFenced(error)) log(logger, 'warn', 'RUN_FENCED', { executionId });
-      else if (!wasAbandoned && !this.accepting.signal.aborted) logError(logger, 'RUN_STALLED', error, { executionId });
+      else if (!wasAbandoned && !this.executing.signal.aborted) logError(logger, 'RUN_STALLED', error, { executionId });
       this.disown(executionId, run);
       await never();
     }
@@ -186,7 +189,7 @@ export class DurableDriver implements RunDriver {
   }
 
   private async recover(executionId: string): Promise<{ spec: RunSpec; inContext: RunContext } | undefined> {
-    const spec = await throughOutages(() => this.table.load(executionId), this.accepting.signal);
+    const spec = await throughOutages(() => this.table.load(executionId), this.executing.signal);
     if (!spec) return undefined;
     const trace = propagation.extract(ROOT_CONTEXT, { traceparent: spec.traceparent });
     return { spec, inContext: (work) => this.appContext(() => context.with(trace, work)) };
