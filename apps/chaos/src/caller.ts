@@ -34,6 +34,8 @@ interface RunAnswer<T> {
 }
 
 const PAUSE_MS = 250;
+/** A run is also asked for now and then, since its replica may die before it tells of the end. */
+const PAUSES_PER_LOOK = 60;
 const REQUEST_TIMEOUT_MS = 5000;
 
 const hasEnded = ({ status }: HostTask) => /_(COMPLETED|FAILED|CANCELED|REJECTED)$/.test(status.state);
@@ -76,8 +78,7 @@ export class Caller {
         if (account.task) await this.ask('POST', `/a2a/json/tasks/${account.task.id}:cancel`, {});
         else await this.askRun('POST', `${plan.id}/cancel`, {});
       }
-      // A replica may die before it tells of the end.
-      if (!run?.hasEnded && polls % 10 !== 0) continue;
+      if (run && !run.hasEnded && polls % PAUSES_PER_LOOK !== 0) continue;
       if (account.task) await this.checkTask(account, run !== undefined);
       if (run) account.result = await this.askRun<ExecutionResult>('GET', run.runId);
     }

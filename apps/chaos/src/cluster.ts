@@ -41,10 +41,6 @@ export class Cluster {
     return [...this.replicas].filter(({ state }) => state === 'serving');
   }
 
-  get isStarting(): boolean {
-    return [...this.replicas].some(({ state }) => state === 'starting');
-  }
-
   async untilServing(count: number): Promise<void> {
     const isServing = () => {
       if (this.crashes.length > 0) throw new Error(this.crashes.join('\n'));

@@ -23,6 +23,8 @@ export interface StormOptions {
 
 const START_GAP_MS = 150;
 const MAX_MISSES = 20;
+/** On a slow machine the faults would otherwise outrun the work, and all would hit runs in their first step. */
+const MAX_BACKLOG = 20;
 
 const LIVE_ON_HOST = `
   SELECT 'host task ' || id AS name FROM a2at.tasks WHERE state NOT IN (3, 4, 5, 7)
@@ -52,8 +54,10 @@ export async function runStorm(options: StormOptions): Promise<{ evidence: Evide
   const leaseMs = leaseSeconds * 1000;
   const injector = new FaultInjector({ cluster, postgres, moments, random: randomFor('strikes'), leaseMs, say });
   const faults = planFaults(randomFor('faults'), options.faults);
+  const hasRoom = () => accounts.filter(({ isSettled }) => !isSettled).length <= MAX_BACKLOG;
   // Each fault comes with its share of the workflows, so that it meets some that are starting and some that are not.
   for (const [index, fault] of faults.entries()) {
+    await until('a smaller backlog', hasRoom, { withinMs: 10 * leaseMs }).catch(() => undefined);
     await injector.untilReady(fault);
     const share = startUpTo(Math.round((workflows * (index + 1)) / faults.length));
     for (let misses = 0; !(await injector.inject(fault)); misses++) {
