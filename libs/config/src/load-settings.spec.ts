@@ -173,6 +173,7 @@ a2a.ssl-verify: true
 
   it.each([
     ['spring.config.activate.on-profile: "(a | b) & c"\na2at: {}', 'without parentheses'],
+    ['a2at.registry.api-token: enc:AAAAAAAAAAAAAAAA:AAAAAAAAAAAAAAAAAAAAAA==', 'give the secret itself'],
     ['a2at:\n  registry: { api-token: left,right }', 'quote a value that holds a comma'],
     ['```yaml\na2at:\n  inspector: {}\n```', 'remove the ``` lines'],
     ['a2at:\n  inspector:\n    enabled:\u00a0true\n    path: /runs', 'no-break'],

@@ -47,6 +47,8 @@ export function checkedValue(type: SettingType, given: unknown, place: Place): u
     case 'text':
       return text ?? expect('text');
     case 'secret':
+      // Sent as it is, it would fail each login until the account is locked.
+      if (/^enc:[\w+/]{16}:/.test(text ?? '')) return expect("the secret itself; only agents' credentials may be enc:");
       // Spaces may be part of a password; the line end of a mounted secret is not.
       return isScalar ? String(given).replace(/[\r\n]+$/, '') : expect('text; quote it if it starts with [ or {');
     case 'url':
