@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { AgentCard } from '@a2a-js/sdk';
 import { cardFilesAt, readCardFile } from '../../../libs/agents/src/cards/card-locations.js';
 import { EngineClient, type EngineClientOptions } from '../../../libs/agents/src/index.js';
@@ -55,6 +56,9 @@ export async function withClient<T>(
 
 /** The cards at a URL, or in a file or folder. */
 export function cardsAt(location: string, options: EngineClientOptions, signal: AbortSignal): Promise<AgentCard[]> {
+  if (/^[\w.-]+:\d+(\/|$)/.test(location) && !existsSync(location)) {
+    throw usageError(`Write the address with http:// or https://, as in https://${location}`);
+  }
   return withClient({ ...options, ...NO_CREDENTIALS, cards: [location] }, (client) =>
     client.listAgentCards({ signal }),
   );

@@ -31,6 +31,13 @@ describe('the command line', () => {
     },
   );
 
+  it('asks for the scheme of a bare address', async () => {
+    expect(await cli(['card', '127.0.0.1:8080'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('https://127.0.0.1:8080'),
+    });
+  });
+
   it('gives a failure as JSON too', async () => {
     const { code, lines } = await cli(['graph', `${scratch.root}/none.json`, '--json']);
     expect([code, lines()]).toMatchObject([1, [{ error: { code: 'file.not_found' } }]]);
@@ -89,6 +96,16 @@ describe('validate', () => {
     expect(code).toBe(1);
     expect(stdout).toMatch(expected);
     expect(stdout).toMatch(/\nok .*good\.yaml: 1 card: "A"\n$/);
+  });
+
+  it('takes the key that the app would, where two variables give one', async () => {
+    const file = scratch.write('logins.json', JSON.stringify({ A: { bearerAuth: login } }));
+    const both = { A2AT_AGENTS_CREDENTIAL_ENCRYPTION_KEY: KEY, A2AT_CRED_KEY: '0'.repeat(64) };
+    expect((await cli(['validate', file], { env: both })).code).toBe(0);
+  });
+
+  it('says that a folder is one', async () => {
+    expect((await cli(['validate', scratch.root])).stdout).toContain('is a folder');
   });
 
   it('takes the kind from --as', async () => {

@@ -11,7 +11,8 @@ export function readFileBytes(path: string): Buffer {
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     if (code === 'ENOENT') throw new A2atError('file.not_found', `${path} does not exist`, { cause });
-    throw new A2atError('file.unreadable', `${path} cannot be read (${code})`, { cause });
+    const problem = code === 'EISDIR' ? 'is a folder, not a file' : `cannot be read (${code})`;
+    throw new A2atError('file.unreadable', `${path} ${problem}`, { cause });
   }
   throw new A2atError('file.too_large', `${path} is larger than ${MAX_FILE_BYTES / 1024 / 1024} MiB`);
 }

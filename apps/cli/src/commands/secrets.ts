@@ -4,7 +4,7 @@ import { encryptCredential } from '../../../../libs/agents/src/credentials/index
 import { abortable } from '../../../../libs/platform/src/index.js';
 import { A2atError, AbortCode } from '../../../../libs/protocol/src/index.js';
 import { usageError, type Session } from '../session.js';
-import { settingsOf } from '../settings.js';
+import { encryptionKeyOf } from '../settings.js';
 
 export function keygen(session: Session): boolean {
   const key = randomBytes(32).toString('hex');
@@ -15,10 +15,8 @@ export function keygen(session: Session): boolean {
 
 /** The secret is never an argument, which would reach the shell's history and the process list. */
 export async function encrypt(session: Session): Promise<boolean> {
-  const { env, stdin } = session.terminal;
-  // The settings are read only if need be, since the credentials file that they name may not exist yet.
-  const given = session.options.config ? undefined : env.A2AT_CRED_KEY;
-  const key = given || settingsOf(session).agents.credentialEncryptionKey;
+  const { stdin } = session.terminal;
+  const key = encryptionKeyOf(session);
   if (!key) throw usageError('There is no key. Set A2AT_CRED_KEY, for example to what `a2at keygen` prints');
   const secret = stdin.isTTY ? await askUnseen(session) : await session.readInput();
   if (!secret) throw usageError('The secret is empty');

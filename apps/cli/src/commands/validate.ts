@@ -6,7 +6,7 @@ import { readDocumentFile, readTextFile } from '../../../../libs/platform/src/in
 import { A2atError, isRecord, parseAgentCards, parseDocuments, respell } from '../../../../libs/protocol/src/index.js';
 import { parseWorkflow, type WorkflowProblem } from '../../../../libs/workflow/src/index.js';
 import type { Session } from '../session.js';
-import { settingsOf } from '../settings.js';
+import { encryptionKeyOf } from '../settings.js';
 
 type Kind = 'workflow' | 'card' | 'config' | 'credentials';
 
@@ -70,9 +70,7 @@ const CHECKS: Record<Kind, (file: string, text: string, session: Session) => str
     return 'settings';
   },
   credentials(file, text, session) {
-    const key = text.includes('enc:')
-      ? (session.terminal.env.A2AT_CRED_KEY ?? settingsOf(session).agents.credentialEncryptionKey)
-      : '';
+    const key = text.includes('enc:') ? encryptionKeyOf(session) : '';
     const { size } = parseCredentials(readDocumentFile(file, { keepSpelling: true }), file, key ?? '');
     return `credentials for ${count(size, 'agent')}`;
   },
