@@ -163,7 +163,8 @@ async function callerOf(card, tls = {}) {
 
 describe('calls to agents', () => {
   it.each(['HTTP+JSON', 'JSONRPC', 'GRPC'])('over %s, to one that repeats every credential', async (binding) => {
-    let script, refuses;
+    let script;
+    let refuses = false;
     const echo = () => echoOf([agent.requests.at(-1).headers, logins()]);
     const agent = await closing(
       ScriptedAgent.start({
