@@ -39,5 +39,3 @@ for (;;) {
   const [{ status }] = await Promise.allSettled([refresh()]);
   document.getElementById('offline')?.toggleAttribute('hidden', status === 'fulfilled');
 }
-
-export {};

@@ -1,4 +1,4 @@
-import { Graph, layout } from '@dagrejs/dagre';
+import * as dagre from '@dagrejs/dagre';
 import { TERMINAL_TARGETS, type Workflow } from '../../workflow/src/index.js';
 
 // The layout runs on the app's event loop, and its cost grows faster than the graph.
@@ -36,6 +36,18 @@ export interface GraphLayout {
   readonly edges: readonly PlacedEdge[];
 }
 
+interface DagreGraph {
+  setGraph(options: object): void;
+  setNode(id: string, size: object): void;
+  setEdge(from: string, to: string, label: object): void;
+  graph(): Partial<Box>;
+  node(id: string): Box;
+  edge(from: string, to: string): Partial<Point> & { points: Point[] };
+}
+
+// dagre's own declarations do not resolve under `nodenext`.
+const { Graph, layout } = dagre as { Graph: new () => DagreGraph; layout: (graph: DagreGraph) => void };
+
 const layouts = new WeakMap<Workflow, GraphLayout>();
 
 /** Where a workflow's steps and edges go, or undefined for one that is too large to draw. */
@@ -64,15 +76,15 @@ function place({ steps }: Workflow): GraphLayout {
   );
   layout(graph);
 
-  const { width = 0, height = 0 } = graph.graph() as Partial<Box>;
-  const boxOf = (id: string) => graph.node(id) as Box;
+  const { width = 0, height = 0 } = graph.graph();
+  const boxOf = (id: string) => graph.node(id);
   return {
     width,
     height,
     steps: [...stepIds.values()].map(boxOf),
     ends: links.filter(({ to }) => !stepIds.has(to)).map(({ targetId }) => boxOf(targetId)),
     edges: links.map(({ sourceId, targetId, ...link }) => {
-      const { points, x = 0, y = 0 } = graph.edge(sourceId, targetId) as Partial<Point> & { points: Point[] };
+      const { points, x = 0, y = 0 } = graph.edge(sourceId, targetId);
       return { ...link, points, label: { x, y } };
     }),
   };
