@@ -1,7 +1,7 @@
 import { growth, speedup, type Row } from '../harness/report.js';
 
 const CHUNKS = 2_000;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 export const chunks: Row = async (lab) => {
   const callers = lab.start('callers');

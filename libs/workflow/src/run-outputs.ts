@@ -36,18 +36,19 @@ export class RunOutputs {
     const status = outcome.success ? 'success' : 'failed';
     const entry = historyEntry(job, status, outcome);
     this.history.push(entry);
-    (this.recorded[job.stepIndex] ??= [])[job.index] = Object.freeze({
-      agentName: job.subtask.agent,
-      skill: job.subtask.skill,
-      taskId: job.taskId,
-      taskDescription: job.subtask.description,
-      status,
-      outputs,
-      receivedMessages,
-      error,
-      errorCode,
-      errorDetails,
-    });
+    (this.recorded[job.stepIndex] ??= new Array<TaskExecutionResult>(job.step.subtasks.length))[job.index] =
+      Object.freeze({
+        agentName: job.subtask.agent,
+        skill: job.subtask.skill,
+        taskId: job.taskId,
+        taskDescription: job.subtask.description,
+        status,
+        outputs,
+        receivedMessages,
+        error,
+        errorCode,
+        errorDetails,
+      });
     return entry;
   }
 
@@ -55,7 +56,7 @@ export class RunOutputs {
   close(step: number): StepOutputs {
     const stepName = this.workflow.steps[step]!.name;
     const recorded = this.recorded[step] ?? [];
-    const taskResults = Object.freeze(recorded.filter(Boolean));
+    const taskResults = present(recorded);
     const repeated = repeatedDescriptions(taskResults);
     const entries: [string, TaskExecutionResult['outputs']][] = [];
     recorded.forEach(({ taskDescription, agentName, outputs }, index) => {
@@ -106,7 +107,7 @@ export class RunOutputs {
   }
 
   private thatRan(steps: readonly number[]): readonly UpstreamResult[] {
-    return Object.freeze(steps.map((step) => this.closed[step]).filter((result) => result !== undefined));
+    return present(steps.map((step) => this.closed[step]));
   }
 }
 
@@ -123,6 +124,11 @@ export function historyEntry(job: TaskJob, status: TaskStatus, outcome: SubtaskO
     errorCode: outcome.errorCode,
     errorDetails: outcome.errorDetails,
   });
+}
+
+/** `filter` leaves room for 16 more items, which a run would keep for each of its steps. The copy has none. */
+function present<T>(items: readonly (T | undefined)[]): readonly T[] {
+  return Object.freeze(items.filter((item) => item !== undefined).slice());
 }
 
 function repeatedDescriptions(results: readonly TaskExecutionResult[]): Set<string> | undefined {

@@ -7,5 +7,8 @@ import { hash } from 'node:crypto';
 export function taskIdOf(executionId: string, step: string, index: number): string {
   const hex = hash('md5', `${executionId}:${step}:${index}`);
   const variant = '89ab'[parseInt(hex[16]!, 16) & 3]!;
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-3${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20)}`;
+  // `join` makes one flat string. A template would leave a tree of pieces for as long as the run's results live.
+  return [hex.slice(0, 8), hex.slice(8, 12), `3${hex.slice(13, 16)}`, variant + hex.slice(17, 20), hex.slice(20)].join(
+    '-',
+  );
 }
