@@ -52,6 +52,8 @@ a2at:
     deduplicate-messages: true
     # Tasks that have not ended. Past it, a new one gets 429.
     max-live-tasks: 10000
+    # The size of the live tasks in memory. Past it, a new one gets 429.
+    max-live-bytes: 1073741824
     # Ended tasks that the in-memory store keeps; the oldest go first.
     max-stored-tasks: 10000
     # The size of the ended tasks that the in-memory store keeps.

@@ -1,13 +1,34 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { A2aAgent, A2atExtension } from '../../libs/nest/src/public.js';
 import { BearerGuard, bootEach, PLATFORMS } from '../server/spec-support/boot.js';
-import { desk } from '../server/spec-support/desk.js';
+import { desk, Desk } from '../server/spec-support/desk.js';
 
 // A Python that can import the official SDK, `a2a`; INTEROP_PYTHONPATH may name the `src` of a checkout.
 const { INTEROP_PYTHON: python, INTEROP_PYTHONPATH: PYTHONPATH } = process.env;
-const script = fileURLToPath(new URL('python-client.py', import.meta.url));
 const title = "the Python SDK's client against our server";
+
+async function run(script, ...args) {
+  const env = { ...process.env, PYTHONPATH, PYTHONDONTWRITEBYTECODE: '1' };
+  const path = fileURLToPath(new URL(script, import.meta.url));
+  return JSON.parse((await promisify(execFile)(python, [path, ...args], { env })).stdout);
+}
+
+@A2aAgent()
+class City extends Desk {
+  extensions = [A2atExtension.task, A2atExtension.negotiation];
+
+  handle(task) {
+    return task.negotiation?.accepted
+      ? `${task.history[0].text} at ${task.negotiation.text}`
+      : task.negotiate('Which port?');
+  }
+
+  handleAuthorization(task) {
+    return `noted: ${task.text}`;
+  }
+}
 
 (python ? describe : describe.skip)(python ? title : `${title} (needs INTEROP_PYTHON)`, () => {
   const boot = bootEach({
@@ -22,9 +43,7 @@ const title = "the Python SDK's client against our server";
   it.each(cases)('does every operation over %s, on %s', async (binding, platform) => {
     const { origin } = await boot({ platform });
     const webhook = `${origin}/webhook`;
-    const env = { ...process.env, PYTHONPATH, PYTHONDONTWRITEBYTECODE: '1' };
-    const { stdout } = await promisify(execFile)(python, [script, origin, binding, webhook], { env });
-    expect(JSON.parse(stdout)).toEqual({
+    expect(await run('python-client.py', origin, binding, webhook)).toEqual({
       get: ['TASK_STATE_COMPLETED', 'echo 光纤'],
       reply: ['A bare reply'],
       stream: ['TASK_STATE_WORKING', 'echo hi', 'TASK_STATE_COMPLETED'],
@@ -35,6 +54,18 @@ const title = "the Python SDK's client against our server";
       notifications: ['TASK_STATE_WORKING', 'subscribed'],
       errors: ['TaskNotFoundError', 'TaskNotCancelableError', 'UnsupportedOperationError', 'A2AClientError'],
       extendedCard: 'For callers we know',
+    });
+  });
+
+  it("makes the calls of OpenAN's Python engine, with default settings", async () => {
+    const { origin } = await boot({ server: {}, providers: [City] });
+    const proposed = (round) => ['TASK_STATE_INPUT_REQUIRED', round];
+    expect(await run('python-engine-calls.py', origin)).toEqual({
+      agreed: [proposed(1), proposed(2), ['TASK_STATE_COMPLETED', '专线中断 at P7']],
+      aborted: [proposed(1), ['TASK_STATE_CANCELED']],
+      stopped: 'TASK_STATE_CANCELED',
+      authorized: ['TASK_STATE_COMPLETED', 'noted: may reset ports'],
+      notified: ['TASK_STATE_WORKING', 'subscribed'],
     });
   });
 });

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { request } from 'node:http';
 import { connect } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { A2atExtension } from '../../libs/protocol/src/index.js';
@@ -75,6 +76,18 @@ describe.each(PLATFORMS)('streams on %s', (platform) => {
     await app.close();
     expect(await closed).toEqual([false]);
   });
+
+  it('closes although a caller has stopped half way through a body', async () => {
+    const { app, base } = await boot();
+    const arrived = once(app.getHttpServer(), 'request');
+    const headers = { 'content-type': 'application/json', 'content-length': 100 };
+    const upload = request(`${base}/message:send`, { method: 'POST', headers });
+    const failed = once(upload, 'error');
+    upload.write('{"message":');
+    await arrived;
+    await app.close();
+    expect(await failed).toMatchObject([{ code: 'ECONNRESET' }]);
+  }, 5000);
 
   it('lets the process exit after a close with a subscription open', async () => {
     const program = fileURLToPath(new URL('spec-support/closing-app.ts', import.meta.url));

@@ -29,6 +29,19 @@ describe('a field of the wrong type', () => {
     expect(app.get(Desk).calls).toEqual([]);
   });
 
+  it('is refused in A2A 0.3 too, without the text of a TypeError', async () => {
+    const { base } = await boot();
+    const headers = { 'a2a-version': '0.3' };
+    const rest = await call(`${base}/v1/message:send`, { body: message('', { content: [null] }), headers });
+    expect([rest.status, rest.json]).toEqual([
+      400,
+      { code: -32602, message: 'message.content must be a list of objects' },
+    ]);
+    const params = message('', { kind: 'message', role: 'user', parts: [{ kind: 'text', text: {} }] });
+    const { json } = await call(base, { body: rpc('message/send', params), headers });
+    expect(json.error).toEqual({ code: -32602, message: 'message.parts[0].text must be a string' });
+  });
+
   it('is none where it is null, a number for a string, or inside data and metadata', async () => {
     const { base } = await boot();
     const own = { text: {}, parts: 7 };
@@ -42,7 +55,15 @@ describe('a field of the wrong type', () => {
   });
 });
 
-describe('a name without end', () => {
+describe('a path that is not percent-encoded', () => {
+  it("gets A2A's refusal, where a stray percent sign in a query does not", async () => {
+    const { base } = await boot();
+    expect(refusal(await call(`${base}/tasks/100%:cancel`, { method: 'POST' }))).toEqual([400, 'INVALID_PARAMS']);
+    expect((await call(`${base}/tasks?contextId=100%`)).status).toBe(200);
+  });
+});
+
+describe('an overlong name', () => {
   it('is refused as a tenant, as is a NUL', async () => {
     const { base } = await boot();
     for (const tenant of ['x'.repeat(257), 'a\u0000b']) {

@@ -1,4 +1,5 @@
-import type { AppRequest, AppResponse, Inbound, InboundRouter } from './inbound.js';
+import { Refusal } from '../../../server/src/bindings/index.js';
+import { rawRequestOf, type AppRequest, type AppResponse, type Inbound, type InboundRouter } from './inbound.js';
 import type { Mount } from './mounts.js';
 
 type Next = (signal?: 'route') => void;
@@ -7,12 +8,21 @@ type Handler = (request: AppRequest, response: AppResponse, next: Next) => void;
 export interface Gates {
   readonly router: InboundRouter;
   readonly mounts: readonly Mount[];
-  /** Answers an oversized request, whose body the app's parser would otherwise go on reading. */
+  /** Answers with the body's refusal, for a request that the framework could not bring to the guards. */
   readonly refuseNow: (request: AppRequest, response: AppResponse, inbound: Inbound) => void;
 }
 
-const isOversized = (inbound: Inbound | undefined): inbound is Inbound =>
-  inbound?.body.refusal?.reason === 'PAYLOAD_TOO_LARGE';
+const isOversized = (inbound: Inbound): boolean => inbound.body.refusal?.reason === 'PAYLOAD_TOO_LARGE';
+
+/** Express decodes a route's wildcard before any guard or filter of the route has a say. */
+function pathRefusal({ url = '' }: { url?: string }): Refusal | undefined {
+  try {
+    if (url.includes('%')) decodeURIComponent(url.replace(/\?.*/, ''));
+    return undefined;
+  } catch (cause) {
+    return new Refusal('INVALID_PARAMS', 'The path is not correctly percent-encoded', { cause });
+  }
+}
 
 export interface ExpressApp {
   use(handler: Handler): void;
@@ -22,7 +32,12 @@ export interface ExpressApp {
 
 export function gateExpress(app: ExpressApp, { router, mounts, refuseNow }: Gates): void {
   app.use(function a2aBodyReader(request, response, next) {
-    router.claim(request, (inbound) => (isOversized(inbound) ? refuseNow(request, response, inbound) : next()));
+    router.claim(request, (inbound) => {
+      if (!inbound) return next();
+      const refusal = isOversized(inbound) ? inbound.body.refusal : pathRefusal(rawRequestOf(request));
+      if (refusal) refuseNow(request, response, { ...inbound, body: { refusal } });
+      else next();
+    });
   });
   // Ahead of the app's parsers, which skip a body that has been read and keep their limit for all others.
   app.router.stack.unshift(app.router.stack.pop());

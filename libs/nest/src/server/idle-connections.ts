@@ -1,12 +1,13 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
+import { isUploading } from '../../../server/src/bindings/index.js';
 
 const SWEEP_MS = 25;
 
 /**
  * Node's `server.close()` waits for a connection that has never sent a byte, and undici opens one whenever a stream
- * is aborted. It also waits for a connection that falls idle only afterwards.
+ * is aborted. It also waits for a connection that falls idle only afterwards, and for ever for a body that stalls.
  */
 export class IdleConnections {
   private readonly sockets = new Set<Socket>();
@@ -28,7 +29,7 @@ export class IdleConnections {
       if (this.server.listening) return;
       // An HTTP/2 server has no such method.
       (this.server as Partial<Server>).closeIdleConnections?.();
-      for (const socket of this.sockets) if (socket.bytesRead === 0) socket.destroy();
+      for (const socket of this.sockets) if (socket.bytesRead === 0 || isUploading(socket)) socket.destroy();
     }, SWEEP_MS).unref();
   }
 

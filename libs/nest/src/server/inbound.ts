@@ -76,7 +76,7 @@ export class InboundRouter {
     }
     const inbound = this.match(raw);
     if (!inbound) return done(undefined);
-    speedUpExpressObjects(request);
+    speedUpExpressObjects(request, inbound.route);
     raw[INBOUND] = inbound;
     if (raw.method !== 'POST' && !hasBody(raw)) return done(inbound);
     // The request's events do not run in the AsyncLocalStorage context that a middleware may have entered.

@@ -1,6 +1,6 @@
 import type { Caller, MessageContent, NegotiationMessage } from '../../../protocol/src/index.js';
 
-/** A string is a text part and any other JSON value a data part. Generated A2A-T content keeps its metadata. */
+/** A string is a text part, bytes are a file part, and any other JSON value a data part. Generated A2A-T content keeps its metadata. */
 export type AgentContent = string | MessageContent | object | number | boolean;
 
 /** A message of a task. It can be passed on wherever content is taken. */

@@ -61,7 +61,11 @@ function withParts(content: MessageContent): MessageContent {
 
 function isStream(result: AgentResult): result is AgentStream {
   if (typeof result !== 'object' || result === null) return false;
-  return Symbol.asyncIterator in result || typeof (result as Partial<Subscribable<Value>>).subscribe === 'function';
+  return Symbol.asyncIterator in result || isSubscribable(result);
+}
+
+function isSubscribable(source: object): source is Subscribable<AgentContent | TaskOutcome> {
+  return typeof (source as Partial<Subscribable<Value>>).subscribe === 'function';
 }
 
 function pump(turn: Turn, source: AgentStream, emit: Emit): Promise<void> {
@@ -69,7 +73,7 @@ function pump(turn: Turn, source: AgentStream, emit: Emit): Promise<void> {
     if (isOutcome(value)) return void conclude(turn, value);
     return value == null || turn.isEnded ? undefined : emit(withParts(contentOf(value)));
   };
-  return 'subscribe' in source ? observe(turn, source, take) : iterate(turn, source, take);
+  return isSubscribable(source) ? observe(turn, source, take) : iterate(turn, source, take);
 }
 
 type Take = (value: Value) => Promise<void> | undefined;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { types } from 'node:util';
 import {
   A2atError,
   A2atExtension,
@@ -21,6 +22,9 @@ export function isOutcome(value: unknown): value is TaskOutcome {
 export function contentOf(value: AgentContent): MessageContent {
   if (value instanceof MessageContent) return value;
   if (typeof value === 'string') return MessageContent.text(value);
+  // As data, an error would pass for a result, and show the caller its fields.
+  if (value instanceof Error || types.isNativeError(value)) throw value;
+  if (types.isUint8Array(value)) return MessageContent.of({ parts: [{ raw: Buffer.from(value).toString('base64') }] });
   const isGenerated = typeof (value as Partial<GeneratedContent> | null)?.buildMetadataContent === 'function';
   return isGenerated ? A2atMessages.from(value as GeneratedContent) : MessageContent.data(value);
 }

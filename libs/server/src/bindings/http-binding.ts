@@ -14,6 +14,7 @@ import { drained, flush, isFull, OpenResponses } from './open-responses.js';
 import { decodeRequest, isOperationName, OPERATIONS, type Call, type Events, type Operation } from './operations.js';
 import { Refusal, refusalOf } from './refusals.js';
 import { checkVersion, contextOf, namedVersion } from './service-parameters.js';
+import { checkWireTypes } from './wire-types.js';
 
 export type HttpBindingOptions = ValuesOf<typeof httpSection>;
 
@@ -116,6 +117,7 @@ export class HttpBinding {
     const { method, params } = jsonRpcRequestOf(body.json);
     if (isLegacyMethod(method) && version !== '1.0') {
       checkVersion(version, '0.3');
+      checkWireTypes(params);
       return this.legacyJsonRpc(exchange, caller);
     }
     checkVersion(version, '1.0');
@@ -204,6 +206,7 @@ export class HttpBinding {
 
   private legacyRest(exchange: HttpExchange, route: Parameters<typeof serveLegacyRest>[1], caller: Caller) {
     const { request, response, body } = exchange;
+    checkWireTypes(body.json);
     const legacy = this.legacyCall(exchange, caller);
     legacy.beforeEvent = () => {
       if (!this.responses.has(response)) return void legacy.release();

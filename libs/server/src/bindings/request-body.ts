@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
 import { unzipSync } from 'node:zlib';
 import { checkDepth } from './operations.js';
 import { Refusal } from './refusals.js';
@@ -15,13 +16,23 @@ export interface Body {
   readonly refusal?: Refusal;
 }
 
+const uploads = new WeakSet<Socket>();
+
+/** True while the connection is part way through the body of a request to an agent. */
+export const isUploading = (socket: Socket): boolean => uploads.has(socket);
+
 /** Calls back once, unless the sender goes away first. Past the limit it calls back at once. */
 export function readBody(request: IncomingMessage, limit: number, done: (body: Body) => void): void {
   // Serverless hosts hand over a request whose body they have parsed.
   if (request.readableEnded) return done(checked(() => ({ json: (request as { body?: unknown }).body })));
   const chunks: Buffer[] = [];
   let size = 0;
-  const onEnd = () => done(checked(() => parse(request, Buffer.concat(chunks.splice(0)), limit)));
+  const { socket } = request;
+  uploads.add(socket);
+  const onEnd = () => {
+    uploads.delete(socket);
+    done(checked(() => parse(request, Buffer.concat(chunks.splice(0)), limit)));
+  };
   const onData = (chunk: Buffer) => {
     size += chunk.length;
     if (size > limit) refuse();
@@ -31,7 +42,10 @@ export function readBody(request: IncomingMessage, limit: number, done: (body: B
     request.off('data', onData).off('end', onEnd).resume();
     chunks.length = 0;
     const timer = setTimeout(() => request.destroy(), DISCARD_MS).unref();
-    request.once('close', () => clearTimeout(timer));
+    request.once('close', () => {
+      uploads.delete(socket);
+      clearTimeout(timer);
+    });
     done({ refusal: tooLarge(limit) });
   };
   if (Number(request.headers['content-length']) > limit) refuse();

@@ -30,7 +30,8 @@ const TYPES: readonly (readonly [names: string, type: WireType])[] = [
     'message configuration taskPushNotificationConfig authentication',
     { expected: 'an object', holds: isRecord, hasFields: true },
   ],
-  ['parts', { expected: 'a list of objects', holds: listOf(isRecord), hasFields: true }],
+  // `content` is the parts of A2A 0.3 over HTTP+JSON.
+  ['parts content', { expected: 'a list of objects', holds: listOf(isRecord), hasFields: true }],
 ];
 
 const snakeCase = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -47,7 +48,8 @@ const PAYLOADS = ['text', 'raw', 'url', 'data'];
  * Refuses what the SDK's codecs would change without a word: they read an object as the text "[object Object]" and
  * "false" as true, and drop a list that is no array and a part's second payload.
  */
-export function checkWireTypes(json: Record<string, unknown>, at = ''): void {
+export function checkWireTypes(json: unknown, at = ''): void {
+  if (!isRecord(json)) return;
   for (const name in json) {
     const type = TYPE_BY_FIELD.get(name);
     const value = json[name];

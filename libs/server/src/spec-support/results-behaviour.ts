@@ -123,6 +123,29 @@ export function resultsBehaviour(serve) {
       expect(agent.logs[0]).toContain('BigInt');
     });
 
+    it.each([
+      ['returned', (_task, error) => error],
+      ['given to task.fail', (task, error) => task.fail(error)],
+      [
+        'yielded',
+        async function* (_task, error) {
+          yield error;
+        },
+      ],
+    ])('takes an error that is %s as thrown', async (_name, handle) => {
+      const error = Object.assign(new Error('Login refused'), { host: 'db-3.internal' });
+      const agent = await serve((task) => handle(task, error));
+      const task = await agent.send();
+      expect([stateOf(task), errorCodeOf(task)]).toEqual(['FAILED', 'agent.failed']);
+      expect(JSON.stringify(task)).not.toMatch(/db-3|Login/);
+      expect(agent.logs.join()).toMatch(/AGENT_FAILED .*Login refused/);
+    });
+
+    it('sends bytes as a file part', async () => {
+      const { artifacts } = await (await serve(() => Buffer.from([0, 255]))).send();
+      expect(artifacts[0].parts).toEqual([{ raw: 'AP8=' }]);
+    });
+
     it('shows the caller a BusinessFailure', async () => {
       const agent = await serve(() => Promise.reject(new BusinessFailure('port.unknown', 'No such port')));
       const task = await agent.send();
