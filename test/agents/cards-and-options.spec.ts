@@ -109,6 +109,12 @@ describe('cards', () => {
     await expect(client.getAgentCard('Z')).rejects.toMatchObject({ code: 'card.unavailable' });
   });
 
+  it('asks the source while a URL hangs', async () => {
+    const hanging = await listen(() => undefined);
+    const { client } = startClient({ cards: [hanging.url], cardSource: { get: async (name) => named(name) } });
+    expect((await client.getAgentCard('R', { timeoutMs: 20_000 })).name).toBe('R');
+  });
+
   it('takes cards later', async () => {
     const { client } = startClient({ agentCards: [named(NAME)] });
     client.addAgentCards([(await startAgent()).card]);

@@ -202,3 +202,31 @@ it('does not negotiate an authorization, nor subscribe to an agent that does not
     code: 'agent.no_streaming',
   });
 });
+
+it.each([
+  ['INPUT_REQUIRED', 'agent.unsupported_interaction'],
+  ['AUTH_REQUIRED', 'a2a.unsupported_task_state'],
+])('does not take %s for an acknowledgement, nor subscribe again', async (state, errorCode) => {
+  const { client, sends } = await startRawPair(({ events }) => events({ task: task(state) }));
+  const subscription = client.openNotification(NAME, subscribe, ignore, { reconnect: true });
+  expect(await subscription.acknowledgement).toMatchObject({ success: false, errorCode });
+  await subscription.completion;
+  expect(sends()).toHaveLength(1);
+});
+
+it('waits without end where a timeout is Infinity', async () => {
+  const { client } = await startPair({ script: (task) => task.untilCancelled() });
+  const subscription = client.openNotification(NAME, subscribe, ignore, { ackTimeoutMs: Infinity });
+  expect((await subscription.acknowledgement).success).toBe(true);
+});
+
+it('reconnects to where the card points now', async () => {
+  const script = (task) => task.untilCancelled();
+  const { agent, client } = await startPair({ script });
+  const { agent: moved } = await startPair({ script });
+  await client.openNotification(NAME, subscribe, ignore, { reconnect: true }).acknowledgement;
+  client.addAgentCards([moved.card]);
+  agent.dropConnections();
+  await until(() => agent.messages.length + moved.messages.length === 2);
+  expect(moved.messages).toHaveLength(1);
+});

@@ -48,6 +48,11 @@ export class AgentLink {
     return (this.knownCard ??= await this.network.directory.get(this.agent, signal));
   }
 
+  /** For a subscription that connects again, perhaps days later and to an agent that has moved. */
+  forgetCard(): void {
+    this.knownCard = undefined;
+  }
+
   async streams(signal: AbortSignal): Promise<boolean> {
     return (await this.card(signal)).capabilities?.streaming === true;
   }
@@ -70,9 +75,14 @@ export class AgentLink {
       ...(Object.keys(metadata).length > 0 && { metadata }),
       ...(extensions.length > 0 && { extensions }),
     };
-    if (await this.streams(listener.signal))
-      return this.frames('SendStreamingMessage', { message }, listener, extensions);
-    return this.frames('SendMessage', { message, configuration: { returnImmediately: true } }, listener, extensions);
+    const { capabilities } = await this.card(listener.signal);
+    // An agent demands its required extensions of a reply too, whose content activates only Negotiation-T.
+    const required = capabilities?.extensions.filter(
+      ({ uri, required }) => required && this.extensions.includes(uri) && !extensions.includes(uri),
+    );
+    const active = required?.length ? [...extensions, ...required.map(({ uri }) => uri)] : extensions;
+    if (capabilities?.streaming) return this.frames('SendStreamingMessage', { message }, listener, active);
+    return this.frames('SendMessage', { message, configuration: { returnImmediately: true } }, listener, active);
   }
 
   subscribe(id: string, listener: FrameListener): Promise<void> {

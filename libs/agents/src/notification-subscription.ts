@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { TaskState } from '@a2a-js/sdk';
-import { AbortScope, log, logError, sleep } from '../../platform/src/index.js';
+import { AbortScope, log, logError, MAX_TIMEOUT_MS, sleep } from '../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
   AbortCode,
   abortErrorOf,
+  isInterruptedState,
   messageOf,
   receivedMessage,
   type CallOptions,
@@ -51,7 +52,7 @@ export interface NotificationHeartbeat {
 }
 
 export interface NotificationSubscription {
-  /** The first event. `success` is false if it shows a task that failed, was cancelled or was rejected. */
+  /** The first event. `success` is false if it shows a task that failed, was cancelled or rejected, or waits for us. */
   readonly acknowledgement: Promise<SendMessageResult>;
   /** Resolves when the stream has ended or was closed, and rejects with what broke it. */
   readonly completion: Promise<void>;
@@ -140,6 +141,7 @@ export class Subscription implements NotificationSubscription {
       const retryAfter = failure instanceof RemoteA2AError ? Number(failure.retryAfter) * 1000 || 0 : 0;
       await sleep(Math.max(Math.min(delayMs, maxDelayMs) * (0.5 + Math.random() / 2), retryAfter), signal);
       delayMs *= 2;
+      this.link.forgetCard();
     }
   }
 
@@ -150,7 +152,10 @@ export class Subscription implements NotificationSubscription {
     const { idleTimeoutMs = notificationIdleTimeoutSeconds * 1000 } = options;
     const scope = new AbortScope({ parents: [this.scope.signal] });
     const endAfter = (ms: number, code: string, problem: string) =>
-      setTimeout(() => scope.abort(new A2atError(code, `${JSON.stringify(link.agent)} ${problem} ${ms} ms`)), ms);
+      setTimeout(
+        () => scope.abort(new A2atError(code, `${JSON.stringify(link.agent)} ${problem} ${ms} ms`)),
+        Math.min(ms, MAX_TIMEOUT_MS),
+      );
     let timer = endAfter(ackTimeoutMs, 'notification.ack_timeout', 'did not acknowledge the subscription within');
     let isFirst = true;
     const contextId = (link.ids.contextId = randomUUID());
@@ -170,7 +175,7 @@ export class Subscription implements NotificationSubscription {
         isFirst = false;
         clearTimeout(timer);
         if (idleTimeoutMs > 0) timer = endAfter(idleTimeoutMs, 'notification.idle_timeout', 'was silent for');
-        this.onAcknowledged(resultOf(facts));
+        this.onAcknowledged(acknowledgementOf(facts));
       }
       const received = receivedMessage(facts);
       this.tell(() => this.listener(this, received));
@@ -199,6 +204,15 @@ export class Subscription implements NotificationSubscription {
     const report = (error: unknown) => logError(this.link.network.logger, 'LISTENER_FAILED', error, this.link.fields());
     new Promise((resolve) => resolve(callback())).catch(report);
   }
+}
+
+/** A task that asks for input or credentials has subscribed to nothing, and a subscription cannot answer it. */
+function acknowledgementOf(facts: TaskFacts): SendMessageResult {
+  const result = resultOf(facts);
+  if (!isInterruptedState(facts.state)) return result;
+  const asksForInput = facts.state === TaskState.TASK_STATE_INPUT_REQUIRED;
+  const errorCode = asksForInput ? 'agent.unsupported_interaction' : 'a2a.unsupported_task_state';
+  return { ...result, errorCode, error: `The agent answered the subscription with ${result.state}` };
 }
 
 function mayPass(error: unknown): boolean {

@@ -21,6 +21,8 @@ export type AgentEvent = { readonly agent: string; readonly remoteTaskId?: strin
       readonly lastChunk: boolean;
       readonly metadata: JsonObject;
       readonly text?: string;
+      /** The chunk's data parts, where it has any. */
+      readonly values?: readonly JsonValue[];
     }
   | {
       readonly type: 'agent_message_event';

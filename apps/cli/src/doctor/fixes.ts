@@ -63,7 +63,7 @@ const GRPC_TLS_REASONS: readonly (readonly [RegExp, string])[] = [
 ];
 
 function grpcTlsFix(message: string, address: string): string {
-  if (/wrong version number|packet length too long/i.test(message)) {
+  if (/speaks plain text|packet length too long/i.test(message)) {
     return 'this gRPC port is plain text. Begin its URL on the card with http://, or set agents.preferred-protocol to another binding.';
   }
   return tlsFix(GRPC_TLS_REASONS.find(([words]) => words.test(message))?.[1] ?? '', 'agents', address);

@@ -25,6 +25,8 @@ interface DirectoryOptions {
 
 const MAX_SOURCED_CARDS = 10_000;
 const MAX_NAMES_SHOWN = 20;
+/** How long the URLs have to themselves before the source is asked too. */
+const URL_HEAD_START_MS = 2_000;
 
 /** Cards that are fetched when first needed, and again in the background once they are old. */
 class FetchedCards {
@@ -128,10 +130,16 @@ export class AgentDirectory {
     };
     // The first URL that has the name wins, so that one peer that hangs delays no other.
     const unfetched = this.urls.filter((url) => url.cards.length === 0);
-    const card = await Promise.any(unfetched.map(ask)).catch(() => {
-      const { source } = this.options;
-      return source && ask(this.cardInSource(source, name)).catch(() => undefined);
-    });
+    const { source, signal } = this.options;
+    const fromUrls = Promise.any(unfetched.map(ask));
+    const fromSource = async (asked: AgentCardSource) => {
+      const urlsEnded = fromUrls.catch(() => undefined);
+      const early = await withAbortScope({ parents: [signal], timeoutMs: URL_HEAD_START_MS }, (headStart) =>
+        abortable(urlsEnded, headStart),
+      ).catch(() => signal.throwIfAborted());
+      return early ?? ask(this.cardInSource(asked, name));
+    };
+    const card = await Promise.any(source ? [fromUrls, fromSource(source)] : [fromUrls]).catch(() => undefined);
     if (card) return card;
 
     const missing = `No card names the agent ${JSON.stringify(name)}`;

@@ -1,6 +1,12 @@
 import { roleToJSON, taskStateToJSON, type Artifact, type Message, type Part, type TaskStatus } from '@a2a-js/sdk';
 import { logError } from '../../../platform/src/index.js';
-import { isTerminalState, snapshot, type AgentEvent, type JsonObject } from '../../../protocol/src/index.js';
+import {
+  isTerminalState,
+  snapshot,
+  type AgentEvent,
+  type JsonObject,
+  type JsonValue,
+} from '../../../protocol/src/index.js';
 import type { AgentLink } from '../agent-link.js';
 
 type Body<E = AgentEvent> = E extends AgentEvent ? Omit<E, 'agent' | 'remoteTaskId'> : never;
@@ -32,7 +38,7 @@ export class TaskEvents {
   artifact({ artifactId, name, parts, metadata }: Artifact, append: boolean, lastChunk: boolean): void {
     if (!this.listener) return;
     const facts = { artifactId, artifactName: name, append, lastChunk, metadata: frozen(metadata) };
-    this.emit({ type: 'agent_artifact_update', ...facts, ...textField(parts) });
+    this.emit({ type: 'agent_artifact_update', ...facts, ...textField(parts), ...valuesField(parts) });
   }
 
   message({ role, parts, metadata }: Message): void {
@@ -52,4 +58,9 @@ const frozen = (metadata: object | undefined) => snapshot<JsonObject>(metadata ?
 function textField(parts: readonly Part[]): { text?: string } {
   const texts = parts.flatMap(({ content }) => (content?.$case === 'text' ? content.value : []));
   return texts.length > 0 ? { text: texts.join('\n') } : {};
+}
+
+function valuesField(parts: readonly Part[]): { values?: readonly JsonValue[] } {
+  const values = parts.flatMap(({ content }): unknown[] => (content?.$case === 'data' ? [content.value] : []));
+  return values.length > 0 ? { values: snapshot<JsonValue[]>(values, 'Event data') } : {};
 }

@@ -86,7 +86,8 @@ export class TaskView {
         isTerminalState(status?.state),
       );
     }
-    this.artifacts.replaceAll(artifacts, bytes);
+    // Some peers end a stream with a task that leaves out what they have streamed.
+    if (artifacts.length > 0 || !isTerminalState(status?.state)) this.artifacts.replaceAll(artifacts, bytes);
     this.metadata = Object.assign(Object.create(null) as Record<string, unknown>, metadata);
     this.metadataBytes = 0;
     if (!status) return;

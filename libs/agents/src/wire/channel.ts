@@ -40,8 +40,9 @@ export class Channel {
   }
 
   private async choose(card: AgentCard, preferred: string | undefined): Promise<Endpoint> {
-    const rank = ({ protocolVersion, protocolBinding }: AgentInterface) =>
-      (protocolVersion.startsWith('0.') ? 2 : 0) + (protocolBinding === preferred ? 0 : 1);
+    const rank = (offered: AgentInterface) =>
+      (offered.protocolVersion.startsWith('0.') ? 3 : 0) +
+      (offered.protocolBinding === preferred ? 0 : isLikelyPlainGrpc(offered, card) ? 2 : 1);
     const problems: string[] = [];
     for (const offered of card.supportedInterfaces.toSorted((a, b) => rank(a) - rank(b))) {
       try {
@@ -65,3 +66,15 @@ export class Channel {
     return httpBinding(name, this.dispatcher, this.wire);
   }
 }
+
+/**
+ * A gRPC address without a scheme means TLS, but a development agent gives one beside its `http://` URLs and has none.
+ * Only on loopback may that count, since elsewhere it would send credentials unprotected.
+ */
+function isLikelyPlainGrpc({ protocolBinding, url }: AgentInterface, card: AgentCard): boolean {
+  if (protocolBinding !== 'GRPC' || url.includes('://')) return false;
+  const plain = card.supportedInterfaces.filter((other) => /^http:/i.test(other.url));
+  return plain.length > 0 && plain.every((other) => LOOPBACK_URL.test(other.url));
+}
+
+const LOOPBACK_URL = /^http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$)/i;

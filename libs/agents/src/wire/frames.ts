@@ -71,12 +71,17 @@ function withStatus(fields: Fields, { secrets }: Sender): Fields {
   if (!isRecord(fields.status) || typeof fields.status.state !== 'string') return fields;
   const name = fields.status.state.toUpperCase().replace('TASK_STATE_', '').replace('-', '_');
   const state = `TASK_STATE_${name === 'CANCELLED' ? 'CANCELED' : name}`;
-  // The reason for a failure often quotes the request, and goes on into errors and logs.
+  // A status may quote the request, and goes on into events, errors and logs. A completed task's is its result.
   const isFailure = ['FAILED', 'REJECTED', 'AUTH_REQUIRED'].includes(name);
   const status: Fields = { ...fields.status, state };
-  if (isFailure) status.message = masked(status.message, secrets);
+  if (name !== 'COMPLETED') {
+    status.message = masked(status.message, isFailure ? secrets : secrets.filter(isNoCommonWord));
+  }
   return { ...fields, status };
 }
+
+/** A short password may be a word that a Propose needs. */
+const isNoCommonWord = (secret: string) => secret.length >= 8;
 
 function masked(value: unknown, secrets: readonly string[]): unknown {
   if (value === undefined || secrets.length === 0) return value;

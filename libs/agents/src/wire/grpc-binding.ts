@@ -1,4 +1,5 @@
-import type { SecureContext } from 'node:tls';
+import { isIP } from 'node:net';
+import { checkServerIdentity, type PeerCertificate, type SecureContext } from 'node:tls';
 import * as a2a from '@a2a-js/sdk';
 import type { Client, ClientReadableStream, Metadata, MethodDefinition, StatusObject } from '@grpc/grpc-js';
 import type { ClientTls, ProtocolLog } from '../../../net/src/index.js';
@@ -42,6 +43,10 @@ const METHODS = {
 /** The HTTP status of each gRPC code, as google.rpc.Code gives them. */
 const HTTP_STATUSES = [200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 400, 501, 500, 503, 500, 401];
 
+/** grpc-js always sends a server name, and TLS forbids an address there. The certificate must still hold the address. */
+const NO_SERVER_NAME = 'address.invalid';
+const PLAIN_TEXT_FIX = 'To allow that, start its url with http:// or turn ssl-verify off';
+
 interface Connection {
   readonly client: Client;
   readonly secureContext: SecureContext | undefined;
@@ -82,10 +87,14 @@ export class GrpcBinding {
     if (known && known.secureContext === tls?.secureContext) return known.client;
     // After a rotation. Calls that have begun run to their end.
     known?.client.close();
+    const target = targetOf(url);
+    const host = hostOf(url);
+    const checksHost = { checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(host, cert) };
     const credentials = tls
-      ? grpc.credentials.createFromSecureContext(tls.secureContext, tls.verifyOptions)
+      ? grpc.credentials.createFromSecureContext(tls.secureContext, { ...checksHost, ...tls.verifyOptions })
       : grpc.credentials.createInsecure();
-    const client = new grpc.Client(targetOf(url), credentials, {
+    const client = new grpc.Client(target, credentials, {
+      ...(tls && isIP(host) && { 'grpc.ssl_target_name_override': NO_SERVER_NAME }),
       'grpc.enable_retries': 0,
       'grpc.enable_http_proxy': 0,
       'grpc.use_local_subchannel_pool': 1,
@@ -180,9 +189,13 @@ export class GrpcBinding {
     const headers = metadata.getMap();
     // grpc-js reports its own failures in the form of a peer's status.
     if (details.length === 0 && !headers['retry-after']) {
-      const why = `agent ${JSON.stringify(agent)} at ${targetOf(request.url)}: ${redactText(text, auth.secrets)}`;
+      const peer = `agent ${JSON.stringify(agent)} at ${targetOf(request.url)}`;
+      const why = `${peer}: ${redactText(text, auth.secrets)}`;
       if (/^Received message.* larger than/.test(text)) return responseTooLarge(agent, maxBytes);
       if (/^(No connection established|Name resolution failed)/.test(text)) {
+        if (/wrong version number/i.test(text)) {
+          return new A2atError('net.tls', `TLS failed with ${peer}, which speaks plain text. ${PLAIN_TEXT_FIX}`);
+        }
         return /certificate|SSL|TLS/i.test(text)
           ? new A2atError('net.tls', `TLS failed with ${why}`)
           : new A2atError('net.unreachable', `Cannot reach ${why}`);
@@ -214,3 +227,5 @@ function targetOf(url: string): string {
   const address = url.replace(/^[a-z]+:\/\/\/?/i, '').replace(/\/.*$/, '');
   return /:\d+$/.test(address) ? address : `${address}:${/^http:/i.test(url) ? 80 : 443}`;
 }
+
+const hostOf = (url: string): string => targetOf(url).replace(/^\[|\]?:\d+$/g, '');
