@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TaskState, type Message, type SendMessageRequest, type Task } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { A2atError, AbortCode } from '../../../protocol/src/index.js';
+import { A2atError, A2atExtension, AbortCode } from '../../../protocol/src/index.js';
 import type { AgentDriver, TurnRequest } from '../agent/agent-driver.js';
 import type { PushNotifications } from '../push/push-notifications.js';
 import { bytesOf } from '../storage/task-events.js';
@@ -198,12 +198,16 @@ function subscriberLeft(): A2atError {
   return new A2atError(AbortCode.cancelled, 'The subscriber left');
 }
 
+/** These choose the agent's method. Some OpenAN callers name all of a card's extensions in the header of each request. */
+const NEEDING_CONTENT: readonly string[] = [A2atExtension.authorization, A2atExtension.notification];
+
 /** The message as its task keeps it: with the task's ids, and with the extensions that only its request named. */
 function addressed(sent: Message, followedId: string | undefined, { activatedExtensions }: ServerCallContext): Message {
+  const named = activatedExtensions?.filter((uri) => !NEEDING_CONTENT.includes(uri) || sent.metadata?.[uri] != null);
   return {
     ...sent,
     taskId: followedId || randomUUID(),
     contextId: sent.contextId || (followedId ? '' : randomUUID()),
-    extensions: activatedExtensions ? [...new Set([...sent.extensions, ...activatedExtensions])] : sent.extensions,
+    extensions: named ? [...new Set([...sent.extensions, ...named])] : sent.extensions,
   };
 }

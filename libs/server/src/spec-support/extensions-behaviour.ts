@@ -1,5 +1,5 @@
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
-import { Subject } from 'rxjs';
+import { of, Subject } from 'rxjs';
 import { A2atExtension, A2atMessages, MessageContent } from '../../../protocol/src/index.js';
 import { errorCodeOf, eventually, gate, gist, stateOf, textsOf } from './harness.js';
 
@@ -86,9 +86,27 @@ export function extensionsBehaviour(serve) {
         handle: () => 'task',
         handleAuthorization: (task) => (task.history.length === 1 ? task.inputRequired() : 'authorized'),
       });
-      const { id } = await agent.as({ requestedExtensions: [A2atExtension.authorization] }).send();
+      const { id } = await agent.as({}).send({ extensions: [A2atExtension.authorization] });
       expect(textsOf(await agent.as({}).send({ taskId: id }))).toEqual(['authorized']);
       expect(textsOf(await agent.send())).toEqual(['task']);
+    });
+  });
+
+  describe("a caller that names all of the card's extensions in every header", () => {
+    it.each([
+      ['no metadata', undefined, 'task'],
+      ['Task-T', A2atExtension.task, 'task'],
+      ['Authorization-T', A2atExtension.authorization, 'authorization'],
+      ['Notification-T', A2atExtension.notification, 'subscription'],
+    ])('reaches the method for what its message carries: %s', async (_, uri, method) => {
+      const agent = await serve({
+        extensions: [A2atExtension.task],
+        handle: () => 'task',
+        handleAuthorization: () => 'authorization',
+        handleSubscription: () => of('subscription'),
+      });
+      const caller = agent.as({ requestedExtensions: Object.values(A2atExtension) });
+      expect(await caller.stream({ metadata: uri && { [uri]: '## Body' } }).gists()).toContain(`artifact ${method}`);
     });
   });
 
