@@ -1,6 +1,7 @@
 export * from './auth-headers.js';
 export { redactBody } from './body-redaction.js';
 export * from './client-tls.js';
+export * from './event-stream.js';
 export * from './http-auth-provider.js';
 export * from './http-request.js';
 export * from './network-error.js';

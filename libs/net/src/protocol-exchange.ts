@@ -11,12 +11,14 @@ import { messageOf } from '../../protocol/src/index.js';
 import type { AuthHeaders } from './auth-headers.js';
 import { SseRecorder, WholeBodyRecorder, type BodyRecorder, type Capture } from './body-recorder.js';
 import { redactBody, redactFrame, withoutCutSecret } from './body-redaction.js';
+import { isEventStream } from './event-stream.js';
 
 export interface ObservedCall {
   /** Asked for each line, so that `remoteTaskId` appears once it is known. */
   readonly fields?: () => LogFields;
   /** These headers are masked whatever their names, and their secrets wherever they stand. */
   readonly auth?: AuthHeaders;
+  readonly asksForStream?: boolean;
 }
 
 export interface ExchangeSettings {
@@ -51,7 +53,8 @@ export class ProtocolExchange {
   response(status: number | undefined, headers: HeaderMap): void {
     quietly(() => {
       this.write('response', { status }, { headers: this.maskedHeaders(headers) });
-      this.recorders.response = this.recorder('response', /^text\/event-stream/i.test(String(headers['content-type'])));
+      const isStream = isEventStream(headers, this.call.asksForStream && status === 200);
+      this.recorders.response = this.recorder('response', isStream);
     });
   }
 

@@ -18,17 +18,20 @@ export function cardFilesAt(path: string): string[] {
 
 export const readCardFile = (path: string): AgentCard[] => parseAgentCards(readTextFile(path), path);
 
-/** Fetches a card file, or looks for the well-known card under an agent's URL and then at its origin. */
+/**
+ * Fetches a card file, or looks for the well-known card under an agent's URL and then at its origin. Last comes the URL
+ * itself, the only place where OpenAN's sample Java agents have theirs.
+ */
 export async function fetchCards(
   dispatcher: Dispatcher,
   agentUrl: URL,
   options: { timeoutMs: number; signal: AbortSignal },
 ): Promise<AgentCard[]> {
   const under = (path: string) => `${agentUrl.origin}${path.replace(/\/+$/, '')}/${AGENT_CARD_PATH}`;
-  const places = CARD_FILE.test(agentUrl.pathname) ? [agentUrl.href] : [under(agentUrl.pathname), under('')];
+  const wellKnown = CARD_FILE.test(agentUrl.pathname) ? [] : [under(agentUrl.pathname), under('')];
   const failures: string[] = [];
   let cause: unknown;
-  for (const place of new Set(places)) {
+  for (const place of new Set([...wellKnown, agentUrl.href])) {
     const url = new URL(place);
     const shown = url.origin + url.pathname;
     const headers = { accept: 'application/json', 'a2a-version': '1.0' };

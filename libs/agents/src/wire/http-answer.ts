@@ -1,5 +1,5 @@
 import { createParser, type EventSourceParser } from 'eventsource-parser';
-import { jsonOf } from '../../../net/src/index.js';
+import { isEventStream, jsonOf } from '../../../net/src/index.js';
 import { isRecord } from '../../../protocol/src/index.js';
 import { invalidResponse, RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { isStreaming, type WireRequest } from './binding.js';
@@ -26,7 +26,7 @@ export class HttpAnswer {
     private readonly request: WireRequest,
     private readonly head: Head,
   ) {
-    if (this.isRefusal || !/^text\/event-stream/i.test(String(head.headers['content-type']))) return;
+    if (this.isRefusal || !isEventStream(head.headers, isStreaming(request.operation))) return;
     this.events = createParser({
       maxBufferSize: request.maxBytes,
       onEvent: ({ event, data }) => this.onEvent(event, data),
@@ -98,7 +98,8 @@ export class HttpAnswer {
   private errorOf(body: unknown): RemoteA2AError {
     const { agent, auth } = this.request;
     const envelope = isRecord(body) ? body : {};
-    const error = isRecord(envelope.error) ? envelope.error : { message: envelope.message ?? envelope.detail };
+    const message = envelope.message ?? envelope.detail ?? envelope.error;
+    const error = isRecord(envelope.error) ? envelope.error : { message };
     const { status: httpStatus, headers } = this.head;
     return new RemoteA2AError({ agent, error, httpStatus, headers, secrets: auth.secrets });
   }

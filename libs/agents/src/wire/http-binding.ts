@@ -25,14 +25,15 @@ export function httpBinding(name: 'HTTP+JSON' | 'JSONRPC', dispatcher: Dispatche
             body: { jsonrpc: '2.0', id: ++lastId, method: operation, params },
           }
         : restRoute(url, request);
+    const asksForStream = isStreaming(operation);
     const headers = {
-      accept: isStreaming(operation) ? 'text/event-stream' : 'application/a2a+json, application/json',
+      accept: asksForStream ? 'text/event-stream' : 'application/a2a+json, application/json',
       ...(body && { 'content-type': 'application/json' }),
       ...request.headers,
       ...auth.headers,
     };
     const options = { origin: url.origin, method, path, headers, body: body && JSON.stringify(body) };
-    return exchange(wire.observe(dispatcher, { auth, fields }), options, request, name === 'JSONRPC');
+    return exchange(wire.observe(dispatcher, { auth, fields, asksForStream }), options, request, name === 'JSONRPC');
   };
 }
 
