@@ -54,6 +54,21 @@ it('takes a task that ended after the listing as done, but not one that the agen
   });
 });
 
+it.each([
+  ['COMPLETED', 'alreadyEnded', []],
+  [
+    'WORKING',
+    'unconfirmed',
+    ['warn CANCEL_UNCONFIRMED agent=City channel=cleanup remoteTaskId=t1 state=TASK_STATE_WORKING'],
+  ],
+])('does not report a cancel that is answered with a %s task as done', async (state, list, warnings) => {
+  const { client, lines } = await startRawPair(({ route, json }) =>
+    json(route === 'GET /tasks' ? { tasks: [task('WORKING')] } : task(state)),
+  );
+  expect(await cleanUpTasks(client)).toMatchObject({ cancelled: [], [list]: [{ taskId: 't1' }] });
+  expect(lines.slice(0, -1)).toEqual(warnings);
+});
+
 it('spares tasks by their id or their context', async () => {
   const { agent, client } = await startPair();
   const [byId, byContext] = [agent.addTask(), agent.addTask('TASK_STATE_WORKING', 'live-run'), agent.addTask()];

@@ -10,6 +10,7 @@ import {
   answering,
   artifact,
   hello,
+  listen,
   NAME,
   negotiable,
   rejectionOf,
@@ -163,6 +164,55 @@ it('does not send an answer that comes after an abort', async () => {
   expect(statesOf(agent)).toEqual(['CANCELED']);
 });
 
+it('fails at the deadline while the callback is silent, and makes up neither an Accept nor an Abort', async () => {
+  const { agent, client } = await startPair({ script: once });
+  const deadline = new AbortController();
+  const onNegotiation = () => new Promise(() => deadline.abort(new DOMException('Late', 'TimeoutError')));
+  const error = await rejectionOf(client.sendTask(NAME, negotiable, { onNegotiation, signal: deadline.signal }));
+  expect(error.code).toBe('workflow.timeout');
+  expect(agent.messages).toHaveLength(1);
+  expect(statesOf(agent)).toEqual(['CANCELED']);
+});
+
+it("keeps one call's strategy from the next", async () => {
+  const { client } = await startPair({ script: once });
+  expect((await client.sendTask(NAME, negotiable, { onNegotiation: answering() })).success).toBe(true);
+  await expect(client.sendTask(NAME, negotiable)).rejects.toMatchObject({ code: 'negotiation.no_handler' });
+});
+
+it('does not ask the host about a refusal that holds a Propose', async () => {
+  const host = jest.fn();
+  const error = { code: 400, details: [{ reason: 'INVALID_PARAMS', metadata: metadataOf() }] };
+  const { client, seen } = await startRawPair(({ json }) => json({ error, metadata: metadataOf() }, 400));
+  await expect(client.sendTask(NAME, negotiable, { onNegotiation: host })).rejects.toMatchObject({
+    code: 'a2a.invalid_params',
+  });
+  expect([host.mock.calls, seen.length]).toEqual([[], 1]);
+});
+
+it('shows in the PROTOCOL log as request, Propose, reply and end, and fetches no file for it', async () => {
+  const fetched = [];
+  const files = await listen((request, response) => response.end(String(fetched.push(request.url))));
+  const { client, lines } = await startPair({ script: once }, { protocolLog: { enabled: true } });
+  const content = MessageContent.of({ parts: [{ url: `${files.url}/alarms.csv` }], extensions: [URI] });
+  await client.sendTask(NAME, content, { onNegotiation: answering() });
+
+  const marks = lines.flatMap((line) => {
+    const [, side, mark] = /event=(request|response)-.*?(alarms\.csv|PROPOSE|ACCEPT|COMPLETED)/.exec(line) ?? [];
+    const isEcho = side === 'response' && line.includes('data: {"task":');
+    return mark && !isEcho ? [[mark, /requestId=(\S+)/.exec(line)[1]]] : [];
+  });
+  const [[, first], , [, second]] = marks;
+  expect(marks).toEqual([
+    ['alarms.csv', first],
+    ['PROPOSE', first],
+    ['ACCEPT', second],
+    ['COMPLETED', second],
+  ]);
+  expect(second).not.toBe(first);
+  expect(fetched).toEqual([]);
+});
+
 describe.each(['inputRequired', 'reply'])('invalid metadata by %s', (how) => {
   it.each([
     ['no context', { [URI]: 'Port?' }, 'invalid_metadata'],
@@ -232,6 +282,14 @@ describe('with a peer that', () => {
     const { outcome, sends } = await scripted([propose, second, second], [done]);
     expect(outcome.success).toBe(true);
     expect(sends()[2].body.message.metadata.negotiationContext.round).toBe(2);
+  });
+
+  it('answers the cancel after a Stop with the task still live, warns', async () => {
+    const { client, lines } = await startRawPair(({ isSend, events, json }) =>
+      isSend ? events(...propose) : json(paused()),
+    );
+    await rejectionOf(client.sendTask(NAME, negotiable, { onNegotiation: () => NegotiationReply.stop('no', 'No') }));
+    expect(lines).toEqual([expect.stringMatching(/^warn CANCEL_UNCONFIRMED .* state=TASK_STATE_INPUT_REQUIRED$/)]);
   });
 
   it('gives two different contexts at once, fails', async () => {

@@ -1,4 +1,4 @@
-import type { Task } from '@a2a-js/sdk';
+import { TaskState, type Task } from '@a2a-js/sdk';
 import { taskCleanupSection } from '../../config/src/sections/agents.js';
 import { withDefaults, type OptionsOf, type ValuesOf } from '../../config/src/setting.js';
 import { log, withAbortScope } from '../../platform/src/index.js';
@@ -7,6 +7,7 @@ import { AgentLink } from './agent-link.js';
 import type { EngineClient } from './engine-client.js';
 import { checkSettings } from './options.js';
 import { hasCode, invalidResponse, RemoteA2AError } from './remote-error.js';
+import { logStillLive } from './tasks/remote-cancel.js';
 
 export interface TaskCleanupOptions extends Omit<OptionsOf<typeof taskCleanupSection>, 'enabled'> {
   /** By default every agent of `listAgentCards`. */
@@ -25,6 +26,8 @@ export interface TaskCleanupReport {
   readonly spared: { agent: string; taskId: string }[];
   /** Empty unless `failFast` is off. */
   readonly failures: Error[];
+  /** Tasks whose agent took the cancel, and answered with the task still live. */
+  readonly unconfirmed: { agent: string; taskId: string }[];
 }
 
 type Limits = ValuesOf<typeof taskCleanupSection>;
@@ -40,7 +43,7 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
   const limits = withDefaults(taskCleanupSection, options);
   checkSettings(taskCleanupSection, limits);
   network.assertOpen();
-  const report: TaskCleanupReport = { cancelled: [], alreadyEnded: [], spared: [], failures: [] };
+  const report: TaskCleanupReport = { cancelled: [], alreadyEnded: [], spared: [], failures: [], unconfirmed: [] };
   const channel = network.openChannel('cleanup');
 
   const cleanUp = async (signal: AbortSignal) => {
@@ -68,8 +71,9 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
       const owned = tasks.length > 0 ? await options.spare?.() : undefined;
       const settle = async ({ id: taskId, contextId }: Task) => {
         if (owned?.has(taskId) || owned?.has(contextId)) return void report.spared.push({ agent, taskId });
-        if (!(await cancel(link, taskId, signal))) return void report.alreadyEnded.push({ agent, taskId });
-        report.cancelled.push({ agent, taskId });
+        const outcome = await cancel(link, taskId, signal);
+        report[outcome].push({ agent, taskId });
+        if (outcome !== 'cancelled') return;
         log(network.logger, 'info', 'TASK_CLEANUP_CANCELLED', { agent, remoteTaskId: taskId, contextId });
       };
       for (let start = 0; start < tasks.length; start += CANCELS_AT_ONCE) {
@@ -106,16 +110,21 @@ async function liveTasks(link: AgentLink, { pageSize, maxTasks }: Limits, signal
   return [...live.values()];
 }
 
-/** False if the task had ended. An agent's word that it cannot cancel is no proof of that, so the task is read. */
-async function cancel(link: AgentLink, taskId: string, signal: AbortSignal): Promise<boolean> {
+type Outcome = 'cancelled' | 'alreadyEnded' | 'unconfirmed';
+
+/** An agent's word that it cannot cancel is no proof that the task has ended, so the task is read. */
+async function cancel(link: AgentLink, taskId: string, signal: AbortSignal): Promise<Outcome> {
   const isGone = (error: unknown) => hasCode(error, 'a2a.task_not_found');
   try {
-    await link.cancelTask(taskId, signal);
-    return true;
+    const task = await link.cancelTask(taskId, signal);
+    if (task.status?.state === TaskState.TASK_STATE_CANCELED) return 'cancelled';
+    if (isTerminalState(task.status?.state)) return 'alreadyEnded';
+    logStillLive(link, task);
+    return 'unconfirmed';
   } catch (error) {
-    if (isGone(error)) return false;
+    if (isGone(error)) return 'alreadyEnded';
     const hasEnded = () => link.getTask(taskId, signal).then((task) => isTerminalState(task.status?.state), isGone);
-    if (error instanceof RemoteA2AError && (await hasEnded())) return false;
+    if (error instanceof RemoteA2AError && (await hasEnded())) return 'alreadyEnded';
     throw error;
   }
 }

@@ -1,3 +1,4 @@
+import { TaskState, taskStateToJSON, type Task } from '@a2a-js/sdk';
 import { log, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { isTerminalState, messageOf } from '../../../protocol/src/index.js';
 import type { AgentLink } from '../agent-link.js';
@@ -8,9 +9,15 @@ const CANCEL_ATTEMPTS = 2;
 
 const cancelDeadline = (link: AgentLink) => ({ timeoutMs: link.network.settings.cancelTimeoutSeconds * 1000 });
 
+/** An agent may accept a cancel and answer with a task that goes on. */
+export function logStillLive(link: AgentLink, { id, status }: Task): void {
+  const state = taskStateToJSON(status?.state ?? TaskState.TASK_STATE_UNSPECIFIED);
+  log(link.network.logger, 'warn', 'CANCEL_UNCONFIRMED', { ...link.fields(), remoteTaskId: id, state });
+}
+
 /** Cancels the call's task on a short deadline of its own. A failure is only logged. */
 export async function cancelQuietly(link: AgentLink, taskId: string): Promise<void> {
-  const cancel = async (signal: AbortSignal, attempts: number): Promise<unknown> => {
+  const cancel = async (signal: AbortSignal, attempts: number): Promise<Task> => {
     try {
       return await link.cancelTask(taskId, signal);
     } catch (error) {
@@ -20,7 +27,8 @@ export async function cancelQuietly(link: AgentLink, taskId: string): Promise<vo
     }
   };
   try {
-    await withAbortScope(cancelDeadline(link), (signal) => cancel(signal, CANCEL_ATTEMPTS));
+    const task = await withAbortScope(cancelDeadline(link), (signal) => cancel(signal, CANCEL_ATTEMPTS));
+    if (!isTerminalState(task.status?.state)) logStillLive(link, task);
   } catch (error) {
     if (hasCode(error, 'a2a.task_not_cancelable', 'a2a.task_not_found')) return;
     log(link.network.logger, 'warn', 'CANCEL_FAILED', {
