@@ -21,7 +21,7 @@ describeWithBrowser('the inspector in a browser', () => {
   async function openInspector() {
     const demo = await startDemo();
     const browser = await closing(launchBrowser());
-    const page = await browser.newPage({ ignoreHTTPSErrors: true, viewport: { width: 1280, height: 620 } });
+    const page = await browser.newPage({ ignoreHTTPSErrors: true, viewport: { width: 1280, height: 720 } });
     const seen = { loads: 0, origins: new Set(), errors: [] };
     page.on('load', () => seen.loads++);
     page.on('request', (request) => seen.origins.add(new URL(request.url()).origin));
@@ -56,6 +56,13 @@ describeWithBrowser('the inspector in a browser', () => {
     await step('diagnose_city2', 'succeeded').click();
     await page.getByText('Negotiation 1: SPN Domain Agent City2 proposes').waitFor();
     expect(await page.locator('#step').innerText()).toMatch(/access_port.*GZ-PE7\/1\/2.*Guangzhou 广州/s);
+    const titles = await page.locator('#step h3').allInnerTexts();
+    expect(titles.map((title) => title.split(' +')[0]).filter((title) => !title.endsWith('working'))).toEqual([
+      'Sent to SPN Domain Agent City2',
+      'Negotiation 1: SPN Domain Agent City2 proposes',
+      'Negotiation 1: answered',
+      'SPN Domain Agent City2 succeeded',
+    ]);
     expect(await page.locator('#run h2').innerText()).toBe('Cross-city diagnosis 跨城专线故障诊断');
     await picture('finished');
     expect(seen).toMatchObject({ origins: new Set([host.url]), errors: [] });
@@ -66,8 +73,8 @@ describeWithBrowser('the inspector in a browser', () => {
     const markup = '<img src=x onerror="document.title=1"></pre><script>document.title=1</script>';
     jest.spyOn(network.cities[0].app.get(CityNetwork), 'measure').mockResolvedValue(undefined);
     await report(`SPN-1042 line is down ${markup} password=hunter2`);
-    await step('diagnose_city1', 'failed').click();
-    await page.getByText('a2a.task_failed').waitFor();
+    await step('diagnose_city1', 'failed').waitFor();
+    expect(await page.locator('#step article').first().innerText()).toContain('a2a.task_failed');
     expect(await page.locator('#step').innerText()).toContain(`${markup} password=***`);
     expect([await page.title(), await page.locator('img').count()]).toEqual(['Runs · A2A-T', 0]);
     expect(await page.content()).not.toContain('hunter2');

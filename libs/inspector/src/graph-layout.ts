@@ -45,8 +45,19 @@ interface DagreGraph {
   edge(from: string, to: string): Partial<Point> & { points: Point[] };
 }
 
+/** The graph while dagre orders it. Every edge goes from one rank to the next. */
+interface RankedGraph {
+  edges(): { v: string; w: string }[];
+  node(id: string): { rank: number; order: number };
+}
+
+type Order = (graph: RankedGraph, options: { disableOptimalOrderHeuristic: boolean }) => void;
+
 // dagre's own declarations do not resolve under `nodenext`.
-const { Graph, layout } = dagre as { Graph: new () => DagreGraph; layout: (graph: DagreGraph) => void };
+const { Graph, layout } = dagre as {
+  Graph: new () => DagreGraph;
+  layout: (graph: DagreGraph, options: { customOrder: (graph: RankedGraph, order: Order) => void }) => void;
+};
 
 const layouts = new WeakMap<Workflow, GraphLayout>();
 
@@ -74,7 +85,7 @@ function place({ steps }: Workflow): GraphLayout {
       return { from: name, to: step, condition, sourceId: `step${index}`, targetId };
     }),
   );
-  layout(graph);
+  layout(graph, { customOrder: orderAsWritten });
 
   const { width = 0, height = 0 } = graph.graph();
   const boxOf = (id: string) => graph.node(id);
@@ -88,4 +99,18 @@ function place({ steps }: Workflow): GraphLayout {
       return { ...link, points, label: { x, y } };
     }),
   };
+}
+
+/** dagre's search for fewer crossings also swaps steps that cross nothing, so it runs only where edges do cross. */
+function orderAsWritten(graph: RankedGraph, order: Order): void {
+  order(graph, { disableOptimalOrderHeuristic: true });
+  const edges = graph
+    .edges()
+    .map(({ v, w }) => ({ rank: graph.node(v).rank, from: graph.node(v).order, to: graph.node(w).order }))
+    .sort((a, b) => a.rank - b.rank || a.from - b.from || a.to - b.to);
+  const crosses = edges.some(({ rank, to }, index) => {
+    const next = edges[index + 1];
+    return next?.rank === rank && next.to < to;
+  });
+  if (crosses) order(graph, { disableOptimalOrderHeuristic: false });
 }

@@ -5,6 +5,7 @@ import { clockTime, duration, linkTo, stateAndTime } from './format.js';
 import { graphView } from './graph-view.js';
 import { Html, html } from './html.js';
 import type { RunTrace } from './run-trace.js';
+import type { StepEntry } from './step-entries.js';
 
 const resource = (name: string) => readTextFile(fileURLToPath(new URL(`../resources/${name}`, import.meta.url)));
 const hashOf = (text: string) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
@@ -32,11 +33,11 @@ export class InspectorPage {
     };
   }
 
-  /** Without a `run` in the query, the page follows the newest one. */
+  /** Without a `run` in the query, the page follows the newest one. Without a `step`, it shows one that failed. */
   render(traces: readonly RunTrace[], query: URLSearchParams): string {
     const wanted = query.get('run');
     const trace = wanted === null ? traces[0] : traces.find(({ run }) => run.executionId === wanted);
-    const stepIndex = query.has('step') ? Number(query.get('step')) : undefined;
+    const stepIndex = query.has('step') ? Number(query.get('step')) : trace && firstFailedStep(trace);
     const nothing = wanted === null ? 'No workflow has run here yet.' : 'This replica holds no such run.';
     return html`<!doctype html>
       <html lang="en">
@@ -64,6 +65,11 @@ export class InspectorPage {
 
 const nameOf = ({ run: { workflow } }: RunTrace) => workflow.name || workflow.id || 'Unnamed workflow';
 
+function firstFailedStep(trace: RunTrace): number | undefined {
+  const index = trace.run.workflow.steps.findIndex(({ name }) => trace.step(name).state === 'failed');
+  return index < 0 ? undefined : index;
+}
+
 function runLink(trace: RunTrace, isSelected: boolean): Html {
   return html`<a
     href="${linkTo(trace.run.executionId)}"
@@ -90,16 +96,18 @@ function stepDetails(trace: RunTrace, index: number | undefined): Html {
   const definition = trace.run.workflow.steps[index ?? -1];
   if (!definition) return html`<p class="quiet">Pick a step to see its messages.</p>`;
   const step = trace.step(definition.name);
-  const entries = step.entries.map(
+  const isCause = ({ kind }: StepEntry) => step.state === 'failed' && kind === 'error';
+  const causesFirst = step.entries.toSorted((a, b) => Number(isCause(b)) - Number(isCause(a)));
+  const entries = causesFirst.map(
     ({ kind, title, body, at }) =>
       html`<article data-kind="${kind}">
         <h3>${title} <span class="quiet">+${duration(at - (step.startedAt ?? at))}</span></h3>
-        ${body !== '' && html`<pre>${body}</pre>`}
+        ${body !== '' && html`<pre tabindex="0">${body}</pre>`}
       </article>`,
   );
   return html`<h2>${definition.name}</h2>
     <p data-state="${step.state}">
-      <span class="state">${step.state}</span> <span class="quiet">${definition.type}</span>
+      <span class="state">${stateAndTime(step)}</span> <span class="quiet">${definition.type}</span>
     </p>
     ${entries}
     ${step.droppedEntries > 0 && html`<p class="quiet">${step.droppedEntries} more entries were not kept.</p>`}`;

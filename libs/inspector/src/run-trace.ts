@@ -1,7 +1,7 @@
 import { redactText } from '../../platform/src/index.js';
 import { AbortCode, type Caller } from '../../protocol/src/index.js';
 import type { Workflow, WorkflowEvent } from '../../workflow/src/index.js';
-import { cut, stepEntryOf, type StepEntry } from './step-entries.js';
+import { cut, joinedEntry, stepEntryOf, type StepEntry } from './step-entries.js';
 
 const MAX_ENTRIES_PER_STEP = 100;
 const MAX_CHARS_PER_RUN = 500_000;
@@ -64,17 +64,22 @@ export class RunTrace implements Timed {
     if (type === 'step_complete') Object.assign(step, { state: 'succeeded', endedAt: timestamp });
     if (type === 'error') Object.assign(step, { state: 'failed', endedAt: step.endedAt ?? timestamp });
     if (type === 'route_decision') step.edges.set(data.next, data.allowed);
-
-    const isFull = step.entries.length >= MAX_ENTRIES_PER_STEP || this.chars >= MAX_CHARS_PER_RUN;
     const entry = stepEntryOf(event);
-    if (!entry) return;
+    if (entry) this.keep(step, entry);
+  }
+
+  private keep(step: StepTrace, entry: StepEntry): void {
+    const isFull = step.entries.length >= MAX_ENTRIES_PER_STEP || this.chars >= MAX_CHARS_PER_RUN;
     // Why a step failed is what people come for, so its first error is kept whatever came before.
     const isFirstError = entry.kind === 'error' && !step.entries.some(({ kind }) => kind === 'error');
     if (isFull && !isFirstError) {
       step.droppedEntries += 1;
       return;
     }
-    step.entries.push(entry);
+    const earlier = step.entries.findLast(({ subtaskIndex }) => subtaskIndex === entry.subtaskIndex);
+    const joined = earlier && joinedEntry(earlier, entry);
+    if (joined) step.entries.splice(step.entries.indexOf(earlier), 1);
+    step.entries.push(joined ?? entry);
     this.chars += entry.title.length + entry.body.length;
   }
 

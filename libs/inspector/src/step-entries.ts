@@ -11,6 +11,8 @@ export interface StepEntry {
   /** Redacted and cut. */
   readonly body: string;
   readonly at: number;
+  /** Absent for an edge. */
+  readonly subtaskIndex?: number;
 }
 
 /** What an event tells of its step, or undefined where it adds nothing. */
@@ -20,13 +22,18 @@ export function stepEntryOf(event: WorkflowEvent): StepEntry | undefined {
     title: cut(redactValue(title)),
     body: cut(values.flatMap((value) => (isEmpty(value) ? [] : shown(value))).join('\n\n')),
     at: event.timestamp,
+    subtaskIndex: 'subtaskIndex' in event.data ? event.data.subtaskIndex : undefined,
   });
   const { type, data } = event;
   switch (type) {
     case 'agent_request':
       return entry('sent', `Sent to ${data.agent}`, ...contentValues(data.content));
     case 'agent_status_update':
-      return entry('received', `${data.agent}: ${data.state.replace('TASK_STATE_', '')}`, data.text);
+      return entry(
+        'received',
+        `${data.agent}: ${data.state.replace('TASK_STATE_', '').replace('_', ' ').toLowerCase()}`,
+        data.text,
+      );
     case 'agent_message_event':
       return entry('received', `Message from ${data.agent}`, data.text);
     case 'negotiation_request':
@@ -59,6 +66,15 @@ export function stepEntryOf(event: WorkflowEvent): StepEntry | undefined {
     default:
       return undefined;
   }
+}
+
+/** One entry for two that follow each other in a subtask, where the engine tells of one message in two events. */
+export function joinedEntry(earlier: StepEntry, later: StepEntry): StepEntry | undefined {
+  const isVerdict = later.kind === 'negotiation' || later.kind === 'done' || later.kind === 'error';
+  const saysMore = isVerdict || (later.title === earlier.title && earlier.body === '');
+  if (earlier.kind === 'received' && saysMore && later.body.includes(earlier.body)) return later;
+  if (earlier.kind === 'negotiation' && later.kind === 'sent') return { ...earlier, body: later.body };
+  return undefined;
 }
 
 function contentValues(content: MessageContent | null): JsonValue[] {
