@@ -249,6 +249,24 @@ describe.each(PLATFORMS)('agents in a host app on %s', (platform) => {
       expect(seen).toEqual([['operator'], [{ text: 'hi' }], 'application/json']);
     });
 
+    it('cannot see metadata on another method than handle, and the boot says so', async () => {
+      @SetMetadata('roles', ['operator'])
+      @A2aAgent({ guards: [BearerGuard] })
+      class Restricted extends Desk {
+        @SetMetadata('roles', ['admin'])
+        handleAuthorization() {
+          return 'granted';
+        }
+        @SetMetadata('roles', ['operator'])
+        handleSubscription() {
+          return super.handleSubscription();
+        }
+      }
+      expect((await boot({ providers: [Restricted] })).lines).toEqual([
+        expect.stringMatching(/^AGENT_MISUSE agent=Restricted .*decorators on handleAuthorization/),
+      ]);
+    });
+
     it("answer 401 with the card's scheme as the challenge", async () => {
       const card = { securitySchemes: { token: { type: 'http', scheme: 'Bearer' } } };
       const { base } = await boot({ providers: [desk({ card, guards: [BearerGuard] })] });

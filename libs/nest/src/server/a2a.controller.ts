@@ -15,9 +15,10 @@ import {
   type ArgumentsHost,
   type ExceptionFilter,
 } from '@nestjs/common';
+import { log } from '../../../platform/src/index.js';
 import { isRecord, type Caller } from '../../../protocol/src/index.js';
 import { Refusal, type Route } from '../../../server/src/bindings/index.js';
-import { copyAgentMetadata } from './agent-guards.js';
+import { agentMetadata, methodsWithUnseenMetadata } from './agent-guards.js';
 import type { Callers } from './callers.js';
 import { inboundOf, markInbound, rawRequestOf, takeExchange, type AppRequest, type AppResponse } from './inbound.js';
 import type { Mount } from './mounts.js';
@@ -37,6 +38,7 @@ export class DeclaredRoutes {
   ): void {
     const { agent, base, stems, guardedCardPaths } = mount;
     const isGuarded = options.hasGlobalGuards || agent.options.guard !== undefined;
+    if (isGuarded) warnOfUnseenMetadata(agent);
     const serve = routeHandler(agent, (request) => options.callers.of(request, isGuarded));
     const wildcards = stems.map((stem) => `${stem}*${options.namesWildcards ? mount.wildcard : ''}`);
     this.add(`jsonRpc${index}`, Post(base), agent, serve);
@@ -50,7 +52,7 @@ export class DeclaredRoutes {
     const descriptor = { value: Object.defineProperty(value, 'name', { value: name }), configurable: true };
     Object.defineProperty(this.prototype, name, descriptor);
     const { guard, types } = agent.options;
-    copyAgentMetadata(types, value);
+    for (const [key, metadata] of agentMetadata(types)) Reflect.defineMetadata(key, metadata, value);
     const decorators = [route, UseFilters(refusalFilter(agent)), ...(guard ? [UseGuards(guard)] : [])];
     for (const decorate of decorators) decorate(this.prototype, name, descriptor);
     Req()(this.prototype, name, 0);
@@ -63,6 +65,16 @@ export class DeclaredRoutes {
 export class A2aController {
   constructor(@Inject(DeclaredRoutes) routes: DeclaredRoutes) {
     Object.setPrototypeOf(this, routes.prototype);
+  }
+}
+
+function warnOfUnseenMetadata({ logger, card, options }: ServedAgent): void {
+  for (const method of methodsWithUnseenMetadata(options.types)) {
+    log(logger, 'warn', 'AGENT_MISUSE', {
+      agent: card.name,
+      problem: `Guards do not see the decorators on ${method}`,
+      fix: 'Put those for guards on the class, or check task.caller in the method',
+    });
   }
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { CanActivate, ExecutionContext, Type } from '@nestjs/common';
 import { ContextIdFactory, MetadataScanner, ModuleRef, type ModulesContainer } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
@@ -54,15 +55,27 @@ export async function agentGuard(
   };
 }
 
-/** Shows guards what decorators such as `@Roles()` put on the agent, as the metadata of the route's handler. */
-export function copyAgentMetadata(types: readonly Type<object>[], handler: object): void {
-  for (const type of types) {
-    const { handle, execute } = type.prototype as Partial<Record<string, object>>;
-    for (const source of [type, handle, execute]) {
-      for (const key of source ? (Reflect.getMetadataKeys(source) as unknown[]) : []) {
-        const isNests = typeof key === 'string' && /^(__\w+__$|design:|self:|optional:|scope:)/.test(key);
-        if (!isNests) Reflect.defineMetadata(key, Reflect.getMetadata(key, source as object), handler);
-      }
-    }
-  }
+/** What the app's decorators, such as `@Roles()`, have put on a class or a method. */
+function appMetadataOf(source: object | undefined): [key: unknown, value: unknown][] {
+  const isNests = (key: unknown) => typeof key === 'string' && /^(__\w+__$|design:|self:|optional:|scope:)/.test(key);
+  const keys = source ? (Reflect.getMetadataKeys(source) as unknown[]) : [];
+  return keys.filter((key) => !isNests(key)).map((key) => [key, Reflect.getMetadata(key, source as object)]);
+}
+
+const methodsOf = (type: Type<object>) => type.prototype as Partial<Record<string, object>>;
+
+/** The metadata that guards are shown, as that of the route's handler. */
+export function agentMetadata(types: readonly Type<object>[]): Map<unknown, unknown> {
+  return new Map(
+    types.flatMap((type) => [type, methodsOf(type).handle, methodsOf(type).execute].flatMap(appMetadataOf)),
+  );
+}
+
+/** Guards run before a message's method is known, so a `@Roles()` on one of these alone would protect nothing. */
+export function methodsWithUnseenMetadata(types: readonly Type<object>[]): string[] {
+  const seen = agentMetadata(types);
+  const isUnseen = ([key, value]: [unknown, unknown]) => !isDeepStrictEqual(seen.get(key), value);
+  return ['handleAuthorization', 'handleSubscription'].filter((name) =>
+    types.some((type) => appMetadataOf(methodsOf(type)[name]).some(isUnseen)),
+  );
 }
