@@ -58,8 +58,8 @@ export class ProtocolExchange {
     });
   }
 
-  bytes(direction: Direction, chunk: Uint8Array | string): void {
-    quietly(() => this.recorders[direction]?.add(typeof chunk === 'string' ? Buffer.from(chunk) : chunk));
+  bytes(direction: Direction, chunk: Uint8Array): void {
+    quietly(() => this.recorders[direction]?.add(chunk));
   }
 
   endOfBody(direction: Direction, interrupted = false): void {

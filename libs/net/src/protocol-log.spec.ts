@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
-import { Agent, fetch } from 'undici';
+import { Agent, request } from 'undici';
 import { SseRecorder } from './body-recorder.js';
 import { redactFrame } from './body-redaction.js';
 import { authHeadersOf, ProtocolLog, redactBody } from './index.js';
@@ -15,12 +15,12 @@ async function setUp(respond, options = {}, logger = recordingLogger()) {
   closing({ close: () => agent.destroy() });
   const log = new ProtocolLog(logger, { enabled: true, ...options });
   const call = (observed = {}, init = {}) =>
-    fetch(`${server.url}/message:send`, {
+    request(`${server.url}/message:send`, {
       method: 'POST',
       headers: { 'A2A-Version': '1.0', ...observed.auth?.headers },
       dispatcher: log.observe(agent, observed),
       ...init,
-    });
+    }).then(({ body }) => body);
   const linesOf = (event) => logger.tagged(`PROTOCOL event=${event} `);
   return { server, agent, log, call, linesOf, lines: logger.lines };
 }

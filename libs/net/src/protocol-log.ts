@@ -34,13 +34,16 @@ export class ProtocolLog {
     this.maxBodyChars = maxBodyChars;
   }
 
-  /** The dispatcher for one request, by `fetch` or `request`. When the log is off, it is the given one. */
+  /** The dispatcher for one request, whose headers are an object and whose body is text. When the log is off, it is the given one. */
   observe(dispatcher: Dispatcher, call: ObservedCall): Dispatcher {
     if (!this.enabled) return dispatcher;
     return dispatcher.compose((dispatch) => (options, handler) => {
       const exchange = this.begin(call);
-      exchange.request(options.method, `${String(options.origin)}${options.path}`, headerMapOf(options.headers));
-      return dispatch({ ...options, body: observedBody(options.body, exchange) }, observedHandler(handler, exchange));
+      const { method, origin, path, headers, body } = options;
+      exchange.request(method, `${String(origin)}${path}`, { ...(headers as Record<string, string>) });
+      if (typeof body === 'string') exchange.bytes('request', Buffer.from(body));
+      exchange.endOfBody('request');
+      return dispatch(options, observedHandler(handler, exchange));
     });
   }
 
@@ -62,37 +65,9 @@ export class ProtocolLog {
   }
 }
 
-type Body = Dispatcher.DispatchOptions['body'];
-
-function headerMapOf(headers: Dispatcher.DispatchOptions['headers']): Record<string, unknown> {
-  if (!headers || !(Symbol.iterator in headers)) return headers ?? {};
-  const flat = [...(headers as Iterable<unknown>)].flat();
-  return Object.fromEntries(flat.flatMap((name, index) => (index % 2 ? [] : [[String(name), flat[index + 1]]])));
-}
-
-function observedBody(body: Body, exchange: ProtocolExchange): Body {
-  if (typeof body === 'string' || body instanceof Uint8Array) {
-    exchange.bytes('request', body);
-    exchange.endOfBody('request');
-  } else if (body && Symbol.asyncIterator in body) {
-    // `fetch` hands over its body as an async iterable, which undici takes although its types leave it out.
-    return observedChunks(body, exchange) as unknown as Body;
-  }
-  return body;
-}
-
-async function* observedChunks(body: AsyncIterable<Uint8Array | string>, exchange: ProtocolExchange) {
-  for await (const chunk of body) {
-    exchange.bytes('request', chunk);
-    yield chunk;
-  }
-  exchange.endOfBody('request');
-}
-
 function observedHandler(handler: Dispatcher.DispatchHandler, exchange: ProtocolExchange): Dispatcher.DispatchHandler {
   return {
     onRequestStart: (...args) => handler.onRequestStart?.(...args),
-    onRequestUpgrade: (...args) => handler.onRequestUpgrade?.(...args),
     onResponseStart(controller, status, headers, statusMessage) {
       exchange.response(status, headers);
       handler.onResponseStart?.(controller, status, headers, statusMessage);

@@ -3,12 +3,8 @@ import { Agent, buildConnector, Dispatcher } from 'undici';
 import { A2atError } from '../../protocol/src/index.js';
 import type { ClientTls } from './client-tls.js';
 
-export interface TlsDispatcherOptions {
-  /** Covers the TCP connection and the TLS handshake. 30 s by default. */
-  readonly connectTimeoutMs?: number;
-  /** Connections to one origin. No limit by default. */
-  readonly connections?: number;
-}
+/** Covers the TCP connection and the TLS handshake. */
+const CONNECT_TIMEOUT_MS = 30_000;
 
 interface Pool {
   readonly context: SecureContext;
@@ -26,10 +22,7 @@ export class TlsDispatcher extends Dispatcher {
   private readonly connecting = new Set<() => void>();
   private ended = false;
 
-  constructor(
-    private readonly tls: ClientTls,
-    private readonly options: TlsDispatcherOptions = {},
-  ) {
+  constructor(private readonly tls: ClientTls) {
     super();
     this.pool = this.openPool(tls.secureContext());
   }
@@ -63,8 +56,7 @@ export class TlsDispatcher extends Dispatcher {
   }
 
   private openPool(context: SecureContext): Pool {
-    const { connections = null } = this.options;
-    const agent = new Agent({ connect: this.connector(context), connections, headersTimeout: 0, bodyTimeout: 0 });
+    const agent = new Agent({ connect: this.connector(context), headersTimeout: 0, bodyTimeout: 0 });
     return { context, agent };
   }
 
@@ -73,7 +65,7 @@ export class TlsDispatcher extends Dispatcher {
     const connect = buildConnector({
       secureContext,
       rejectUnauthorized: verification === 'full',
-      timeout: this.options.connectTimeoutMs ?? 30_000,
+      timeout: CONNECT_TIMEOUT_MS,
       // A resumed session shows no certificate to check the host name against.
       maxCachedSessions: verification === 'host-name' ? 0 : undefined,
     }) as (...args: Parameters<buildConnector.connector>) => { destroy(error: Error): void };

@@ -1,5 +1,5 @@
 import type { AgentCard, AgentInterface } from '@a2a-js/sdk';
-import { httpUrlOf, TlsDispatcher, type ClientTls, type ProtocolLog } from '../../../net/src/index.js';
+import { httpUrlOf, isLoopback, TlsDispatcher, type ClientTls, type ProtocolLog } from '../../../net/src/index.js';
 import { A2atError, messageOf } from '../../../protocol/src/index.js';
 import type { Binding } from './binding.js';
 import { GrpcBinding, loadGrpc } from './grpc-binding.js';
@@ -73,8 +73,7 @@ export class Channel {
  */
 function isLikelyPlainGrpc({ protocolBinding, url }: AgentInterface, card: AgentCard): boolean {
   if (protocolBinding !== 'GRPC' || url.includes('://')) return false;
-  const plain = card.supportedInterfaces.filter((other) => /^http:/i.test(other.url));
-  return plain.length > 0 && plain.every((other) => LOOPBACK_URL.test(other.url));
+  const urls = card.supportedInterfaces.flatMap((other) => httpUrlOf(other.url) ?? []);
+  const plain = urls.filter(({ protocol }) => protocol === 'http:');
+  return plain.length > 0 && plain.every(isLoopback);
 }
-
-const LOOPBACK_URL = /^http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$)/i;
