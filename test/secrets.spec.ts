@@ -5,9 +5,11 @@ import { APP_GUARD } from '@nestjs/core';
 import { context, propagation, trace } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { request } from 'undici';
+import { cleanUpTasks } from '../libs/agents/src/index.js';
 import {
   A2aAgent,
   A2atContent,
+  A2atExtension,
   AGENT_AUTH_PROVIDER,
   encryptCredential,
   EngineClient,
@@ -30,6 +32,7 @@ const SECRET = Object.fromEntries(
   [
     ...['plainValue', 'encryptedValue', 'encryptionKey', 'agentToken', 'providerHeader', 'providerClient'],
     ...['keyPassword', 'account', 'accountToken', 'centerToken', 'registryToken', 'centerProvider'],
+    ...['loginQuery', 'cardQuery', 'serverKeyPassword'],
     ...['callerHeader', 'callerClaim', 'webhookToken', 'webhookCredentials', 'webhookQuery', 'llmKey', 'database'],
   ].map((name) => [name, randomBytes(name === 'encryptionKey' ? 32 : 12).toString('hex')]),
 );
@@ -37,6 +40,7 @@ const SECRET = Object.fromEntries(
 const scratch = scratchFolder();
 const spans = new InMemorySpanExporter();
 const hello = MessageContent.text('hello');
+const contentOf = (uri) => MessageContent.of({ ...hello, metadata: { [uri]: '## Body' }, extensions: [uri] });
 let ca, seen;
 
 beforeAll(async () => {
@@ -126,7 +130,7 @@ function credentialsFor(loginUrl) {
 const guarded = (card) => ({
   name: 'City',
   supportedInterfaces: card.supportedInterfaces,
-  capabilities: { streaming: true },
+  capabilities: { streaming: true, extensions: Object.values(A2atExtension) },
   securitySchemes: { bearerAuth: { httpAuthSecurityScheme: { scheme: 'bearer' } } },
   securityRequirements: [{ schemes: { bearerAuth: {} } }],
 });
@@ -140,20 +144,28 @@ async function callerOf(card, tls = {}) {
   const faults = { login: undefined, provider: false };
   const login = await closing(
     serve((received, response) =>
-      faults.login ? faults.login(response, echoOf(received.body)) : response.end(`{"token":"${SECRET.agentToken}"}`),
+      faults.login
+        ? faults.login(response, echoOf([received.url, received.body]))
+        : response.end(`{"token":"${SECRET.agentToken}"}`),
     ),
   );
   const applyAuth = ({ headers }) => {
     headers['X-Odd'] = SECRET.providerHeader;
     if (faults.provider) throw httpClientError();
   };
-  const { app, url } = await start({ agents: { ...credentialsFor(login.url), ...tls } }, [
+  const { app, url } = await start({ agents: { ...credentialsFor(`${login.url}/?k=${SECRET.loginQuery}`), ...tls } }, [
     { provide: AGENT_AUTH_PROVIDER, useValue: { applyAuth } },
   ]);
   const client = app.get(EngineClient);
   client.addAgentCards([guarded(card)]);
   async function callAndRun() {
     const code = await codeOf(client.sendTask('City', hello, { onEvent }));
+    await settled(client.sendAuthorization('City', contentOf(A2atExtension.authorization), { onEvent }));
+    const subscription = client.openNotification('City', contentOf(A2atExtension.notification), (_, received) =>
+      onEvent(received),
+    );
+    await Promise.all([subscription.acknowledgement, subscription.completion].map(settled));
+    await settled(cleanUpTasks(client));
     const { executionId } = await settled(app.get(WorkflowRunner).run({ workflow: oneStep('City'), onEvent }));
     expect(await readInspector(url, executionId)).toContain('data-kind="error"');
     return code;
@@ -176,9 +188,9 @@ describe('calls to agents', () => {
       }),
     );
     const { client, callAndRun, logins } = await callerOf(agent.card, await encryptedClientKey());
-    for (const ending of ['fail', 'reject', 'authRequired']) {
-      script = (task) => task[ending](echo());
-      expect(await callAndRun()).toMatch(/^(a2a|remote)\./);
+    for (const ending of ['fail', 'reject', 'authRequired', 'inputRequired']) {
+      script = (task) => (task.progress(echo()), task[ending](echo()));
+      expect(await callAndRun()).toMatch(/^(a2a|agent)\./);
     }
     refuses = true;
     expect(await callAndRun()).toBe('a2a.no');
@@ -186,6 +198,9 @@ describe('calls to agents', () => {
 
     expectReceived([agent.requests, logins()], 'plainValue', 'encryptedValue', 'agentToken', 'providerHeader');
     expect(seen.lines.filter((line) => /^PROTOCOL.*got \*\*\*/.test(line))).not.toEqual([]);
+    for (const channel of ['task', 'authorization', 'notification', 'cleanup']) {
+      expect(seen.lines).toContainEqual(expect.stringMatching(`^A2A_ERROR .*channel=${channel}.*got \\*`));
+    }
     expect(spans.getFinishedSpans()).not.toEqual([]);
     expect(leaks()).toEqual([]);
   });
@@ -323,6 +338,23 @@ it("callers' headers, claims and webhooks", async () => {
   expect(leaks()).toEqual([]);
 });
 
+it("a caller's header over gRPC, and the password of that port's key", async () => {
+  const { clientCertPath: certPath, clientKeyPath: keyPath, clientKeyPassword } = await encryptedClientKey();
+  const grpc = { enabled: true, host: '127.0.0.1', port: 0, certPath, keyPath, keyPassword: clientKeyPassword };
+  const providers = [Host, { provide: APP_GUARD, useClass: Guard }];
+  const wrong = { server: { grpc: { ...grpc, keyPassword: SECRET.serverKeyPassword } } };
+  expect(await codeOf(start(wrong, providers))).toBe('server.grpc_tls');
+
+  const { url } = await start({ server: { grpc } }, providers);
+  const applyAuth = ({ headers }) =>
+    void Object.assign(headers, { authorization: `Bearer ${SECRET.callerHeader}`, 'x-break': 'yes' });
+  const options = { cards: [url], preferredProtocol: 'GRPC', caCertsPath: ca.certPath };
+  const { app } = await start({ agents: options }, [{ provide: AGENT_AUTH_PROVIDER, useValue: { applyAuth } }]);
+  expect(await codeOf(app.get(EngineClient).sendTask('Host', hello))).toBe('a2a.internal_error');
+  expect(seen.lines).toContainEqual(expect.stringMatching(/^REQUEST_FAILED.*Cannot check/));
+  expect(leaks()).toEqual([]);
+});
+
 it("the model's key", async () => {
   const echo = `got ${SECRET.llmKey}`;
   const answers = [ScriptedLlm.httpError(401, echo), ScriptedLlm.refusal(echo), echo];
@@ -357,6 +389,7 @@ describe('a boot that fails', () => {
       'a missing space',
       () => ({ configFile: file('d.yaml', `a2at:\n  registry: { api-token:${SECRET.registryToken} }`) }),
     ],
+    ["a key in a card's URL", () => ({ agents: { cards: [`http://127.0.0.1/city?k=${SECRET.cardQuery}`] } })],
     ['a password in a URL', () => ({ orchestration: { url: `https://ops:${SECRET.account}@127.0.0.1` } })],
     [
       'a key for its password',

@@ -58,6 +58,12 @@ async function writeFaulty(response, frames, { repeat, ending, endAt, splits }) 
   else if (ending !== 'stall') response.end();
 }
 
+/** Only a torn event, or a clean end before the first event, may fail a call. The client outlasts every other fault. */
+function allowedEndings({ streams: [{ repeat, ending }] }) {
+  const errors = [repeat?.midEvent && 'remote.invalid_response', ending === 'clean end' && 'remote.no_response'];
+  return new RegExp(`^(${['right', ...errors.filter(Boolean)].join('|')})$`);
+}
+
 it(`gives the right result or a coded error on ${RUNS} faulty streams, sends nothing twice and leaves no socket`, async () => {
   const runs = fc.sample(plans, { numRuns: RUNS, seed: SEED }).map((plan, id) => ({ ...plan, id: `${id}`, sends: 0 }));
   const byContext = new Map();
@@ -80,7 +86,11 @@ it(`gives the right result or a coded error on ${RUNS} faulty streams, sends not
     const stored = run.hasEnded ? snapshotOf(run, 'COMPLETED') : task;
     response.end(JSON.stringify(wrap(params.id ? stored : { tasks: [stored] })));
   });
-  let sockets = 0;
+  let [sockets, answers] = [0, 0];
+  server.on('request', (_, response) => {
+    answers++;
+    response.on('close', () => answers--);
+  });
   server.on('connection', (socket) => {
     sockets++;
     socket.on('close', () => sockets--);
@@ -98,11 +108,14 @@ it(`gives the right result or a coded error on ${RUNS} faulty streams, sends not
         .catch((error) => error);
       const kind = A2atError.is(outcome) ? outcome.code : 'right';
       tally[kind] = (tally[kind] ?? 0) + 1;
+      expect({ id: run.id, kind }).toEqual({ id: run.id, kind: expect.stringMatching(allowedEndings(run)) });
       if (kind === 'right')
         expect({ id: run.id, ...outcome }).toMatchObject({ id: run.id, success: true, outputs: run.texts });
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, worker));
+  // Before the close, which would end a stalled stream that the client had forgotten.
+  await until(() => answers === 0);
   await client.close();
 
   expect(Object.keys(tally).sort()).toEqual(['remote.invalid_response', 'remote.no_response', 'right']);
