@@ -4,9 +4,11 @@ import { Test } from '@nestjs/testing';
 import { A2atContent, A2atExtension, A2atMessages, MessageContent } from '../../libs/content/src/public.js';
 import { LLM_PROVIDER } from '../../libs/nest/src/content/index.js';
 import { A2aAgent, A2atModule } from '../../libs/nest/src/public.js';
+import { scratchFolder } from '../support/scratch.js';
 import { AUTHORIZATION, COMPLAINT, INCIDENT, rejectionOf, SPN, SPN_SLOTS, useScriptedLlm } from './support/fixtures.js';
 
 const scripted = useScriptedLlm();
+const scratch = scratchFolder();
 const host = new A2atContent();
 const apps = [];
 afterEach(() => Promise.all(apps.splice(0).map((app) => app.close())));
@@ -162,5 +164,12 @@ describe('an agent that declares its scenario', () => {
     [{ templateUri: SPN, required: ['prot'] }, /prot/],
   ])('does not start with %j', async (accepts, message) => {
     expect((await rejectionOf(serve(accepts))).message).toMatch(message);
+  });
+
+  it('does not start with a template that only a model could read, unless it has one', async () => {
+    scratch.write('stacked/templates/ping/en-US/template.md', '## Task Object\n{{host}}\n{{port}}');
+    const content = { promptResourceLocalRootDir: `${scratch.root}/stacked` };
+    expect((await rejectionOf(serve('ping', content))).message).toMatch(/"Task Object" can be read in two ways/);
+    await serve('ping', { ...content, llm: (await scripted()).llm.options });
   });
 });

@@ -116,6 +116,22 @@ describe("a scenario of the user's", () => {
     }
   });
 
+  it.each([
+    ['Reset {{a}} in {{b}}.', { a: 'Main', b: 'Beijing' }],
+    ['From {{a}} to {{b}}', { a: 'Boston' }],
+    ['{{a}}\n- Port: {{b}}', { b: 'P-1' }],
+    ['Began: {{a}} {{b}} UTC', { a: '2026-03-02', b: '09:15' }],
+  ])('reads back %j', (body, slots) => {
+    const content = local(tree({ [`templates/${URI}/en-US/template.md`]: `## Task Object\n${body}` }));
+    expect(content.parseTaskPrompt(content.renderPrompt(URI, slots).promptText, URI).slots).toEqual(slots);
+  });
+
+  it('finds no wording inside a word, and takes a label without its space', () => {
+    const content = local(tree(scenario(URI, '## Task Object\nPort: {{port}} in {{seconds}}')));
+    expect(content.parseTaskPrompt('## Task Object\nPort: Main', URI).failure.code).toBe('llm_required');
+    expect(content.parseTaskPrompt('## Task Object\nPort:P-1 in 5', URI).slots).toEqual({ port: 'P-1', seconds: 5 });
+  });
+
   it('warns of a slot that its template would not send', () => {
     const logger = recordingLogger();
     local(tree(scenario(URI, '## Task Object\n{{port}}')), { logger }).renderPrompt(URI, { port: 'P-1', seconds: 5 });

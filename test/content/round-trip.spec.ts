@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { A2atContent, A2atMessages } from '../../libs/content/src/public.js';
+import { Template } from '../../libs/content/src/text/template.js';
 import {
   ABORT,
   CONTEXT,
@@ -161,6 +162,23 @@ describe.each(LANGUAGES)('parse(render(x)) = x in %s', (language) => {
       );
     },
   );
+});
+
+it('never reads a value into another slot, whatever the wording around them', () => {
+  const joined = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 3 }).map((some) => some.join(''));
+  const wording = fc.array(joined(' ', '\n', 'x', '- ', ':'), { minLength: 4, maxLength: 4 });
+  const value = joined(' ', '\n', 'x', 'y', '- ', ':', '\\').map(tidy);
+  const neverMisread = fc.property(
+    wording,
+    record({ a: value, b: value, c: value }),
+    ([one, two, three, four], given) => {
+      const template = new Template(`## A\n${one}{{a}}${two}{{b}}${three}{{c}}${four}`, { kind: 'task' });
+      const { slots, problem } = template.read(Template.sectionsOf(template.render(new Map(Object.entries(given)))));
+      if (slots) expect(Object.fromEntries(slots)).toEqual(given);
+      else expect(problem).toMatch(/two ways/);
+    },
+  );
+  fc.assert(neverMisread, { seed: 1453, numRuns: 2000 });
 });
 
 describe('escaping', () => {

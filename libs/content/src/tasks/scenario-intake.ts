@@ -56,6 +56,11 @@ export class ScenarioIntake {
   ) {
     const [own] = parts.prompts.translations(templateUri);
     if (!own) throw templateNotFound(templateUri, parts.settings.language);
+    const unreadable = parts.llm.isConfigured ? undefined : own.template.whyUnreadable;
+    if (unreadable) {
+      const fix = 'Give each section its own heading, and each slot a section or a label';
+      throw new A2ATError('llm_required', `Only an LLM can read a prompt of ${own.uri}: ${unreadable}. ${fix}`);
+    }
     const unknown = required.find((name) => !own.properties.has(parts.prompts.nameIn(own, name)));
     if (unknown) throw new NegotiationContentException('required', `names ${unknown}, which is no slot of ${own.uri}`);
     if (!isCount(maxRounds)) throw new NegotiationContentException('maxRounds', 'must be an integer from 1');

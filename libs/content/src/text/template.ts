@@ -1,4 +1,5 @@
-import { escapeHeadings, escapeLines, unescapeHeadings, unescapeLines } from './escaping.js';
+import { escapeHeadings, unescapeHeadings } from './escaping.js';
+import { fixedSection, PLACEHOLDER, readFixed, renderFixed, type FixedSection } from './fixed-section.js';
 import { protectFromCut, withoutGuidance } from './guidance.js';
 import { joinSections, spellingKey, splitSections, tidy, type Section } from './sections.js';
 
@@ -12,15 +13,6 @@ interface SlotSection {
   readonly tail: string;
 }
 
-/** Fixed text, with one slot between each two literals. */
-interface FixedSection {
-  readonly heading: string;
-  readonly literals: readonly string[];
-  /** With the spaces at line ends, which we drop and OpenAN sends. */
-  readonly untrimmed: readonly string[];
-  readonly slots: readonly string[];
-}
-
 type TemplateSection = SlotSection | FixedSection;
 
 export interface TemplateStyle {
@@ -32,7 +24,6 @@ export interface TemplateStyle {
 
 export type Reading = { readonly slots: Map<string, string>; readonly sameText: number } | { readonly problem: string };
 
-const PLACEHOLDER = /\{\{([^{}\n]+)\}\}/g;
 const SLOT_LINE = /^\{\{([^{}\n]+)\}\}[ \t\u3000]*([(（][^\n]*[)）])?[ \t\u3000]*(?:\n|$)/;
 const DESCRIPTION = /^<!--(.*?)-->/s;
 // These sections name the scenario. The wording of other fixed text differs between SDKs.
@@ -72,6 +63,12 @@ export class Template {
       .find((line) => line.includes('{{'));
   }
 
+  /** Why no prompt of this template could be read back, whatever its values. */
+  get whyUnreadable(): string | undefined {
+    const reading = this.read(sectionsOf(this.render(new Map(this.slotNames.map((name) => [name, '\ufffc'])))));
+    return 'problem' in reading ? reading.problem : undefined;
+  }
+
   /** Equal for translations of one template, whose slots then pair up in order. */
   get shape(): string {
     return this.sections.map((section) => slotsIn(section).length).join();
@@ -108,11 +105,8 @@ export class Template {
         else if (NAMING_HEADING.test(spellingKey(heading))) return { problem: `${name} names another scenario` };
         continue;
       }
-      const values =
-        'literals' in section
-          ? (readFixed(section, body) ?? readFixed({ ...section, literals: section.untrimmed }, body))
-          : [this.valueIn(section, body)];
-      if (!values) return { problem: `${name} does not follow the template's wording, or can be read in two ways` };
+      const values = 'literals' in section ? readFixed(section, body) : [this.valueIn(section, body)];
+      if (typeof values === 'string') return { problem: `${name} ${values}` };
       for (const [index, slot] of slotsIn(section).entries()) {
         const value = unescapeHeadings(values[index] ?? '');
         if ((slots.get(slot) ?? value) !== value) return { problem: `${slot} has two different values` };
@@ -144,52 +138,3 @@ export class Template {
 }
 
 const slotsIn = (section: TemplateSection) => ('slot' in section ? [section.slot] : section.slots);
-
-function fixedSection({ heading, body }: Section, knownSlots: ReadonlySet<string> | undefined): FixedSection {
-  const literals: string[] = [];
-  const slots: string[] = [];
-  let position = 0;
-  for (const { 0: placeholder, 1: name = '', index } of body.matchAll(PLACEHOLDER)) {
-    if (knownSlots && !knownSlots.has(name.trim())) continue;
-    literals.push(body.slice(position, index));
-    slots.push(name.trim());
-    position = index + placeholder.length;
-  }
-  const untrimmed = [...literals, body.slice(position)];
-  return { heading, literals: untrimmed.map((literal) => literal.replace(/[ \t]+\n/g, '\n')), untrimmed, slots };
-}
-
-/** Tells the lines that start like one of the section's own, such as `- Port:`. */
-function lineTestOf({ literals }: FixedSection): (line: string) => boolean {
-  const starts = literals.flatMap((literal) => literal.split('\n').slice(1)).map((line) => line.trimEnd());
-  return (line) => starts.some((start) => start && line.startsWith(start));
-}
-
-function renderFixed(section: FixedSection, valueOf: (slot: string) => string): string {
-  const isStructure = lineTestOf(section);
-  const values = section.slots.map((slot) => escapeLines(valueOf(slot), isStructure));
-  return section.literals.map((literal, index) => literal + (values[index] ?? '')).join('');
-}
-
-/** Undefined unless the literals fit in exactly one way: the first and the last place of each must agree. */
-function readFixed(section: FixedSection, body: string): string[] | undefined {
-  const [first = '', ...inner] = section.literals.map((literal) => literal.replace(/^[ \t]+|[ \t]+$/g, '') || literal);
-  const last = inner.pop() ?? '';
-  if (!body.startsWith(first) || !body.endsWith(last) || body.length < first.length + last.length) return undefined;
-  const middle = body.slice(first.length, body.length - last.length);
-
-  const values: string[] = [];
-  const places: number[] = [];
-  let position = 0;
-  for (const literal of inner) {
-    const place = middle.indexOf(literal, position);
-    if (place < 0) return undefined;
-    values.push(middle.slice(position, place));
-    places.push(place);
-    position = place + literal.length;
-  }
-  const isOnlyFit = inner.every((literal, i) => middle.slice(0, places[i + 1]).lastIndexOf(literal) === places[i]);
-  if (!isOnlyFit) return undefined;
-  const isStructure = lineTestOf(section);
-  return [...values, middle.slice(position)].map((value) => unescapeLines(value.trim(), isStructure));
-}
