@@ -12,6 +12,8 @@ import {
   LANGUAGES,
   recordingLogger,
   rejectionOf,
+  SPN,
+  SPN_SLOTS,
   todayUri,
   useScriptedLlm,
 } from './support/fixtures.js';
@@ -192,6 +194,30 @@ describe('overrides', () => {
     const sent = llm.requests[0].body.messages[3].content;
     expect([sent.startsWith('LOCAL "[schema]" [other]'), sent.includes('## Mine')]).toEqual([isLocal, isLocal]);
   });
+});
+
+describe('a bundled scenario overridden in one language', () => {
+  const chinese = new A2atContent({ language: 'zh-CN' }).renderPrompt(SPN, SPN_SLOTS).promptText;
+  const bundled = new A2atContent().getPrompt(SPN).content;
+
+  it.each([
+    ['reordered lines', 'templates', 'template.md', bundled.replace(/(- Private line.*)\n(.*)/, '$2\n$1')],
+    ['a further section', 'templates', 'template.md', `${bundled}\n## Note\n{{note}}`],
+    ['a stricter schema', 'slots', 'slot.json', '{"properties": {"line_name": {"pattern": "^L"}}}'],
+  ])('is not read through the bundled translation: %s', (_, kind, file, text) => {
+    const content = local(tree({ [`${kind}/${SPN}/en-US/${file}`]: text }));
+    for (const uri of [SPN, undefined]) expect(content.parseTaskPrompt(chinese, uri).failure.code).toBe('llm_required');
+  });
+});
+
+it("does not let a translation with no slot.json get round the scenario's schema", () => {
+  const content = local(
+    tree({
+      ...scenario(),
+      [`templates/${URI}/zh-CN/template.md`]: '## 类型\n复位\n\n## 对象\n{{端口}}\n\n## 等待\n{{秒}}',
+    }),
+  );
+  expect(content.parseTaskPrompt('## 类型\n复位\n\n## 对象\neth0\n\n## 等待\n99', URI).success).toBe(false);
 });
 
 describe('a negotiation template that would send no content', () => {

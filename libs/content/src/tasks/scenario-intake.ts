@@ -107,10 +107,7 @@ export class ScenarioIntake {
     }
 
     const errors = this.errorsIn(form);
-    if (errors.length === 0) {
-      const target = this.own.template.shape === form.template.template.shape ? this.own : form.template;
-      return { kind: 'ready', slots: this.parts.prompts.slotsOf(target, form.slots) };
-    }
+    if (errors.length === 0) return { kind: 'ready', slots: this.parts.prompts.slotsOf(this.own, form.slots) };
     const context = {
       id: asked?.context.id ?? randomUUID(),
       round: (asked?.context.round ?? 0) + 1,

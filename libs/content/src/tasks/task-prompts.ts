@@ -3,10 +3,12 @@ import { isRecord } from '../../../protocol/src/index.js';
 import { templateNotFound, type Catalog } from '../catalog/catalog.js';
 import type { AddressedFile } from '../catalog/resource-root.js';
 import {
+  addressOf,
   checkTemplateUri,
   extensionUriOf,
   isOfExtension,
   isScenarioCode,
+  isTemplateUri,
   NEGOTIATION_EXTENSION,
 } from '../catalog/template-uri.js';
 import {
@@ -18,7 +20,7 @@ import {
   type Failed,
   type SlotError,
 } from '../errors.js';
-import { languagesFrom, type Language } from '../language.js';
+import { LANGUAGES, languagesFrom, type Language } from '../language.js';
 import { MetadataContent } from '../metadata-content.js';
 import { MAX_TEXT_CHARS, type Section } from '../text/sections.js';
 import { Template } from '../text/template.js';
@@ -56,17 +58,18 @@ export class TaskPrompts {
     return template;
   }
 
-  /** The template in each language that has it, the configured one first. */
+  /** The template, in the configured language where it has that, and then its translation. */
   translations(wanted: string): TaskTemplate[] {
     if (!isScenarioCode(wanted)) checkTemplateUri(wanted);
     if (isOfExtension(wanted, NEGOTIATION_EXTENSION)) {
       throw new NegotiationContentException('templateUri', 'names a negotiation; use the negotiation methods');
     }
-    return languagesFrom(this.language).flatMap((language) => {
+    const templates = languagesFrom(this.language).flatMap((language) => {
       const found = this.catalog.find('templates', wanted, language, this.catalog.bySourceType);
       if (!found) return [];
-      return language === this.language ? this.load(found, language) : this.loadIfSound(found, language);
+      return language === this.language ? this.load(found, language) : unlessBroken(() => [this.load(found, language)]);
     });
+    return templates.filter((template) => template.isTranslationOf(templates[0] ?? template));
   }
 
   render(wanted: string, values: object, { allowMissing }: RenderOptions = {}): MetadataContent {
@@ -88,9 +91,7 @@ export class TaskPrompts {
   /** A slot's name in this template, given its name in any translation. */
   nameIn(target: TaskTemplate, name: string): string {
     if (target.properties.has(name)) return name;
-    const other = this.translations(target.uri).find(
-      ({ template }) => template.shape === target.template.shape && template.slotNames.includes(name),
-    );
+    const other = this.translations(target.uri).find(({ template }) => template.slotNames.includes(name));
     return target.template.slotNames[other?.template.slotNames.indexOf(name) ?? -1] ?? name;
   }
 
@@ -110,8 +111,8 @@ export class TaskPrompts {
     const rival = fits.find((fit) => fit.sameText === best.sameText && fit.candidate.uri !== best.candidate.uri);
     if (rival && wanted === undefined) return needsLlm(`it fits both ${best.candidate.uri} and ${rival.candidate.uri}`);
 
-    const { uri, language, template } = best.candidate;
-    const target = this.translations(uri).find((other) => other.template.shape === template.shape) ?? best.candidate;
+    const { uri, language } = best.candidate;
+    const [target = best.candidate] = this.translations(uri);
     const slots = this.slotsOf(target, best.slots);
     // Allowed values are in the text's own language, so its own schema judges them.
     const errors = best.candidate
@@ -121,13 +122,11 @@ export class TaskPrompts {
   }
 
   private everyTemplate(): TaskTemplate[] {
-    return languagesFrom(this.language).flatMap((language) =>
-      this.catalog
-        .templates(language, this.catalog.bySourceType)
-        .filter(({ path }) => !isOfExtension(path, NEGOTIATION_EXTENSION))
-        .filter((found) => found.address.version)
-        .flatMap((found) => this.loadIfSound(found, language)),
-    );
+    const { catalog } = this;
+    const uris = LANGUAGES.flatMap((language) => catalog.templates(language, catalog.bySourceType))
+      .map((found) => catalog.uriOf(found))
+      .filter((uri) => isTemplateUri(uri) && addressOf(uri).version && !isOfExtension(uri, NEGOTIATION_EXTENSION));
+    return [...new Set(uris)].flatMap((uri) => unlessBroken(() => this.translations(uri)));
   }
 
   private load(found: AddressedFile, language: Language): TaskTemplate {
@@ -139,15 +138,15 @@ export class TaskPrompts {
     this.loaded.set(found, template);
     return template;
   }
+}
 
-  // A broken file fails the calls that name it, and not those that only look past it.
-  private loadIfSound(found: AddressedFile, language: Language): TaskTemplate[] {
-    try {
-      return [this.load(found, language)];
-    } catch (error) {
-      if (error instanceof A2ATError) return [];
-      throw error;
-    }
+// A broken file fails the calls that name it, and not those that only look past it.
+function unlessBroken(load: () => TaskTemplate[]): TaskTemplate[] {
+  try {
+    return load();
+  } catch (error) {
+    if (error instanceof A2ATError) return [];
+    throw error;
   }
 }
 

@@ -1,6 +1,6 @@
 import { isRecord, messageOf, snapshot, type JsonObject, type JsonValue } from '../../../protocol/src/index.js';
 import type { Catalog } from '../catalog/catalog.js';
-import { resourceError, type AddressedFile } from '../catalog/resource-root.js';
+import { resourceError, type AddressedFile, type ResourceRoot } from '../catalog/resource-root.js';
 import { A2ATError, type SlotError } from '../errors.js';
 import type { Language } from '../language.js';
 import { allowsType, propertiesOf, requiredOf, schemaCheck, type JsonSchema } from '../schema-check.js';
@@ -18,6 +18,7 @@ export class TaskTemplate {
   readonly schema: JsonSchema;
   readonly properties: ReadonlyMap<string, JsonSchema>;
   readonly hasSlotFile: boolean;
+  private readonly schemaRoot: ResourceRoot;
 
   constructor(
     catalog: Catalog,
@@ -36,6 +37,17 @@ export class TaskTemplate {
     this.schema = isOwn ? written : schemaFor(this.template, written);
     this.properties = propertiesOf(this.schema);
     this.hasSlotFile = written !== undefined;
+    this.schemaRoot = isOwn ? slotFile.root : found.root;
+  }
+
+  /** True where the slots pair up in order. A bundled file knows nothing of a local one's order or rules. */
+  isTranslationOf(other: TaskTemplate): boolean {
+    return (
+      this.found.root === other.found.root &&
+      this.schemaRoot === other.schemaRoot &&
+      this.hasSlotFile === other.hasSlotFile &&
+      this.template.shape === other.template.shape
+    );
   }
 
   /** Each value as its slot's type, with blank ones left out. */
