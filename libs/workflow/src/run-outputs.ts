@@ -15,11 +15,12 @@ import {
 /** What a run's subtasks have produced, in each of the forms in which the host reads it. */
 export class RunOutputs {
   private readonly history: HistoryEntry[] = [];
-  /** Per step, by subtask index. A cancelled subtask leaves a hole. */
+  /** Per step until it is closed, by subtask index. A cancelled subtask leaves a hole. */
   private readonly recorded: (TaskExecutionResult[] | undefined)[];
   private readonly closed: (UpstreamResult | undefined)[];
   private readonly inputs: (WorkflowInput | undefined)[];
-  private readonly outputs: [string, StepOutputs][] = [];
+  /** By step name. With no prototype until the run ends, so that any name is an ordinary key. */
+  private readonly outputs = Object.create(null) as Record<string, StepOutputs>;
 
   constructor(
     private readonly workflow: Workflow,
@@ -67,7 +68,8 @@ export class RunOutputs {
     });
     const outputs = Object.freeze(Object.fromEntries(entries));
     this.closed[step] = Object.freeze({ stepName, taskResults });
-    this.outputs.push([stepName, outputs]);
+    this.outputs[stepName] = outputs;
+    this.recorded[step] = this.inputs[step] = undefined;
     return outputs;
   }
 
@@ -85,7 +87,8 @@ export class RunOutputs {
   }
 
   summary(): Pick<ExecutionResult, 'history' | 'stepOutputs'> {
-    return { history: Object.freeze(this.history), stepOutputs: Object.freeze(Object.fromEntries(this.outputs)) };
+    Object.setPrototypeOf(this.outputs, Object.prototype);
+    return { history: Object.freeze(this.history), stepOutputs: Object.freeze(this.outputs) };
   }
 
   private buildInput(step: number): WorkflowInput {

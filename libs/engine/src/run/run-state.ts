@@ -125,7 +125,9 @@ export class RunState {
       this.endWait(open);
       this.listener.onChange?.(open);
     }
-    for (const event of events) this.emit(event, at);
+    // Emptied as it goes: a wide fan-out's list reaches the old generation, and from there would keep its events alive.
+    events.reverse();
+    while (events.length > 0) this.emit(events.pop()!, at);
     if (this.closed || !this.scheduler.result || this.jobs.size > 0) return;
     this.closed = true;
     this.emit({ type: 'close', data: { executionId: this.spec.executionId } }, at);
