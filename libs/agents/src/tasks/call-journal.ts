@@ -9,6 +9,8 @@ export interface Checkpoint {
   /** True from just before a message goes out until the agent is known to have it. */
   readonly sending: boolean;
   readonly taskId?: string;
+  /** True if the sender had seen the agent answer without a task. */
+  readonly mayLeaveNoTask?: boolean;
   /** The agent's last answer, where that was a bare message, which cannot be asked for again. */
   readonly bareMessage?: Message;
   readonly rounds: readonly Round[];
@@ -27,6 +29,7 @@ export class CallJournal {
   /** Set once the journal has refused a checkpoint: the call is now another process's to finish. */
   refusal: { readonly error: unknown } | undefined;
   private readonly messageIds: string[] = [];
+  private last: Checkpoint | undefined;
   private written: Promise<void> = Promise.resolve();
 
   constructor(
@@ -34,7 +37,7 @@ export class CallJournal {
     private readonly onRefusal: () => void,
   ) {
     this.contextId = journal ? contextIdOf(journal.seed) : randomUUID();
-    this.recovered = journal?.recovered && checkpointOf(journal.recovered);
+    this.last = this.recovered = journal?.recovered && checkpointOf(journal.recovered);
   }
 
   get isKept(): boolean {
@@ -50,9 +53,10 @@ export class CallJournal {
   }
 
   /** Checkpoints are written in order. `flushed` tells when. */
-  record({ bareMessage, ...rest }: Checkpoint): void {
+  record(checkpoint: Checkpoint): void {
     const { journal } = this;
     if (!journal) return;
+    const { bareMessage, ...rest } = (this.last = { ...checkpoint, rounds: [...checkpoint.rounds] });
     const stored = { format: FORMAT, ...rest, bareMessage: bareMessage && Message.toJSON(bareMessage) };
     const json = snapshot<JsonObject>(stored, 'The checkpoint');
     this.written = this.written.then(() => journal.record(json));
@@ -60,6 +64,11 @@ export class CallJournal {
       this.refusal ??= { error };
       this.onRefusal();
     });
+  }
+
+  /** Writes the last checkpoint again, which the journal refuses if another process has the call by now. */
+  confirm(): void {
+    if (this.last) this.record(this.last);
   }
 
   flushed(): Promise<void> {

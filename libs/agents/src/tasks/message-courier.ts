@@ -1,6 +1,7 @@
 import { abortable, AbortScope, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, messageOf, type MessageContent } from '../../../protocol/src/index.js';
 import type { AgentLink, FrameListener } from '../agent-link.js';
+import type { AgentNetwork } from '../agent-network.js';
 import { hasCode, RemoteA2AError } from '../remote-error.js';
 import type { CallJournal } from './call-journal.js';
 import type { Round } from './negotiator.js';
@@ -30,6 +31,9 @@ const MAX_CHECKPOINT_RENEWALS = 2;
 const LOOKUP_MS = 1_000;
 const LOOKUP_PAUSE_MS = 100;
 const HISTORY_LENGTH = 1_000;
+
+/** By client, the agents that have answered a first message without a task. Their lists cannot show what never came. */
+const tasklessAgents = new WeakMap<AgentNetwork, Set<string>>();
 
 /** Gets each message of a call to the agent at most once, and cancels what a failed call leaves behind. */
 export class MessageCourier {
@@ -86,14 +90,14 @@ export class MessageCourier {
     this.request?.abort(new A2atError('net.closed', 'The call has ended'));
   }
 
-  /** Cancels the remote task. Where its id is not known yet the search goes on in the background. */
+  /** Cancels the remote task. Where its id is not known yet, a call with no journal searches in the background. */
   async abandon(): Promise<void> {
     const { link, view, journal } = this.parts;
     if (view.taskId === undefined && this.isUnanswered) {
       const isOnItsWay = () => this.isUnanswered && (!!this.request || performance.now() < this.searchUntil);
       const search = cancelUnnamed(link, journal.contextId, isOnItsWay).finally(() => this.hangUp());
-      // A recovered call's run is settled once this returns, and nobody would come back for the task.
-      return journal.recovered ? search : void link.network.track(search);
+      // Its run stores the outcome once this returns, and after a crash nobody would come back for the task.
+      return journal.isKept ? search : void link.network.track(search);
     }
     this.hangUp();
     if (view.taskId !== undefined && !view.hasEnded) await cancelQuietly(link, view.taskId);
@@ -103,13 +107,18 @@ export class MessageCourier {
     return this.parts.link.network.settings.recoveryWaitSeconds * 1000;
   }
 
+  private get mayLeaveNoTask(): boolean {
+    const { link, journal } = this.parts;
+    return journal.recovered?.mayLeaveNoTask ?? tasklessAgents.get(link.network)?.has(link.agent) ?? false;
+  }
+
   private async attempt(content: MessageContent, mayRenew: boolean, graceMs: number | undefined): Promise<void> {
     const { link, view, follower, journal, rounds, signal } = this.parts;
     const { taskId } = view;
     const message = { messageId: journal.messageId(rounds.length), contextId: journal.contextId, taskId, content };
     const recordedAt = performance.now();
     signal.throwIfAborted();
-    journal.record({ sending: true, taskId, rounds });
+    journal.record({ sending: true, taskId, mayLeaveNoTask: this.mayLeaveNoTask || undefined, rounds });
     if (journal.isKept) await abortable(journal.flushed(), signal);
 
     const beforeWrite = () => {
@@ -136,11 +145,12 @@ export class MessageCourier {
   }
 
   private acknowledge(): void {
-    const { view, journal, rounds, signal } = this.parts;
+    const { link, view, journal, rounds, signal } = this.parts;
     this.isUnanswered = false;
     this.wasAnswered = true;
-    if (signal.aborted) return;
     const bareMessage = view.isBareMessage ? view.message : undefined;
+    if (bareMessage) tasklessAgents.set(link.network, (tasklessAgents.get(link.network) ?? new Set()).add(link.agent));
+    if (signal.aborted) return;
     journal.record({ sending: false, taskId: view.taskId, bareMessage, rounds });
   }
 
@@ -182,7 +192,7 @@ export class MessageCourier {
       const task = await link.findTask(journal.contextId, signal);
       link.ids.remoteTaskId = task?.id;
       // An agent that has proposed without a task may answer without one too, and then lists nothing either way.
-      return task ? 'arrived' : rounds.length === 0 ? 'absent' : 'unknown';
+      return task ? 'arrived' : rounds.length === 0 && !this.mayLeaveNoTask ? 'absent' : 'unknown';
     }
     const task = await link.getTask(view.taskId, signal, HISTORY_LENGTH);
     view.awaitsMove = true;

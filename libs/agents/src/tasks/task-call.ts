@@ -82,7 +82,8 @@ export class TaskCall {
       return result;
     } catch (error) {
       events.mute();
-      // A checkpoint that is being refused decides whether the task is still ours to cancel.
+      // The failure may come of a freeze, so the journal decides whether the task is still ours to cancel.
+      if (!signal.aborted) journal.confirm();
       if (journal.isKept) await abortable(journal.flushed(), signal).catch(() => undefined);
       const isHandedOver = signal.aborted && abortErrorOf(signal).code === AbortCode.handover;
       if (isHandedOver || journal.refusal) courier.hangUp();
