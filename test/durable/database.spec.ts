@@ -100,6 +100,25 @@ describeWithPostgres('the shared database', () => {
     expect(renewals.flat()).not.toContain(true);
   });
 
+  it('takes nobody for dead as it starts, since an outage may just have ended', async () => {
+    const url = await newDatabase();
+    await (await open(url)).close();
+    await sql(url, `INSERT INTO a2at.replicas VALUES ('cut off', now() - interval '1 hour')`);
+    // The server must have been up for a lease, or that alone would spare the row.
+    await until(async () => (await sql(url, `SELECT WHERE pg_postmaster_start_time() < now() - interval '5 s'`))[0]);
+    await open(url, { leaseSeconds: 5 });
+    expect(await replicas(url)).toContain('cut off');
+    await until(async () => !(await replicas(url)).includes('cut off'));
+  });
+
+  it('limits idle transactions to a lease, and not by a start-up parameter, which PgBouncer refuses', async () => {
+    const database = await open(await newDatabase());
+    const ask = `SELECT setting, source FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout'`;
+    for (const pool of [database, database.dbosPool]) {
+      expect((await pool.query(ask)).rows).toEqual([{ setting: '2000', source: 'session' }]);
+    }
+  });
+
   it('gives its lease up when it closes', async () => {
     const url = await newDatabase();
     await (await open(url, { leaseSeconds: 600 })).close();

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
+import type { Client, ClientConfig, Pool, PoolClient, PoolConfig } from 'pg';
 import { storeSection } from '../../../config/src/sections/store.js';
 import { withDefaults, type OptionsOf } from '../../../config/src/setting.js';
 import { defaultLogger, loadOptionalPeer, type A2atLogger } from '../../../platform/src/index.js';
@@ -55,14 +55,19 @@ export class Database implements Queryable {
       fallback_application_name: 'nestjs-a2at',
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       query_timeout: QUERY_TIMEOUT_MS,
-      // The locks of a frozen replica must not outlast its lease.
-      idle_in_transaction_session_timeout: leaseMs,
       keepAlive: true,
+    };
+    const working: PoolConfig = {
+      ...config,
+      max: poolSize,
+      // The locks of a frozen replica must not outlast its lease. PgBouncer refuses this as a start-up parameter.
+      verify: (client, done) =>
+        void client.query(`SET idle_in_transaction_session_timeout = ${leaseMs}`).then(() => done(), done),
     };
     const watchful = { ...config, connectionTimeoutMillis: leaseMs, query_timeout: leaseMs };
     const database = new Database(
-      ignoringErrorEvents(new pg.Pool({ ...config, max: poolSize })),
-      ignoringErrorEvents(new pg.Pool({ ...config, max: poolSize })),
+      ignoringErrorEvents(new pg.Pool(working)),
+      ignoringErrorEvents(new pg.Pool(working)),
       ignoringErrorEvents(new pg.Pool({ ...watchful, max: 1 })),
       () => new pg.Client(watchful),
       leaseMs,

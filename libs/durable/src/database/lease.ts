@@ -23,7 +23,8 @@ export class ReplicaLease {
   /** On this process's monotonic clock, which goes on while the process is frozen. */
   private heldFrom = 0;
   private heldUntil = 0;
-  private lastFailure = -Infinity;
+  /** Since when the database is known to have been reachable. */
+  private reachableFrom = 0;
   private isFailing = false;
 
   constructor(
@@ -72,7 +73,7 @@ export class ReplicaLease {
     } catch (error) {
       if (!this.isFailing) log(this.logger, 'warn', 'STORE_UNAVAILABLE', { reason: messageOf(causesOf(error).at(-1)) });
       this.isFailing = true;
-      this.lastFailure = performance.now();
+      this.reachableFrom = performance.now();
       return;
     }
     if (this.isFailing) log(this.logger, 'info', 'STORE_AVAILABLE');
@@ -97,14 +98,11 @@ export class ReplicaLease {
     );
     if (renewed.rowCount === 0)
       await this.connection.query('INSERT INTO a2at.replicas VALUES ($1, now() + $2::interval)', values);
-    if (performance.now() >= this.heldUntil) {
-      // A gap may have been the database's, as when it stalls without refusing.
-      if (this.heldUntil > 0) this.lastFailure = performance.now();
-      this.heldFrom = performance.now();
-    }
+    // A gap, or the time before the start, may have been an outage that this replica never saw.
+    if (performance.now() >= this.heldUntil) this.heldFrom = this.reachableFrom = performance.now();
     this.heldUntil = startedAt + this.durationMs;
     // An outage lets every lease run out, so after one the others get a whole lease to come back.
-    if (startedAt - this.lastFailure >= this.durationMs) {
+    if (startedAt - this.reachableFrom >= this.durationMs) {
       await this.connection.query(
         `DELETE FROM a2at.replicas
          WHERE id <> $1 AND expires_at < now() AND pg_postmaster_start_time() < now() - $2::interval`,
