@@ -1,5 +1,7 @@
+import { randomBytes } from 'node:crypto';
+import { Inject } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
-import { A2atModule, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
+import { A2aAgent, A2atModule, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
 import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
 import { gate, until } from '../workflows/spec-support/until.js';
 import { flow, local } from '../workflows/spec-support/workflows.js';
@@ -20,11 +22,11 @@ describeWithPostgres('an app on the store', () => {
     }
   }
 
-  async function boot(store) {
+  async function boot(store, ...providers) {
     const imports = [
       A2atModule.forRoot({ configFile: false, ignoreEnv: true, store, server: { shutdownGraceSeconds: 0 } }),
     ];
-    const module = await Test.createTestingModule({ imports, providers: [Decisions] }).compile();
+    const module = await Test.createTestingModule({ imports, providers: [Decisions, ...providers] }).compile();
     const app = module.createNestApplication({ logger: false });
     await app.init();
     closables.push(app);
@@ -116,6 +118,41 @@ describeWithPostgres('an app on the store', () => {
     ]);
     expect(await workflows.find('ended')).toBeUndefined();
     expect((await workflows.run({ workflow: flow(local('a')), runId: 'ended' })).executionId).not.toBe(executionId);
+  });
+
+  it('keeps an ended run past the retention while its task may yet call for it', async () => {
+    const [url, ran, finish] = [await newDatabase(), gate(), gate()];
+    @A2aAgent({ card: { name: 'Host', description: 'Goes on after its run', version: '1.0.0' } })
+    class Host {
+      constructor(@Inject(WorkflowRunner) private readonly workflows) {}
+
+      async handle(task) {
+        ran.open(await this.workflows.run({ task, workflow: flow(local('a')) }));
+        return finish.opened;
+      }
+    }
+    const { app, workflows } = await boot({ url, retentionSeconds: 1 }, Host);
+    await app.listen(0, '127.0.0.1');
+    const answered = fetch(`${await app.getUrl()}/a2a/json/message:send`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', 'a2a-version': '1.0' },
+      body: JSON.stringify({ message: { messageId: 'm', role: 'ROLE_USER', parts: [{ text: 'go' }] } }),
+    });
+    const { executionId } = await ran.opened;
+    await until(async () => (await sql(url, 'SELECT FROM a2at.runs WHERE ended_at IS NOT NULL')).length === 1);
+    await workflows.run({ workflow: flow(local('a')), runId: 'later' });
+    await until(async () => !(await workflows.find('later')));
+    expect(await workflows.find(executionId)).toBeDefined();
+    finish.open('done');
+    await (await answered).json();
+    await until(async () => !(await workflows.find(executionId)));
+  });
+
+  it('takes a caller whose id is longer than an index entry can be', async () => {
+    const { workflows } = await boot({ url: await newDatabase() });
+    const caller = { id: randomBytes(4000).toString('hex'), claims: {} };
+    await workflows.run({ workflow: flow(local('a')), runId: 'run', caller });
+    expect(await workflows.find('run', { caller })).toBeDefined();
   });
 
   it('keeps a suspended run through restarts, and tells its follower of the handover', async () => {

@@ -60,23 +60,30 @@ describe('a wrong control point stops the boot by name', () => {
 });
 
 describe('closing the app', () => {
-  it('lets a run end within the grace period', async () => {
+  it("lets a run end within the grace period, before the app's providers are destroyed", async () => {
     let finish;
     @WorkflowControlPoint()
     class Slow {
+      database = 'open';
+
       onSelfTask() {
-        return new Promise((resolve) => (finish = () => resolve(TaskResult.success(['late']))));
+        return new Promise((resolve) => (finish = () => resolve(TaskResult.success([this.database]))));
+      }
+
+      onModuleDestroy() {
+        this.database = 'closed';
       }
     }
     const { app } = await boot({}, { providers: [Slow] });
-    const { result } = app
-      .get(WorkflowRunner)
-      .start({ workflow: { steps: [{ name: 'a', type: 'SelfLoop', subtasks: [{}] }] } });
+    const runner = app.get(WorkflowRunner);
+    const { result } = runner.start({ workflow: { steps: [{ name: 'a', type: 'SelfLoop', subtasks: [{}] }] } });
     await until(() => finish);
     const closed = app.close();
-    setTimeout(finish, 50);
+    const isRefused = (error) => error.code === 'workflow.closed';
+    await until(() => runner.run({ workflow: { steps: [{ name: 'empty' }] } }).then(() => false, isRefused));
+    finish();
     await closed;
-    expect((await result).success).toBe(true);
+    expect((await result).history).toMatchObject([{ outputs: ['open'] }]);
   });
 
   it('cancels the remote task of a run that outlasts it, and leaves no connection', async () => {

@@ -1,8 +1,9 @@
 import { InMemoryTaskStore } from '@a2a-js/sdk/server';
-import { Injectable } from '@nestjs/common';
+import { Injectable, Scope } from '@nestjs/common';
 import { jest } from '@jest/globals';
 import {
   A2aAgent,
+  A2atModule,
   AGENT_AUTH_PROVIDER,
   AGENT_TLS_POLICY,
   EngineClient,
@@ -16,7 +17,7 @@ import {
 } from '../../libs/nest/src/public.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import { ScriptedAgent, ScriptedOrchestrationCenter } from '../../libs/testing/src/public.js';
-import { boot, closing, featureModule, oneStep } from './spec-support/boot.js';
+import { boot, closing, featureModule, ISOLATED, oneStep } from './spec-support/boot.js';
 
 const hello = MessageContent.text('hello');
 const account = { username: 'ops', password: 'secret' };
@@ -114,4 +115,43 @@ it('overrideProvider puts a stand-in in the place of an injectable', async () =>
   const { url } = await boot({}, { providers: [Host], customise });
   const client = await closing(new EngineClient({ cards: [url] }));
   expect((await client.sendTask('Host', MessageContent.text('run'))).outputs).toEqual([{ faked: true }]);
+});
+
+it("the agents' TLS settings do not reach a center", async () => {
+  const center = await closing(ScriptedOrchestrationCenter.start({ workflows, account, tls: await ca.issue() }));
+  const agents = { caCertsPath: ca.certPath, sslVerify: false };
+  const { app } = await boot({ agents, orchestration: { url: center.url, ...account } });
+  await expect(app.get(OrchestrationClient).load('one-step')).rejects.toThrow(/certificate/i);
+  expect(center.requests).toEqual([]);
+});
+
+describe('a wrong override is named', () => {
+  const signer = (provide) => featureModule({ provide, useValue: { applyAuth() {}, headers: () => ({}) } });
+  const orchestration = { url: 'http://127.0.0.1:1' };
+
+  it.each([
+    [[signer(AGENT_AUTH_PROVIDER), signer(AGENT_AUTH_PROVIDER)], /AGENT_AUTH_PROVIDER.* FeatureModule and FeatureModule/],
+    [[1, 2].map(() => slowly(ORCHESTRATION_TLS_POLICY, TlsPolicy.strict)), /ORCHESTRATION_TLS_POLICY.*keep one/],
+    [[signer(AGENT_TLS_POLICY)], /AGENT_TLS_POLICY must be a TlsPolicy/],
+    [[signer(TASK_STORE)], /TASK_STORE must be a TaskStore/],
+    [[A2atModule.forRoot(ISOLATED)], /forRoot once/],
+  ])('at boot: case %#', async (imports, message) => {
+    await expect(boot({ orchestration }, { imports, providers: [Host] })).rejects.toThrow(message);
+  });
+
+  it.each([
+    [{ useValue: () => undefined }, 'must be an AuthProvider'],
+    [{ useFactory: () => ({ applyAuth() {} }), scope: Scope.REQUEST }, 'must be a singleton'],
+  ])('at first use, where it is looked up then: case %#', async (provider, message) => {
+    const agent = await closing(ScriptedAgent.start({ name: 'City' }));
+    const providers = [{ provide: AGENT_AUTH_PROVIDER, ...provider }];
+    const { app } = await boot({ agents: { cards: [agent.url] } }, { providers });
+    await expect(app.get(EngineClient).sendTask('City', hello)).rejects.toThrow(message);
+    expect(agent.messages).toEqual([]);
+  });
+
+  it('but one provider in two modules is none, nor a factory that gives nothing', async () => {
+    const provider = { provide: AGENT_TLS_POLICY, useFactory: () => undefined };
+    await expect(boot({}, { imports: [featureModule(provider), featureModule(provider)] })).resolves.toBeDefined();
+  });
 });

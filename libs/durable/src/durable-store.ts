@@ -24,7 +24,8 @@ export class DurableStore {
     const { url, logger = defaultLogger } = options;
     const { retentionSeconds } = withDefaults(storeSection, options);
     const cancelRuns = (taskId: string) => this.runs.cancelRunsOf(taskId);
-    this.runs = new DurableDriver({ database, url, retentionSeconds, logger });
+    const resumableTaskIds = () => this.tasks.resumableIds();
+    this.runs = new DurableDriver({ database, url, retentionSeconds, resumableTaskIds, logger });
     this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns });
     this.negotiations = new PostgresNegotiationStore({ database, retentionSeconds });
   }

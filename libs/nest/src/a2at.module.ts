@@ -16,6 +16,7 @@ import { InspectorModule } from './inspector/inspector.module.js';
 import type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
 import { OpenClients } from './open-clients.js';
 import { RunReporting } from './reporting/index.js';
+import { RunDrainModule } from './run-drain.module.js';
 import { AgentServerModule } from './server/index.js';
 import { settingsProviders } from './settings.providers.js';
 import { A2AT_LOGGER, A2AT_OPTIONS, A2AT_SETTINGS } from './tokens.js';
@@ -47,7 +48,7 @@ function moduleWith(options: Provider[], imports: ModuleMetadata['imports'] = []
   return {
     module: A2atModule,
     global: true,
-    imports: [DiscoveryModule, AgentServerModule, InspectorModule, ...imports],
+    imports: [DiscoveryModule, AgentServerModule, RunDrainModule, InspectorModule, ...imports],
     providers: [
       ...options,
       ...settingsProviders,

@@ -1,5 +1,7 @@
 import { Inject, Injectable, type InjectionToken } from '@nestjs/common';
 import { DiscoveryService, ModuleRef } from '@nestjs/core';
+import { A2atError } from '../../protocol/src/index.js';
+import { OVERRIDE_SHAPES } from './tokens.js';
 
 type Wrapper = ReturnType<DiscoveryService['getProviders']>[number];
 
@@ -33,8 +35,19 @@ export class AppProviders {
   }
 
   /** The app's value for an override token, or undefined where it gives none. */
-  async override<T>(token: InjectionToken): Promise<T | undefined> {
-    return this.withToken<T>(token)[0]?.instance();
+  async override<T>(token: symbol): Promise<T | undefined> {
+    const value = await this.only<T>(token)?.instance();
+    return value == null ? undefined : checked(token, value);
+  }
+
+  /** Like `override`, for a value that is made at first use, so that it may itself inject our clients. */
+  lateOverride<T>(token: symbol): (() => Promise<T>) | undefined {
+    const provider = this.only<T>(token);
+    if (!provider) return undefined;
+    return async () => {
+      if (!provider.isSingleton()) throw invalid(token, 'must be a singleton, since a call may outlive its request');
+      return checked(token, await provider.instance());
+    };
   }
 
   /**
@@ -55,6 +68,26 @@ export class AppProviders {
   hasProviderNamed(name: string): boolean {
     return this.discovery.getProviders().some((wrapper) => wrapper.name === name);
   }
+
+  /** Which of two providers counted would depend on the order of imports. */
+  private only<T>(token: symbol): FoundProvider<T> | undefined {
+    const wrappers = this.discovery.getProviders().filter((wrapper) => wrapper.token === token);
+    if (new Set(wrappers.map((wrapper): unknown => wrapper.metatype ?? wrapper.instance)).size > 1) {
+      throw invalid(token, `has different providers in ${wrappers.map(({ host }) => host?.name).join(' and ')}; keep one`);
+    }
+    return wrappers[0] && found<T>(wrappers[0]);
+  }
+}
+
+/** The compiler does not check what is provided under a token. */
+function checked<T>(token: symbol, value: T): T {
+  const shape = OVERRIDE_SHAPES.get(token);
+  if (!shape || typeof (value as Record<string, unknown> | undefined)?.[shape.method] === 'function') return value;
+  throw invalid(token, `must be ${shape.name}`);
+}
+
+function invalid(token: symbol, problem: string): A2atError {
+  return new A2atError('config.invalid', `${token.description?.replace('nestjs-a2at.', '')} ${problem}`);
 }
 
 function found<T>(wrapper: Wrapper): FoundProvider<T> {

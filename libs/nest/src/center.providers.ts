@@ -3,7 +3,7 @@ import { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from '.
 import type { Settings } from '../../config/src/index.js';
 import type { HttpAuthProvider, TlsPolicy } from '../../net/src/index.js';
 import type { A2atLogger } from '../../platform/src/index.js';
-import { AppProviders, type FoundProvider } from './app-providers.js';
+import { AppProviders } from './app-providers.js';
 import { OpenClients } from './open-clients.js';
 import { A2AT_LOGGER, A2AT_SETTINGS, ORCHESTRATION_HTTP_AUTH_PROVIDER, ORCHESTRATION_TLS_POLICY } from './tokens.js';
 import { unconfigured } from './unconfigured.js';
@@ -41,18 +41,17 @@ async function orchestrationClient(
 ) {
   const { url, username } = orchestration;
   if (!url) return unconfigured(OrchestrationClient, 'a2at.orchestration.url');
-  const [own] = app.withToken<HttpAuthProvider>(ORCHESTRATION_HTTP_AUTH_PROVIDER);
+  const own = app.lateOverride<HttpAuthProvider>(ORCHESTRATION_HTTP_AUTH_PROVIDER);
   const authProvider = own ? lookedUpAtFirstUse(own) : username ? account : undefined;
   const tlsPolicy = await app.override<TlsPolicy>(ORCHESTRATION_TLS_POLICY);
   return open.keep(new OrchestrationClient({ ...orchestration, url, authProvider, tlsPolicy, logger }));
 }
 
-/** So that the app's provider may itself inject our clients. */
-function lookedUpAtFirstUse(found: FoundProvider<HttpAuthProvider>): HttpAuthProvider {
+function lookedUpAtFirstUse(lookUp: () => Promise<HttpAuthProvider>): HttpAuthProvider {
   let provider: HttpAuthProvider | undefined;
   return {
     async headers(...call) {
-      provider = await found.instance();
+      provider = await lookUp();
       return provider.headers(...call);
     },
     onUnauthorized: (...call) => provider?.onUnauthorized?.(...call) ?? false,

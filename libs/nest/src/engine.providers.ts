@@ -34,12 +34,11 @@ async function engineClient(
   app: AppProviders,
   registry: RegistryClient,
 ) {
-  const [own] = app.withToken<AuthProvider>(AGENT_AUTH_PROVIDER);
+  const own = app.lateOverride<AuthProvider>(AGENT_AUTH_PROVIDER);
   const client = new EngineClient({
     ...settings.agents,
     cardSource: ifUsable(registry),
-    // Looked up at first use, so that the app's provider may itself inject our clients.
-    authProvider: own && { applyAuth: async (request: AuthRequest) => (await own.instance()).applyAuth(request) },
+    authProvider: own && { applyAuth: async (request: AuthRequest) => (await own()).applyAuth(request) },
     tlsPolicy: await app.override<TlsPolicy>(AGENT_TLS_POLICY),
     protocolLog: settings.protocolLog,
     logger,

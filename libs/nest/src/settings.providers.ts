@@ -2,6 +2,7 @@ import type { Provider } from '@nestjs/common';
 import type { ConfigService } from '@nestjs/config';
 import { loadSettings, type Settings } from '../../config/src/index.js';
 import type { A2atLogger } from '../../platform/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
 import { AppProviders } from './app-providers.js';
 import type { A2atModuleOptions } from './module-options.js';
 import { nestLogger } from './nest-logger.js';
@@ -18,6 +19,9 @@ async function settingsOf(
   app: AppProviders,
   logger: A2atLogger,
 ): Promise<Settings> {
+  if (app.withToken(A2AT_OPTIONS).length > 1) {
+    throw new A2atError('config.invalid', 'Call A2atModule.forRoot once; every module can inject what it provides');
+  }
   const { configFile, ignoreEnv, ...options } = given ?? {};
   // First, because ConfigModule also loads .env files into the environment.
   const appConfig = await configServiceNamespace(app);

@@ -28,6 +28,8 @@ export interface DurableDriverOptions {
   readonly database: Database;
   readonly url: string;
   readonly retentionSeconds: number;
+  /** The tasks whose handler may be called again. It must then find its runs, so they outlast the retention. */
+  readonly resumableTaskIds?: () => Promise<string[]>;
   readonly logger: A2atLogger;
 }
 
@@ -144,13 +146,10 @@ export class DurableDriver implements RunDriver {
   private runtime(): Promise<Launched> {
     if (!this.launched && this.accepting.signal.aborted) return Promise.reject(runnerClosed());
     return (this.launched ??= this.appContext(async () => {
-      const { database, url, retentionSeconds, logger } = this.options;
+      const { database, url, logger } = this.options;
       const dbos = await DbosRuntime.launch({ url, database, logger, execute: (id) => this.execute(id) });
       this.logs.start();
-      return {
-        dbos,
-        upkeep: new RunUpkeep({ database, dbos, table: this.table, owned: this.owned, retentionSeconds, logger }),
-      };
+      return { dbos, upkeep: new RunUpkeep({ ...this.options, dbos, table: this.table, owned: this.owned }) };
     }));
   }
 

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { RunSpec } from '../../../engine/src/index.js';
 import { traceHeaders } from '../../../platform/src/index.js';
 import type { Caller, JsonValue } from '../../../protocol/src/index.js';
@@ -47,7 +48,7 @@ export interface LogCursor {
   readonly position: number;
 }
 
-const scopeOf = ({ tenant = '', id }: Caller) => JSON.stringify([tenant, id]);
+const scopeOf = ({ tenant = '', id }: Caller) => hash('sha256', JSON.stringify([tenant, id]), 'base64url');
 
 /** Every statement about runs. It reads two of DBOS's tables and writes to neither. */
 export class RunTable {
@@ -200,12 +201,14 @@ export class RunTable {
   }
 
   /** Hides a page of the runs that ended before the retention, frees their run ids, and returns their execution ids. */
-  async expire(retentionSeconds: number): Promise<string[]> {
+  async expire(retentionSeconds: number, exceptOfTasks: readonly string[]): Promise<string[]> {
     const { rows } = await this.database.query<{ execution_id: string }>(
       `UPDATE a2at.runs SET run_id = NULL WHERE execution_id IN (
-         SELECT execution_id FROM a2at.runs WHERE ended_at < now() - $1 * interval '1 s' LIMIT $2 FOR UPDATE SKIP LOCKED
+         SELECT execution_id FROM a2at.runs
+         WHERE ended_at < now() - $1 * interval '1 s' AND (task_id IS NULL OR task_id <> ALL($3))
+         LIMIT $2 FOR UPDATE SKIP LOCKED
        ) RETURNING execution_id`,
-      [retentionSeconds, PAGE],
+      [retentionSeconds, PAGE, exceptOfTasks],
     );
     return rows.map((row) => row.execution_id);
   }

@@ -10,6 +10,7 @@ export interface RunUpkeepParts {
   readonly table: RunTable;
   readonly owned: ReadonlyMap<string, OwnedRun>;
   readonly retentionSeconds: number;
+  readonly resumableTaskIds?: () => Promise<string[]>;
   readonly logger: A2atLogger;
 }
 
@@ -82,8 +83,8 @@ export class RunUpkeep {
   }
 
   private async deleteExpired(): Promise<void> {
-    const { table, dbos, retentionSeconds } = this.parts;
-    const expired = await table.expire(retentionSeconds);
+    const { table, dbos, retentionSeconds, resumableTaskIds } = this.parts;
+    const expired = await table.expire(retentionSeconds, (await resumableTaskIds?.()) ?? []);
     if (expired.length === 0) return;
     await dbos.delete(expired);
     await table.delete(expired);

@@ -149,6 +149,7 @@ describeWithPostgres('two replicas of an agent', () => {
     const resumed = [];
     const [a, b] = [await replica(first), await replica((task) => (resumed.push(task), 'from b'), watchful)];
     const claims = { role: 'operator', accessToken: 's3cr3t', raw: 'eyJhbGci.eyJzM2NyM3Q.s3cr3t' };
+    Object.assign(claims, { sessionId: 's3cr3t', credentials: ['s3cr3t'], login: { private_key: 's3cr3t' } });
     const call = { caller: { id: 'carol', tenant: 'north', claims } };
     const { id } = await a.as(call).start({ messageId: 'm', text: 'diagnose' });
     await first.marked;

@@ -28,4 +28,10 @@ export class PostgresTaskStorage implements TaskStorage {
     const { database, retentionSeconds, cancelRuns } = this.options;
     return new PostgresTasks(host, { database, retentionSeconds, cancelRuns }, () => this.names.delete(host.name));
   }
+
+  /** The tasks, of any agent, that a durable run backs. */
+  async resumableIds(): Promise<string[]> {
+    const text = 'SELECT id FROM a2at.tasks WHERE resumption IS NOT NULL';
+    return (await this.options.database.query<{ id: string }>(text)).rows.map(({ id }) => id);
+  }
 }

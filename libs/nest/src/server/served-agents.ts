@@ -75,7 +75,7 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     this.idle = new IdleConnections(this.adapter.getHttpServer());
     this.publicCards.mounts = mounts;
     // Live tasks need the app's providers during their grace. Nest destroys first the module nearest to the root.
-    if (controller?.host) controller.host.distance = -1;
+    if (controller?.host) controller.host.distance = -2;
   }
 
   async onApplicationBootstrap(): Promise<void> {
