@@ -1,9 +1,4 @@
-import {
-  Inject,
-  Injectable,
-  type OnApplicationBootstrap,
-  type OnApplicationShutdown,
-} from '@nestjs/common';
+import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { cleanUpTasks, EngineClient } from '../../agents/src/index.js';
 import type { Settings } from '../../config/src/index.js';
 import type { DurableStore } from '../../durable/src/index.js';
