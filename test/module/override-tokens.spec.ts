@@ -130,7 +130,10 @@ describe('a wrong override is named', () => {
   const orchestration = { url: 'http://127.0.0.1:1' };
 
   it.each([
-    [[signer(AGENT_AUTH_PROVIDER), signer(AGENT_AUTH_PROVIDER)], /AGENT_AUTH_PROVIDER.* FeatureModule and FeatureModule/],
+    [
+      [signer(AGENT_AUTH_PROVIDER), signer(AGENT_AUTH_PROVIDER)],
+      /AGENT_AUTH_PROVIDER.* FeatureModule and FeatureModule/,
+    ],
     [[1, 2].map(() => slowly(ORCHESTRATION_TLS_POLICY, TlsPolicy.strict)), /ORCHESTRATION_TLS_POLICY.*keep one/],
     [[signer(AGENT_TLS_POLICY)], /AGENT_TLS_POLICY must be a TlsPolicy/],
     [[signer(TASK_STORE)], /TASK_STORE must be a TaskStore/],

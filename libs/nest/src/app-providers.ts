@@ -73,7 +73,10 @@ export class AppProviders {
   private only<T>(token: symbol): FoundProvider<T> | undefined {
     const wrappers = this.discovery.getProviders().filter((wrapper) => wrapper.token === token);
     if (new Set(wrappers.map((wrapper): unknown => wrapper.metatype ?? wrapper.instance)).size > 1) {
-      throw invalid(token, `has different providers in ${wrappers.map(({ host }) => host?.name).join(' and ')}; keep one`);
+      throw invalid(
+        token,
+        `has different providers in ${wrappers.map(({ host }) => host?.name).join(' and ')}; keep one`,
+      );
     }
     return wrappers[0] && found<T>(wrappers[0]);
   }
