@@ -271,6 +271,24 @@ describe('validating', () => {
     expect(llm.requests).toHaveLength(answers.length);
   });
 
+  it('keeps a null only where the schema allows one', async () => {
+    const nullable = { anyOf: [{ type: 'string' }, { type: 'null' }] };
+    const schema = {
+      $defs: { site: { properties: { rack: nullable, row: { type: 'string' } }, required: ['rack'] } },
+      properties: { port: nullable, sites: { items: { $ref: '#/$defs/site' } } },
+      required: ['port'],
+    };
+    const { content } = await scripted([verdict({ params: { port: null, sites: [{ rack: null, row: null }] } })]);
+    const { data } = await content.validateAndFillingProposeData(text, schema, PROPOSE, CONTEXT);
+    expect(data).toEqual({ ...CONTEXT, port: null, sites: [{ rack: null }] });
+  });
+
+  it('asks again where the answer leaves out the type', async () => {
+    const { content, llm } = await scripted([verdict({ negotiation_type: undefined }), verdict()]);
+    await content.validateAndFillingProposeData(text, SCHEMA, PROPOSE, CONTEXT);
+    expect(llm.requests).toHaveLength(2);
+  });
+
   it.each([
     ['Propose', PROPOSE, { items }],
     ['Accept', ENDING, { conclusion: 'ACCEPT', items }],
@@ -334,6 +352,23 @@ describe('reading and replying', () => {
     const reject = A2atMessages.negotiationOf(offline.replyTo(inDialect('current'), { conclusion: 'REJECT', items }));
     const forged = negotiationContent({ ...reject, context: { ...reject.context, performative: 'ACCEPT' } });
     expect(offline.parseNegotiation(forged).failure.code).toBe('negotiation_invalid_input');
+  });
+
+  it.each([
+    [{ [A2atExtension.negotiation]: 'Which port?' }, /negotiationContext is missing/],
+    [{ [A2atExtension.negotiation]: { negotiationId: 'n-1' } }, /Negotiation-T\/NL/],
+  ])("reports a peer's unreadable metadata, and does not throw (case %#)", (metadata, reason) => {
+    expect(offline.parseNegotiation(MessageContent.of({ parts: [{ text: 'x' }], metadata })).failure).toMatchObject({
+      code: 'negotiation_invalid_input',
+      message: expect.stringMatching(reason),
+    });
+  });
+
+  it('names the argument where it gets no message', () => {
+    for (const given of [propose(), propose().buildMetadataContent(), null]) {
+      expect(thrownBy(() => offline.parseNegotiation(given)).field).toBe('message');
+      expect(thrownBy(() => offline.replyTo(given, { conclusion: 'ACCEPT', items })).field).toBe('message');
+    }
   });
 
   it.each([

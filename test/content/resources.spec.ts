@@ -134,6 +134,24 @@ describe("a scenario of the user's", () => {
     expect(content.parseTaskPrompt('## Task Object\nPort:P-1 in 5', URI).slots).toEqual({ port: 'P-1', seconds: 5 });
   });
 
+  it.each([
+    [{ anyOf: [{ type: 'integer' }, { type: 'null' }] }, 5],
+    [{ $ref: '#/$defs/wait' }, 5],
+    [{ const: true }, true],
+    [{ oneOf: [{ const: '5' }, { const: 6 }] }, '5'],
+    [{ anyOf: [{ type: 'string' }, { type: 'null' }] }, 'null'],
+  ])('takes the type of a slot from %j', (seconds, value) => {
+    const schema = { $defs: { wait: { type: 'integer' } }, properties: { port: {}, seconds } };
+    const content = local(tree({ ...scenario(), [`slots/${URI}/en-US/slot.json`]: JSON.stringify(schema) }));
+    const slots = { port: '7', seconds: value };
+    expect(content.parseTaskPrompt(content.renderPrompt(URI, slots).promptText).slots).toEqual(slots);
+  });
+
+  it('does not round an integer that is too long for a number', () => {
+    const parsed = local(tree(scenario())).parseTaskPrompt(RENDERED.replace('5', '-12345678901234567891'));
+    expect(parsed).toMatchObject({ slots: { seconds: '-12345678901234567891' }, errors: [{ slotName: 'seconds' }] });
+  });
+
   it('warns of a slot that its template would not send', () => {
     const logger = recordingLogger();
     local(tree(scenario(URI, '## Task Object\n{{port}}')), { logger }).renderPrompt(URI, { port: 'P-1', seconds: 5 });

@@ -121,6 +121,12 @@ describe('generateTaskPrompt', () => {
     expect(await content.generateTaskPrompt('x')).toMatchObject({ success: false, failure: { code, stage } });
   });
 
+  it("asks again where the model puts a value under a name that is no slot's", async () => {
+    const misnamed = { slots: { ...SPN_SLOTS, town: 'Riverside' } };
+    const { content } = await scripted([MATCHED, misnamed, { slots: { ...SPN_SLOTS, city: 'Riverside', town: null } }]);
+    expect((await content.generateTaskPrompt('It is down')).slots).toEqual({ ...SPN_SLOTS, city: 'Riverside' });
+  });
+
   it('sends no blank or overlong text to the model', async () => {
     const { content, steps } = await scripted();
     expect((await content.generateTaskPrompt(' ')).failure.code).toBe('invalid_input');

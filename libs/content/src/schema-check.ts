@@ -41,7 +41,20 @@ export function propertiesOf(schema: JsonSchema): Map<string, JsonSchema> {
 
 export const requiredOf = (schema: JsonSchema) => (Array.isArray(schema.required) ? schema.required.map(String) : []);
 
-export const allowsType = (schema: JsonSchema | undefined, type: string) => [schema?.type].flat().includes(type);
+/** The schemas, and those that they reach by `anyOf`, `oneOf`, `allOf` or a `$ref` into `root`. */
+export function branchesOf(schemas: readonly unknown[], root: JsonSchema): JsonSchema[] {
+  const found = new Set(schemas.filter(isRecord));
+  for (const { anyOf, oneOf, allOf, $ref } of found) {
+    const [start, ...steps] = typeof $ref === 'string' ? $ref.split('/') : [];
+    const target = start === '#' && steps.reduce<unknown>((at, step) => isRecord(at) && at[unescaped(step)], root);
+    for (const branch of [anyOf, oneOf, allOf, target].flat()) if (isRecord(branch)) found.add(branch);
+  }
+  return [...found];
+}
+
+export const typesIn = (branches: readonly JsonSchema[]) => branches.flatMap(({ type }): unknown => type ?? []);
+
+const unescaped = (pointerStep: string) => pointerStep.replaceAll('~1', '/').replaceAll('~0', '~');
 
 // An Ajv keeps whatever it has compiled, so each schema gets its own and leaves with its cache entry.
 function compile({ $schema: _draft, $async: _async, ...schema }: JsonSchema): ValidateFunction {
@@ -60,8 +73,7 @@ function compile({ $schema: _draft, $async: _async, ...schema }: JsonSchema): Va
 
 function slotErrorOf({ keyword, instancePath, params, message = 'is invalid' }: ErrorObject): SlotError {
   const path = instancePath.split('/').slice(1);
-  const nameOf = (...last: unknown[]) =>
-    [...path.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~')), ...last].join('.');
+  const nameOf = (...last: unknown[]) => [...path.map(unescaped), ...last].join('.');
   if (keyword === 'required') {
     return { slotName: nameOf(params.missingProperty), code: 'missing_required', message: 'is required' };
   }

@@ -1,7 +1,7 @@
 // What the judging steps answer, and how far it is trusted.
 import { isRecord, type JsonObject, type JsonValue } from '../../../protocol/src/index.js';
 import { A2ATError, describeErrors, type SlotError } from '../errors.js';
-import { allowsType, propertiesOf, requiredOf, schemaCheck, type JsonSchema } from '../schema-check.js';
+import { branchesOf, propertiesOf, requiredOf, schemaCheck, typesIn, type JsonSchema } from '../schema-check.js';
 
 export const NULLABLE_TEXT = { type: ['string', 'null'] };
 
@@ -46,7 +46,7 @@ export function rejectionOf(passed: boolean, listed: ModelErrors | undefined, co
 
 /** The model's parameters, checked against the caller's schema, under the context's, which win. */
 export function filledParams(params: JsonObject | null, schema: JsonSchema, context: JsonObject = {}): FilledParamData {
-  const extracted = Object.entries(withoutNulls(params ?? {}, schema) as JsonObject).filter(
+  const extracted = Object.entries(withoutNulls(params ?? {}, [schema], schema) as JsonObject).filter(
     ([key]) => !Object.hasOwn(context, key),
   );
   const named = [...propertiesOf(schema).keys(), ...requiredOf(schema)];
@@ -61,11 +61,15 @@ export function filledParams(params: JsonObject | null, schema: JsonSchema, cont
 }
 
 // Models are told to answer null for what a text does not state.
-function withoutNulls(value: JsonValue, schema: JsonSchema): JsonValue {
-  if (Array.isArray(value))
-    return value.map((item: JsonValue) => withoutNulls(item, isRecord(schema.items) ? schema.items : {}));
+function withoutNulls(value: JsonValue, schemas: readonly unknown[], root: JsonSchema): JsonValue {
+  const branches = branchesOf(schemas, root);
+  if (Array.isArray(value)) {
+    const itemSchemas = branches.map(({ items }) => items);
+    return value.map((item: JsonValue) => withoutNulls(item, itemSchemas, root));
+  }
   if (!isRecord(value)) return value;
-  const properties = propertiesOf(schema);
-  const kept = Object.entries(value).filter(([key, item]) => item !== null || allowsType(properties.get(key), 'null'));
-  return Object.fromEntries(kept.map(([key, item]) => [key, withoutNulls(item, properties.get(key) ?? {})]));
+  const schemasOf = (key: string) => branches.map((branch) => propertiesOf(branch).get(key));
+  const isNullable = (key: string) => typesIn(branchesOf(schemasOf(key), root)).includes('null');
+  const kept = Object.entries(value).filter(([key, item]) => item !== null || isNullable(key));
+  return Object.fromEntries(kept.map(([key, item]) => [key, withoutNulls(item, schemasOf(key), root)]));
 }

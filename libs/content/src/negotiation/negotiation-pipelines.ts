@@ -23,6 +23,7 @@ import { passRuleGate } from './rule-gate.js';
 const REPLY_SCHEMA = {
   ...VERDICT_SCHEMA,
   properties: { ...VERDICT_SCHEMA.properties, negotiation_type: NULLABLE_TEXT },
+  required: [...VERDICT_SCHEMA.required, 'negotiation_type'],
 };
 
 /** The negotiation methods that call the model, once each unless it fails. */
@@ -74,7 +75,7 @@ export class NegotiationPipelines {
         schema,
         input: prompt,
       };
-      const verdict = await this.llm.ask<Verdict & { negotiation_type?: string | null }>(
+      const verdict = await this.llm.ask<Verdict & { negotiation_type: string | null }>(
         { name: 'negotiation_semantic_validation', data, replySchema: REPLY_SCHEMA },
         options,
       );

@@ -1,6 +1,9 @@
 import {
+  A2atError,
   A2atMessages,
+  isRecord,
   type MessageContent,
+  type NegotiationMessage,
   type Performative,
   type ReceivedMessage,
 } from '../../../protocol/src/index.js';
@@ -33,6 +36,11 @@ export function statedConclusion(sections: readonly Section[]): Performative | u
   return conclusionOf(sections.find((section) => section.heading && !isContextSection(section))?.body);
 }
 
+export function negotiationIn(message: ReceivedMessage | MessageContent): NegotiationMessage | undefined {
+  if (isRecord(message) && ('parts' in message || 'artifacts' in message)) return A2atMessages.negotiationOf(message);
+  throw new NegotiationContentException('message', 'must be a received message or a MessageContent');
+}
+
 /** Reads negotiation messages back into typed data, with no model. */
 export class NegotiationReader {
   constructor(
@@ -43,9 +51,13 @@ export class NegotiationReader {
   parse(input: string | ReceivedMessage | MessageContent, templateUri?: string): ParsedNegotiation | Failed {
     if (templateUri !== undefined) requireKind(templateUri);
     if (typeof input === 'string') return this.parseText(input, templateUri);
-    if (typeof input !== 'object' || !input)
-      throw new NegotiationContentException('message', 'must be a text or a message');
-    const negotiation = A2atMessages.negotiationOf(input);
+    let negotiation: NegotiationMessage | undefined;
+    try {
+      negotiation = negotiationIn(input);
+    } catch (error) {
+      if (!A2atError.is(error) || error instanceof NegotiationContentException) throw error;
+      return invalid(error.message);
+    }
     if (!negotiation) return invalid('The message carries no Negotiation-T metadata');
 
     const { text, context } = negotiation;

@@ -2,7 +2,6 @@ import { log } from '../../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
-  A2atMessages,
   isRecord,
   negotiationContent,
   type MessageContent,
@@ -19,7 +18,7 @@ import { conclusionOf, writeContent } from './content-slots.js';
 import { checkedContext, contextSection, type NegotiationContext } from './context.js';
 import { fieldsOf } from './fields.js';
 import { kindOfUri, phaseOf, requireKind, uriOfKind, type NegotiationKind } from './kinds.js';
-import type { NegotiationReader } from './negotiation-reader.js';
+import { negotiationIn, type NegotiationReader } from './negotiation-reader.js';
 import type { NegotiationTemplates } from './negotiation-templates.js';
 import type { AbortContent, EndingContent, NegotiationData } from './types.js';
 
@@ -49,7 +48,7 @@ export class NegotiationWriter {
   }
 
   replyTo(received: ReceivedMessage | MessageContent, content: EndingContent | AbortContent): MessageContent {
-    const propose = A2atMessages.negotiationOf(received);
+    const propose = negotiationIn(received);
     if (propose?.context.performative !== 'PROPOSE') {
       throw new A2atError('negotiation.invalid_metadata', 'The message is not a Negotiation-T Propose');
     }

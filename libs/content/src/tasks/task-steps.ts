@@ -45,9 +45,11 @@ export async function extractSlots(
   options?: LlmCallOptions,
 ): Promise<Extraction> {
   const properties = Object.fromEntries([...template.properties.keys()].map((name) => [name, {}]));
+  // A value under any other name would be lost, and the prompt sent without it.
+  const slotsSchema = { type: 'object', properties, additionalProperties: { type: 'null' } };
   const replySchema = {
     type: 'object',
-    properties: { slots: { type: 'object', properties }, slot_errors: ERROR_LIST },
+    properties: { slots: slotsSchema, slot_errors: ERROR_LIST },
     required: ['slots'],
   };
   const reply = await llm.ask<{ slots: JsonObject; slot_errors?: ModelErrors }>(
@@ -58,7 +60,7 @@ export async function extractSlots(
     },
     options,
   );
-  const slots = template.typed(Object.entries(reply.slots).filter(([name]) => template.properties.has(name)));
+  const slots = template.typed(Object.entries(reply.slots));
   // The schema says what is missing. A refused value counts even in an optional slot, or a filter would silently vanish.
   const refused = slotErrorsOf(reply.slot_errors).filter(
     ({ slotName, code }) => template.properties.has(slotName) && !code.startsWith('missing'),

@@ -3,7 +3,7 @@ import type { Catalog } from '../catalog/catalog.js';
 import { resourceError, type AddressedFile, type ResourceRoot } from '../catalog/resource-root.js';
 import { A2ATError, type SlotError } from '../errors.js';
 import type { Language } from '../language.js';
-import { allowsType, propertiesOf, requiredOf, schemaCheck, type JsonSchema } from '../schema-check.js';
+import { branchesOf, propertiesOf, requiredOf, schemaCheck, typesIn, type JsonSchema } from '../schema-check.js';
 import { MAX_TEXT_CHARS, tidy } from '../text/sections.js';
 import { Template } from '../text/template.js';
 
@@ -54,7 +54,7 @@ export class TaskTemplate {
   typed(values: Iterable<readonly [string, unknown]>): Slots {
     const entries = [...values].flatMap(([name, value]) => {
       const text = textOf(value, name);
-      return text ? [[name, typedValue(text, this.properties.get(name))] as const] : [];
+      return text ? [[name, typedValue(text, branchesOf([this.properties.get(name)], this.schema))] as const] : [];
     });
     return Object.fromEntries(entries);
   }
@@ -86,13 +86,15 @@ function textOf(value: unknown, name: string): string {
   return json === null ? '' : typeof json === 'string' ? tidy(json) : JSON.stringify(json);
 }
 
-function typedValue(text: string, property: JsonSchema | undefined): JsonValue {
-  const listsText = Array.isArray(property?.enum) ? property.enum.includes(text) : property?.type === undefined;
-  if (listsText || allowsType(property, 'string')) return text;
+/** A text that is not of its slot's type stays text, and the schema check then says which type was expected. */
+function typedValue(text: string, branches: readonly JsonSchema[]): JsonValue {
+  const types = typesIn(branches);
+  const listed = branches.flatMap((branch): unknown => branch.enum ?? ('const' in branch ? [branch.const] : []));
+  if (types.includes('string') || listed.includes(text) || types.length + listed.length === 0) return text;
+  const losesDigits = /^-?\d{16,}$/.test(text) && String(Number(text)) !== text;
   try {
-    return snapshot(JSON.parse(text), 'A slot');
+    return losesDigits ? text : snapshot(JSON.parse(text), 'A slot');
   } catch {
-    // The schema check then says which type was expected.
     return text;
   }
 }
