@@ -4,6 +4,8 @@ import { MASK, redactValue } from '../../../platform/src/index.js';
 import { callContext, callerOf } from '../../../server/src/index.js';
 
 const JWT = /\beyJ[\w-]+\.[\w-]+\.[\w-]*/g;
+/** Beyond the names that logs mask. */
+const CREDENTIAL_NAME = /credential|session|jwt|bearer|passphrase|private[-_]?key|^(auth|key|sid)$/i;
 
 interface Resumption {
   readonly caller: Caller;
@@ -25,7 +27,8 @@ export function decodeResumption(text: string): { context: ServerCallContext; de
 
 function storableClaims(claims: Caller['claims']): Caller['claims'] {
   try {
-    return redactValue(JSON.parse(JSON.stringify(claims).replace(JWT, MASK)) as Caller['claims']);
+    const text = JSON.stringify(claims, (name, value: unknown) => (CREDENTIAL_NAME.test(name) ? MASK : value));
+    return redactValue(JSON.parse(text.replace(JWT, MASK)) as Caller['claims']);
   } catch {
     // A guard may leave anything on the request, such as an entity that refers to itself.
     return {};
