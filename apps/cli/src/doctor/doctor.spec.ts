@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { request as forward } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { closer, gate, serve } from '../../../../libs/net/src/spec-support/loopback.js';
@@ -120,6 +121,22 @@ describe('the settings', () => {
       'tls.invalid',
       /that file/,
     ));
+  it('name a card twice, which the app takes as once', async () => {
+    const { url } = await startAgent();
+    const { code, findings } = await doctor({ agents: { cards: [url, url] } });
+    expect([code, findings.filter(({ check }) => check === 'api').length]).toEqual([0, 1]);
+  });
+  it("name a folder without cards, in whose place the app takes the registry's", async () => {
+    const agents = { cards: [mkdirSync(`${scratch.root}/no-cards`, { recursive: true })] };
+    await expectFinding(doctor({ agents }), 'card', 'doctor.nothing_configured', /agents\.cards/);
+    const registry = closing(await ScriptedRegistryCenter.start({ cards: [(await startAgent()).card] }));
+    const { code, findings } = await doctor({ agents, registry: { url: registry.url } });
+    expect([code, findings.at(-1).target]).toEqual([0, 'agent City']);
+  });
+  it('name a broken credentials file', async () => {
+    const agents = { cards: cardOf(await startAgent()), credentialsPath: scratch.write('logins.json', '[1]') };
+    await expectFinding(doctor({ agents }), 'config', 'credentials.invalid', /that file/);
+  });
   it('name a broken card file', () =>
     expectFinding(
       doctor({ agents: { cards: [scratch.write('broken.json', '{}')] } }),
@@ -141,7 +158,7 @@ describe('the way to a peer', () => {
     expect([code, stdout]).toEqual([
       1,
       expect.stringMatching(
-        /FAIL {2}reach .*ECONNREFUSED.*\n +Fix: check orchestration\.url[^]*ok +routes[^]*Failed checks: 1\n$/,
+        /FAIL {2}reach .*ECONNREFUSED.*\n +Fix: check .* orchestration\.url[^]*ok +routes[^]*Failed checks: 1\n$/,
       ),
     ]);
   });
@@ -156,30 +173,27 @@ describe('the way to a peer', () => {
     );
   });
 
-  it.each(
-    [
-      ['an unknown CA', () => otherCa.issue(), /agents\.ca-certs-path/],
-      ['another host', () => ca.issue({ hosts: ['other.example'] }), /name from the certificate/],
-      ['an expired certificate', () => ca.issue({ expired: true }), /renew/],
-      ['a demand for a client certificate', () => ({ ...good, ca: ca.cert }), /agents\.client-cert-path/],
-      ['a revoked certificate', () => good, /revoked/, () => ca.revoke(good)],
-      ["another CA's CRL", () => good, /crl-path/, () => otherCa.revoke(good)],
-    ].map(([what, tls, fix, crl]) => ({ what, tls, fix, crl })),
-  )('meets $what', async ({ tls, fix, crl }) => {
+  const tlsFaults = [
+    ['an unknown CA', () => otherCa.issue(), /agents\.ca-certs-path/],
+    ['another host', () => ca.issue({ hosts: ['other.example'] }), /name from the certificate/],
+    ['an expired certificate', () => ca.issue({ expired: true }), /renew/],
+    ['a demand for a client certificate', () => ({ ...good, ca: ca.cert }), /agents\.client-cert-path/],
+    ['a revoked certificate', () => good, /revoked/, () => ca.revoke(good)],
+    ["another CA's CRL", () => good, /crl-path/, () => otherCa.revoke(good)],
+  ].map(([what, tls, fix, crl]) => ({ what, tls, fix, crl }));
+
+  it.each(tlsFaults)('meets $what', async ({ tls, fix, crl }) => {
     const agent = await startAgent({ tls: await tls() });
     const agents = { cards: [agent.url], caCertsPath: ca.certPath, crlPath: (await crl?.())?.path };
     await expectFinding(doctor({ agents }), 'tls', 'net.tls', fix);
   });
 
-  it.each([
-    ['an unknown CA', () => otherCa.issue(), /ca-certs-path/],
-    ['another host', () => ca.issue({ hosts: ['other.example'] }), /name from the certificate/],
-    ['an expired certificate', () => ca.issue({ expired: true }), /renew/],
-    ['plain text', () => undefined, /plain text/],
-  ])('meets %s over gRPC', async (_what, tls, fix) => {
+  const plainText = { what: 'plain text', tls: () => undefined, fix: /plain text/ };
+  it.each([...tlsFaults, plainText])('meets $what over gRPC', async ({ tls, fix, crl }) => {
     const agent = await startAgent({ binding: 'GRPC', tls: await tls() });
     const cards = cardOf(agent, { url: new URL(agent.card.supportedInterfaces[0].url).host });
-    await expectFinding(doctor({ agents: { cards, caCertsPath: ca.certPath } }), 'api', 'net.tls', fix);
+    const agents = { cards, caCertsPath: ca.certPath, crlPath: (await crl?.())?.path };
+    await expectFinding(doctor({ agents }), 'api', 'net.tls', fix);
   });
 
   it('meets plain HTTP at an https URL', async () => {
@@ -209,6 +223,16 @@ describe('a center', () => {
   it('refuses the password', async () => {
     const orchestration = { url: (await startCenter()).url, ...account, password: 'planted-wrong' };
     await expectFinding(doctor({ orchestration }), 'login', 'auth.login_failed', /signing in/);
+  });
+
+  it.each([
+    [403, /role/],
+    [429, /later/],
+    [502, /down/],
+  ])('answers a login with %d', async (status, fix) => {
+    const center = await startCenter();
+    center.intercept = () => ({ status });
+    await expectFinding(doctor({ orchestration: { url: center.url, ...account } }), 'login', 'auth.login_failed', fix);
   });
 
   it('lives under a prefix that the url lacks', async () => {
@@ -301,6 +325,34 @@ describe('an agent', () => {
       /login_url and method/,
     ],
     [
+      'has another CA',
+      async (agent) => loginOf(agent, { login_url: (await startCenter({ tls: await otherCa.issue() })).url }),
+      'login',
+      'auth.login_failed',
+      /ca-certs-path/,
+    ],
+    [
+      'is at a port that hangs up',
+      async (agent) => loginOf(agent, { login_url: closing(await serve(({ socket }) => socket.destroy())).url }),
+      'login',
+      'auth.login_failed',
+      /port in the agent's login_url/,
+    ],
+    ...[
+      [302, /final address in the agent's login_url/],
+      [429, /later/],
+      [503, /down/],
+    ].map(([status, fix]) => [
+      `answers ${status}`,
+      async (agent) => {
+        const { url } = closing(await serve((_request, response) => response.writeHead(status).end()));
+        return loginOf(agent, { login_url: url });
+      },
+      'login',
+      'auth.login_failed',
+      fix,
+    ]),
+    [
       'gives no token',
       (agent) => loginOf(agent, { login_url: `${agent.url}/.well-known/agent-card.json` }),
       'login',
@@ -357,6 +409,14 @@ describe('an agent', () => {
     await expectFinding(examine(true), 'streaming', 'doctor.buffered_stream', /proxy_buffering off/);
     expect((await examine(false)).findings.at(-1)).toMatchObject({ check: 'streaming', status: 'ok' });
     expect(agent.tasks.map(({ live }) => live)).toEqual([false, false]);
+  });
+
+  it('refuses a subscription to a live task', async () => {
+    const intercept = ({ operation, params }) =>
+      operation === 'SubscribeToTask' && params.id === live ? { status: 502 } : undefined;
+    const agent = await startAgent({ intercept });
+    const live = agent.addTask();
+    await expectFinding(doctor({ agents: { cards: cardOf(agent) } }), 'streaming', 'a2a.http.502', /down/);
   });
 
   it('will not cancel the task that was sent', async () => {

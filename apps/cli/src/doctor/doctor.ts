@@ -8,12 +8,19 @@ import { settingsOf } from '../settings.js';
 import { checkAgent, type AgentAccess } from './agent-checks.js';
 import { checkOrchestration, checkRegistry } from './center-checks.js';
 import { checkConnection } from './connection-checks.js';
-import { Examination, ok, Report } from './report.js';
+import { Examination, ok, Report, type Outcome } from './report.js';
 
 interface DoctorFlags {
   readonly timeout: number;
   readonly send?: string;
 }
+
+const NO_CARDS: Outcome = {
+  status: 'fail',
+  code: 'doctor.nothing_configured',
+  message: 'agents.cards holds no card',
+  fix: 'put each card directly in a folder of agents.cards, as a .json or .yaml file.',
+};
 
 export async function doctor(session: Session, flags: DoctorFlags): Promise<boolean> {
   const report = new Report(session, Math.ceil(flags.timeout * 1000));
@@ -68,13 +75,17 @@ async function checkAgents(
   if (!isUsable || !tls) return;
 
   const access = { options, tls, send: flags.send };
-  const cards = locations.length === 0 ? [...registered] : [];
+  const cards: AgentCard[] = [];
   // Files first, as in the app: a URL must not take the name, and with it the credentials, of another agent.
-  for (const location of locations.toSorted((a, b) => Number(isUrl(a)) - Number(isUrl(b)))) {
+  for (const location of [...new Set(locations)].sort((a, b) => Number(isUrl(a)) - Number(isUrl(b)))) {
     const found = isUrl(location)
       ? await checkCardUrl(report, location, cards, access)
       : await cardsAt(location, options, report.session.signal);
     cards.push(...found);
+  }
+  if (cards.length === 0 && !locations.some(isUrl)) {
+    cards.push(...registered);
+    if (!settings.registry.url) report.add('agents', 'card', NO_CARDS);
   }
   for (const card of cards) await checkAgent(report, card, access);
 }

@@ -7,15 +7,15 @@ export const showClientCertificate = (kind: PeerKind) =>
   `the server seems to want a client certificate. Set ${kind}.client-cert-path and client-key-path to one that it trusts.`;
 
 /** What to do about an error, where its code tells. */
-export function fixFor({ code, details, message }: A2atError, kind: PeerKind): string | undefined {
+export function fixFor({ code, details, message }: A2atError, kind: PeerKind, isLogin: boolean): string | undefined {
   const reason = typeof details.reason === 'string' ? details.reason : '';
   const network = details.networkCode ?? code;
-  const address = kind === 'agents' ? "the agent's URL in its card or in agents.cards" : `${kind}.url`;
+  const agentAddress = isLogin ? "the agent's login_url" : "the agent's URL in its card or in agents.cards";
+  const address = kind === 'agents' ? agentAddress : `${kind}.url`;
   if (network === 'net.tls') return reason ? tlsFix(reason, kind, address) : grpcTlsFix(message, address);
   if (network === 'net.unreachable' || network === 'net.failed')
-    return `check ${address}, and that the service is running.`;
+    return `check the scheme, host and port in ${address}, and that the service is running.`;
   if (network === 'net.timeout') return 'check the firewall and the load of the peer, or raise --timeout.';
-  if (code === 'auth.login_failed') return loginFix(details.httpStatus, kind);
   if (/^(tls|file|credentials|document)\./.test(code)) return 'correct that file, or the setting that names it.';
   if (code === 'auth.missing_credentials') return "add the agent's login to the file in agents.credentials-path.";
   if (code === 'card.unavailable') return "give the agent's own URL in agents.cards, or a file with its card.";
@@ -23,6 +23,10 @@ export function fixFor({ code, details, message }: A2atError, kind: PeerKind): s
     return 'correct the card; `a2at validate` checks a file.';
 
   const status = typeof details.httpStatus === 'number' ? details.httpStatus : Number(/\d{3}$/.exec(code)?.[0]);
+  if (status === 429) return 'the peer limits the rate of requests; try again later.';
+  if (status >= 500) return 'the service behind this address is down or broken; look at its log.';
+  if (status >= 300 && status < 400) return `redirects are not followed; put the final address in ${address}.`;
+  if (code === 'auth.login_failed') return loginFix(details.httpStatus, kind);
   if (status === 401) {
     if (kind === 'registry') return 'set registry.api-token to a token that the center accepts.';
     if (kind === 'orchestration')
@@ -30,9 +34,6 @@ export function fixFor({ code, details, message }: A2atError, kind: PeerKind): s
     return "the card must declare its security requirements, and the credentials file must match the agent's: see token_field and auth_header.";
   }
   if (status === 403) return "ask the peer's operator to allow this account or certificate.";
-  if (status === 429) return 'the peer limits the rate of requests; try again later.';
-  if (status >= 500) return 'the service behind this address is down or broken; look at its log.';
-  if (status >= 300 && status < 400) return `redirects are not followed; put the final address in ${address}.`;
   if (status === 404 || status === 405 || code.endsWith('.invalid_response')) {
     return `something else answers at this address; check the path in ${address}, and the gateway's routes.`;
   }
@@ -72,6 +73,7 @@ function grpcTlsFix(message: string, address: string): string {
 function loginFix(status: unknown, kind: PeerKind): string {
   const isRefusal = status === 400 || status === 401 || status === 403;
   if (kind !== 'agents') {
+    if (status === 403) return "sign in to the center: change the password if it asks, and check the account's role.";
     return isRefusal
       ? 'check orchestration.username and password by signing in to the center.'
       : 'check the path in orchestration.url, and that the center has account login turned on.';

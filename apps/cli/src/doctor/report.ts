@@ -68,7 +68,7 @@ export class Examination {
       const chain = causesOf(error).filter((link) => A2atError.is(link));
       const fix = chain
         .toReversed()
-        .map((link) => fixFor(link, this.kind))
+        .map((link) => fixFor(link, this.kind, check === 'login'))
         .find(Boolean);
       outcome = {
         status: 'fail',
