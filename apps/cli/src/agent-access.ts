@@ -3,6 +3,7 @@ import type { AgentCard } from '@a2a-js/sdk';
 import { cardFilesAt, readCardFile } from '../../../libs/agents/src/cards/card-locations.js';
 import { EngineClient, type EngineClientOptions } from '../../../libs/agents/src/index.js';
 import type { Settings } from '../../../libs/config/src/index.js';
+import { httpUrlOf } from '../../../libs/net/src/index.js';
 import { A2atError } from '../../../libs/protocol/src/index.js';
 import { usageError, type Session } from './session.js';
 import { settingsOf } from './settings.js';
@@ -19,7 +20,7 @@ export interface CallFlags {
 
 export const isUrl = (location: string) => /^https?:\/\//i.test(location);
 
-export const NO_CREDENTIALS = { credentials: undefined, credentialsPath: undefined };
+const NO_CREDENTIALS = { credentials: undefined, credentialsPath: undefined };
 
 /** The client of the app's settings, with the command line's options on top. */
 export function clientOptionsOf(
@@ -59,30 +60,49 @@ export function cardsAt(location: string, options: EngineClientOptions, signal: 
   if (/^[\w.-]+:\d+(\/|$)/.test(location) && !existsSync(location)) {
     throw usageError(`Write the address with http:// or https://, as in https://${location}`);
   }
+  if (isUrl(location) && !httpUrlOf(location))
+    throw usageError('The URL is malformed, or holds a user name or password');
   return withClient({ ...options, ...NO_CREDENTIALS, cards: [location] }, (client) =>
     client.listAgentCards({ signal }),
   );
 }
 
+/** Runs work with a client for the agents that the command line names, in place of the configured ones. */
+export async function withNamedAgents<T>(
+  session: Session,
+  locations: readonly string[],
+  flags: CallFlags,
+  work: (client: EngineClient, cards: readonly AgentCard[]) => Promise<T>,
+): Promise<T> {
+  const options = clientOptionsOf(session, settingsOf(session), flags);
+  const agentCards: AgentCard[] = [];
+  let stranger: string | undefined;
+  for (const location of new Set(locations)) {
+    const cards = await cardsAt(location, options, session.signal);
+    if (!flags.credentials && !cards.every((card) => isKnown(location, card, options.cards ?? []))) stranger = location;
+    agentCards.push(...cards);
+  }
+  const own = { ...options, ...(stranger && NO_CREDENTIALS), cards: [], agentCards };
+  try {
+    return await withClient(own, (client) => work(client, agentCards));
+  } catch (cause) {
+    if (!stranger || !A2atError.is(cause) || cause.code !== 'auth.missing_credentials') throw cause;
+    const message = `A login is needed, and ${stranger} is not among the configured agents. If you trust it, give --credentials <file>`;
+    throw new A2atError(cause.code, message, { cause });
+  }
+}
+
 /** Runs work with a client for the one agent that the command line names. */
-export async function withAgent<T>(
+export function withAgent<T>(
   session: Session,
   location: string,
   flags: CallFlags,
   work: (client: EngineClient, agent: string) => Promise<T>,
 ): Promise<T> {
-  const options = clientOptionsOf(session, settingsOf(session), flags);
-  const [card, ...others] = await cardsAt(location, options, session.signal);
-  if (!card || others.length > 0) throw usageError('Name the URL or the file of exactly one card');
-  const mayLogIn = !!flags.credentials || isKnown(location, card, options.cards ?? []);
-  const own = { ...options, ...(!mayLogIn && NO_CREDENTIALS), cards: [], agentCards: [card] };
-  try {
-    return await withClient(own, (client) => work(client, card.name));
-  } catch (cause) {
-    if (mayLogIn || !A2atError.is(cause) || cause.code !== 'auth.missing_credentials') throw cause;
-    const message = `${JSON.stringify(card.name)} needs a login, and this URL is not among the configured agents. If you trust it, give --credentials <file>`;
-    throw new A2atError(cause.code, message, { cause });
-  }
+  return withNamedAgents(session, [location], flags, (client, [card, ...others]) => {
+    if (!card || others.length > 0) throw usageError('Name the URL or the file of exactly one card');
+    return work(client, card.name);
+  });
 }
 
 /** Credentials go by card name, and any URL can claim any name, so the configured ones go only to configured agents. */

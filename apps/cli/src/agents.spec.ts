@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { closer, eventually, gate } from '../../../libs/net/src/spec-support/loopback.js';
-import { agentCardJson } from '../../../libs/protocol/src/index.js';
+import { agentCardJson, MessageContent } from '../../../libs/protocol/src/index.js';
 import { TestCa } from '../../../libs/testing/src/certificates.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
 import { ScriptedRegistryCenter } from '../../../libs/testing/src/scripted-registry-center.js';
@@ -69,6 +69,15 @@ describe('send', () => {
     });
   });
 
+  it.each([
+    ['an artifact', (task, content) => task.artifact(content)],
+    ['a bare message', (task, content) => task.reply(content)],
+  ])('names the files in %s', async (_where, answer) => {
+    const parts = [{ text: 'see' }, { url: 'https://files.example/a' }, { raw: 'YWJj', filename: 'b.txt' }];
+    const agent = await startAgent({ script: (task) => answer(task, MessageContent.of({ parts })) });
+    expect((await cli(['send', agent.url, 'a'])).stdout).toBe('see\n[file https://files.example/a]\n[file b.txt]\n');
+  });
+
   it('prefers the binding of --protocol', async () => {
     const agent = await startAgent();
     const card = agentCardJson(agent.card);
@@ -102,6 +111,7 @@ describe('send', () => {
     const credentials = jsonFile('credentials.json', {
       City: { bearerAuth: { login_url: agent.loginUrl, ...fields } },
     });
+    const psop = jsonFile('one.json', { steps: [{ name: 'a', subtasks: [{ agent: 'City', description: 'a' }] }] });
     const configOf = (card) => [
       '--config',
       jsonFile('a2at.json', { a2at: { agents: { cards: [card], credentialsPath: credentials } } }),
@@ -112,13 +122,17 @@ describe('send', () => {
         0,
         expect.stringMatching(/^(?![^]*planted)[^]*PROTOCOL.*"authorization":"\*\*\*"/),
       ]);
-      expect(await cli(['send', stranger.url, 'a', ...configOf(card)])).toMatchObject({
-        code: 1,
-        stderr: expect.stringContaining('--credentials'),
-      });
+      expect((await cli(['run', psop, '--card', `${agent.url}/`, ...configOf(card)])).code).toBe(0);
+      for (const argv of [
+        ['send', stranger.url, 'a'],
+        ['run', psop, '--card', stranger.url],
+      ]) {
+        expect(await cli([...argv, ...configOf(card)])).toMatchObject({
+          code: 1,
+          stderr: expect.stringContaining('--credentials'),
+        });
+      }
     }
-    const psop = jsonFile('one.json', { steps: [{ name: 'a', subtasks: [{ agent: 'City', description: 'a' }] }] });
-    expect((await cli(['run', psop, '--card', stranger.url, ...configOf(agent.url)])).code).toBe(1);
     expect(new Set(stranger.requests.map(({ operation }) => operation))).toEqual(new Set(['GetAgentCard']));
     expect((await cli(['send', agent.url, 'a', '--credentials', credentials])).code).toBe(0);
   });
@@ -191,13 +205,26 @@ describe('run', () => {
     ]);
   });
 
-  it('sends nothing while an edge is undecided or a card is missing', async () => {
+  it('sends nothing while an edge is undecided, or a card or a login is missing', async () => {
     const city = await startAgent();
     const run = (...flags) => cli(['run', psop(), '--card', city.url, ...flags]);
     expect(await run()).toMatchObject({ code: 2, stderr: expect.stringContaining('diagnose:repair  if "a fault"') });
     expect(await run('--allow', 'repare')).toMatchObject({ code: 2 });
     expect(await run('--allow', 'all')).toMatchObject({ code: 1, stderr: expect.stringContaining('agent.unknown') });
+    const crew = await startAgent({ name: 'Crew', login: { fields: { username: 'u' } } });
+    expect(await run('--allow', 'all', '--card', crew.url)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('auth.missing_credentials'),
+    });
     expect(city.messages).toEqual([]);
+  });
+
+  it('fails the step of an agent that proposes, and cancels its task', async () => {
+    const city = await startAgent({ script: (task) => task.propose('Which port?') });
+    const file = jsonFile('one.json', { steps: [remote('ask', 'City')] });
+    const { code, stderr } = await cli(['run', file, '--card', city.url]);
+    expect([code, city.tasks[0].state]).toEqual([1, 'TASK_STATE_CANCELED']);
+    expect(stderr).toMatch(/Which port\?\n.*ask: City: failed: .*proposes/);
   });
 
   it("finds cards in the registry, and exits 1 with a failed step's cause", async () => {

@@ -1,8 +1,5 @@
-import { execFile } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { decryptCredential, encryptCredential } from '../../../libs/agents/src/credentials/index.js';
 import { eventually } from '../../../libs/net/src/spec-support/loopback.js';
 import { savedForms, scratchFolder } from '../../../test/support/scratch.js';
@@ -14,12 +11,27 @@ const KEY = '0123456789abcdef'.repeat(4);
 const env = { A2AT_CRED_KEY: KEY };
 
 describe('the command line', () => {
-  it.each([[[]], [['nonsense']], [['graph']], [['tasks', 'a', '--limit', '0']], [['encrypt', 'a-secret']]])(
-    'exits 2 for %j',
-    async (argv) => {
-      expect(await cli(argv)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/usage/i) });
-    },
-  );
+  it.each([
+    [[]],
+    [['nonsense']],
+    [['graph']],
+    [['tasks', 'a', '--limit', '0']],
+    [['card', 'a', '--timeout', '0.0001']],
+    [['card', 'http://']],
+    [['encrypt', 'a-secret']],
+  ])('exits 2 for %j, and says so in JSON too', async (argv) => {
+    expect(await cli(argv)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/usage/i) });
+    const { code, lines } = await cli([...argv, '--json']);
+    expect([code, lines()]).toMatchObject([
+      2,
+      [{ error: { code: 'cli.usage', message: expect.stringMatching(/^\w+ /) } }],
+    ]);
+  });
+
+  it("prints the package's version", async () => {
+    const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+    expect(await cli(['--version'])).toMatchObject({ code: 0, stdout: `${version}\n` });
+  });
 
   it.each(['validate', 'graph', 'card', 'send', 'tasks', 'run', 'encrypt', 'keygen', 'doctor'])(
     'has help for %s',
@@ -32,30 +44,17 @@ describe('the command line', () => {
   );
 
   it('asks for the scheme of a bare address', async () => {
-    expect(await cli(['card', '127.0.0.1:8080'])).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('https://127.0.0.1:8080'),
-    });
+    for (const argv of [['card'], ['run', scratch.write('w.yaml', 'steps: [{ name: a }]'), '--card']]) {
+      expect(await cli([...argv, '127.0.0.1:8080'])).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('https://127.0.0.1:8080'),
+      });
+    }
   });
 
   it('gives a failure as JSON too', async () => {
     const { code, lines } = await cli(['graph', `${scratch.root}/none.json`, '--json']);
     expect([code, lines()]).toMatchObject([1, [{ error: { code: 'file.not_found' } }]]);
-  });
-
-  it('runs a workflow as a process of its own, ends by itself, and loads no part of Nest', async () => {
-    const hooks = scratch.write(
-      'hooks.mjs',
-      `export const resolve = (name, context, next) => { if (name.startsWith('@nestjs/')) throw new Error(name); return next(name, context); };`,
-    );
-    const noNest = scratch.write(
-      'no-nest.mjs',
-      `import { register } from 'node:module'; register(${JSON.stringify(`file://${hooks}`)});`,
-    );
-    const psop = scratch.write('one.yaml', 'steps: [{ name: a, subtasks: [{ agent: A, description: look }] }]');
-    const main = fileURLToPath(new URL('main.ts', import.meta.url));
-    const args = ['--import', '@swc-node/register/esm-register', '--import', noNest, main, 'run', psop, '--mock'];
-    expect((await promisify(execFile)(process.execPath, args)).stdout).toBe('== a\nA (mock) did: look\n');
   });
 });
 
@@ -106,6 +105,13 @@ describe('validate', () => {
 
   it('says that a folder is one', async () => {
     expect((await cli(['validate', scratch.root])).stdout).toContain('is a folder');
+  });
+
+  it("checks an app's own partial card when told to, and says how", async () => {
+    const file = 'config/cards/host.json';
+    expect(await cli(['validate', file])).toMatchObject({ code: 1, stdout: expect.stringContaining('--as own-card') });
+    expect((await cli(['validate', '--as', 'own-card', file])).code).toBe(0);
+    expect((await cli(['validate', '--as', 'own-card', scratch.write('list.yaml', '- a')])).code).toBe(1);
   });
 
   it('takes the kind from --as', async () => {

@@ -1,14 +1,17 @@
+import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { redactText } from '../../../libs/platform/src/index.js';
 import { A2atError, messageOf } from '../../../libs/protocol/src/index.js';
 import { Session, USAGE, type Terminal } from './session.js';
 
 const EXIT = { fine: 0, failed: 1, usage: 2 };
+const { version } = createRequire(import.meta.url)('nestjs-a2at/package.json') as { version: string };
 
 /** Runs one command line, and resolves with its exit code. Each command is loaded only when it is used. */
 export async function runCli(argv: readonly string[], terminal: Terminal): Promise<number> {
   const program = new Command('a2at')
     .description('Check, call and run A2A agents and A2A-T workflows.')
+    .version(version)
     .option('--json', 'print JSON, one value per line')
     .option('-c, --config <file>', "the app's settings (default: A2AT_CONFIG, else config/a2at.yaml)")
     .option('--no-config', 'read no settings file')
@@ -33,7 +36,12 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     await program.parseAsync(argv, { from: 'user' });
     return succeeded ? EXIT.fine : EXIT.failed;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
+    if (error instanceof CommanderError) {
+      if (error.exitCode === 0) return EXIT.fine;
+      const message = error.code === 'commander.help' ? 'Name a command' : error.message.replace(/^error: /, '');
+      new Session(terminal, program.opts()).emit({ error: { code: USAGE, message, details: {} } });
+      return EXIT.usage;
+    }
     // Our own messages hold no secret, and masking them would garble advice such as "password: set it".
     const { code, message, details } = A2atError.is(error)
       ? error
@@ -53,9 +61,10 @@ function addCommands(program: Command, perform: Perform): void {
     .description('check workflows, cards, settings and credentials files')
     .argument('<file...>')
     .addOption(
-      new Option('--as <kind>', 'where the content does not tell').choices([
+      new Option('--as <kind>', "where the content does not tell; own-card is the app's own, partial one").choices([
         'workflow',
         'card',
+        'own-card',
         'config',
         'credentials',
       ]),
@@ -157,6 +166,6 @@ const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 const positive = (whole: boolean) => (text: string) => {
   const value = Number(text);
-  if (value > 0 && value <= 1_000_000 && (!whole || Number.isInteger(value))) return value;
-  throw new InvalidArgumentError(`Give a ${whole ? 'whole ' : ''}number above 0, up to 1000000.`);
+  if (value >= 0.001 && value <= 1_000_000 && (!whole || Number.isInteger(value))) return value;
+  throw new InvalidArgumentError(`Give a ${whole ? 'whole number from 1' : 'number from 0.001'} to 1000000.`);
 };

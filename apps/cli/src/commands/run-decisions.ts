@@ -1,4 +1,4 @@
-import { MessageContent, NegotiationReply, type JsonValue } from '../../../../libs/protocol/src/index.js';
+import { MessageContent, type JsonValue } from '../../../../libs/protocol/src/index.js';
 import {
   RouteDecision,
   TaskResult,
@@ -28,8 +28,6 @@ export function controlPointOf(workflow: Workflow, flags: RouteFlags): ControlPo
     },
     onSelfTask: (request) => TaskResult.success(upstreamOutputsOf(request)),
     onRoute: ({ stepName, nextStep }) => (isAllowed(stepName, nextStep) ? RouteDecision.allow() : RouteDecision.deny()),
-    onNegotiation: () =>
-      NegotiationReply.stop('cli.negotiation', 'The agent wants to negotiate, which takes a ControlPoint'),
   };
 }
 

@@ -5,7 +5,7 @@ import { readTextFile } from '../../../../libs/platform/src/index.js';
 import { A2atError } from '../../../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../../../libs/testing/src/scripted-agent.js';
 import { parseWorkflow, type Workflow, type WorkflowEvent } from '../../../../libs/workflow/src/index.js';
-import { clientOptionsOf, isUrl, NO_CREDENTIALS, withClient, type CallFlags } from '../agent-access.js';
+import { clientOptionsOf, withClient, withNamedAgents, type CallFlags } from '../agent-access.js';
 import { oneLine, type Session } from '../session.js';
 import { settingsOf } from '../settings.js';
 import { controlPointOf, type RouteFlags } from './run-decisions.js';
@@ -24,8 +24,11 @@ export async function run(session: Session, file: string, flags: RunFlags): Prom
   const controlPoint = controlPointOf(psop, flags);
   const agents = remoteAgentsOf(psop);
   const execute = async (engineClient: EngineClient) => {
-    // A missing card is found before any agent has been given work.
-    for (const agent of agents) await engineClient.getAgentCard(agent, { signal });
+    // A missing card or a refused login is found before any agent has been given work.
+    for (const agent of agents) {
+      const card = await engineClient.getAgentCard(agent, { signal });
+      await engineClient.network.authenticator.headersFor({ agent, card, signal });
+    }
     const onEvent = progressPrinter(session);
     return executePsop({ psop, controlPoint, engineClient, runtimeIntent: flags.intent, signal, logger, onEvent });
   };
@@ -47,14 +50,9 @@ function remoteAgentsOf({ steps }: Workflow): string[] {
 }
 
 async function withRealAgents<T>(session: Session, flags: RunFlags, work: Work<T>): Promise<T> {
+  if (flags.card) return withNamedAgents(session, flags.card, flags, work);
   const settings = settingsOf(session);
   const options = clientOptionsOf(session, settings, flags);
-  if (flags.card) {
-    // Any URL can claim the name of a configured agent, and would be sent its token.
-    const isTrusted =
-      !!flags.credentials || flags.card.every((card) => !isUrl(card) || settings.agents.cards.includes(card));
-    return withClient({ ...options, ...(!isTrusted && NO_CREDENTIALS), cards: flags.card }, work);
-  }
   const { url } = settings.registry;
   const cardSource = url ? new RegistryClient({ ...settings.registry, url, logger: session.logger }) : undefined;
   try {

@@ -3,6 +3,7 @@ import {
   MessageContent,
   valuesOf,
   type AgentEvent,
+  type ContentPart,
   type SendMessageResult,
 } from '../../../../libs/protocol/src/index.js';
 import { withAgent, type CallFlags } from '../agent-access.js';
@@ -50,17 +51,23 @@ class AnswerPrinter {
   finish(result: SendMessageResult): void {
     const { session } = this;
     session.emit({ type: 'result', ...result });
-    const artifacts = result.receivedMessages.at(-1)?.artifacts ?? [];
-    if (artifacts.length === 0) return printValues(session, result.outputs);
+    const { artifacts = [], message } = result.receivedMessages.at(-1) ?? {};
+    if (artifacts.length === 0 && result.success) {
+      printValues(session, result.outputs);
+      printFiles(session, message?.parts ?? []);
+    }
     for (const { artifactId, parts } of artifacts) {
       const text = parts.map((part) => part.text ?? '').join('');
       const withoutBreaks = (value = '') => value.replaceAll('\n', '');
       if (withoutBreaks(text) !== withoutBreaks(this.printed.get(artifactId))) session.print(text);
       printValues(session, valuesOf(parts.filter((part) => part.text === undefined)));
-      for (const { url, raw, filename } of parts)
-        if (url ?? raw) session.print(`[file ${url ?? filename ?? 'in --json'}]`);
+      printFiles(session, parts);
     }
   }
+}
+
+function printFiles(session: Session, parts: readonly ContentPart[]): void {
+  for (const { url, raw, filename } of parts) if (url ?? raw) session.print(`[file ${url ?? filename ?? 'in --json'}]`);
 }
 
 export function printValues(session: Session, values: readonly unknown[]): void {

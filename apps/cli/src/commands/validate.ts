@@ -3,12 +3,19 @@ import { isNode, parseDocument as parseYaml } from 'yaml';
 import { parseCredentials } from '../../../../libs/agents/src/credentials/credentials-file.js';
 import { loadSettings } from '../../../../libs/config/src/index.js';
 import { readDocumentFile, readTextFile } from '../../../../libs/platform/src/index.js';
-import { A2atError, isRecord, parseAgentCards, parseDocuments, respell } from '../../../../libs/protocol/src/index.js';
+import {
+  A2atError,
+  isRecord,
+  normaliseAgentCard,
+  parseAgentCards,
+  parseDocuments,
+  respell,
+} from '../../../../libs/protocol/src/index.js';
 import { parseWorkflow, type WorkflowProblem } from '../../../../libs/workflow/src/index.js';
 import type { Session } from '../session.js';
 import { encryptionKeyOf } from '../settings.js';
 
-type Kind = 'workflow' | 'card' | 'config' | 'credentials';
+type Kind = 'workflow' | 'card' | 'own-card' | 'config' | 'credentials';
 
 interface Problem {
   readonly code: string;
@@ -65,6 +72,10 @@ const CHECKS: Record<Kind, (file: string, text: string, session: Session) => str
     if (repeated) throw new A2atError('card.invalid', `holds two cards named ${repeated}`);
     return `${count(names.length, 'card')}: ${names.join(', ')}`;
   },
+  'own-card'(file, text) {
+    normaliseAgentCard(text, file);
+    return 'a card for server.agent-card';
+  },
   config(file, _text, { terminal, logger }) {
     loadSettings({ configFile: file, env: terminal.env, logger });
     return 'settings';
@@ -93,6 +104,8 @@ function kindOf(documents: readonly unknown[]): Kind {
   throw new A2atError('cli.unknown_file', problem);
 }
 
+const OWN_CARD_HINT = ". If it is the app's own card, which may be partial, give --as own-card";
+
 function problemsOf({ code, message, details }: A2atError, file: string, text: string): Problem[] {
   if (code === 'workflow.invalid' && details.problems) {
     const lineOf = lineFinder(text);
@@ -113,7 +126,8 @@ function problemsOf({ code, message, details }: A2atError, file: string, text: s
     );
   }
   const cause = message.startsWith(file) ? message.slice(file.length).replace(/^:? /, '') : message;
-  return [{ code, message: cause, line: typeof details.line === 'number' ? details.line : undefined }];
+  const hint = /has no (capabilities|supportedInterfaces)/.test(cause) ? OWN_CARD_HINT : '';
+  return [{ code, message: cause + hint, line: typeof details.line === 'number' ? details.line : undefined }];
 }
 
 /** The line of a path such as `steps[2].next[0]`, or of the nearest part of it that the text has. */
