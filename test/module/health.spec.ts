@@ -1,6 +1,14 @@
 import { Controller, Get } from '@nestjs/common';
 import { HealthCheck, HealthCheckService, TerminusModule } from '@nestjs/terminus';
-import { A2aAgent, A2atHealthIndicator, EngineClient, MessageContent } from '../../libs/nest/src/public.js';
+import {
+  A2aAgent,
+  A2atHealthIndicator,
+  EngineClient,
+  MessageContent,
+  TaskResult,
+  WorkflowControlPoint,
+  WorkflowRunner,
+} from '../../libs/nest/src/public.js';
 import { DatabaseProxy, describeWithPostgres, freshDatabases } from '../support/postgres.js';
 import { boot, closing, until } from './spec-support/boot.js';
 
@@ -43,6 +51,28 @@ it('is up while the app takes work, and down during its grace period', async () 
   finish('done');
   expect((await answer).outputs).toEqual(['done']);
   await closed;
+});
+
+it('is down while an app without agents lets its runs end', async () => {
+  let finish;
+  @WorkflowControlPoint()
+  class Slow {
+    onSelfTask() {
+      return new Promise((resolve) => (finish = resolve));
+    }
+  }
+  const { app, url } = await boot({}, { ...withTerminus, providers: [Slow] });
+  const runner = app.get(WorkflowRunner);
+  const result = runner.run({ workflow: { steps: [{ name: 'a', type: 'SelfLoop', subtasks: [{ agent: 'Host' }] }] } });
+  await until(() => finish);
+  expect(await readiness(url)).toMatchObject({ http: 200 });
+
+  const closed = app.close();
+  await until(async () => !(await runner.run({ workflow: { steps: [{ name: 'a' }] } }).catch(() => ({}))).success);
+  const during = await readiness(url);
+  finish(TaskResult.success());
+  await Promise.all([result, closed]);
+  expect(during).toMatchObject({ http: 503, accepting: false });
 });
 
 describeWithPostgres('on a store', () => {

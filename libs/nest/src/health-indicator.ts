@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { DurableStore } from '../../durable/src/index.js';
+import { WorkflowRunner } from '../../engine/src/index.js';
 import { DURABLE_STORE } from './durable/index.js';
 import { ServedAgents } from './server/index.js';
 
@@ -16,10 +17,13 @@ export class A2atHealthIndicator {
   /** @internal */
   @Inject(ServedAgents) private readonly served!: ServedAgents;
   /** @internal */
+  @Inject(WorkflowRunner) private readonly runner!: WorkflowRunner;
+  /** @internal */
   @Inject(DURABLE_STORE) private readonly store: DurableStore | undefined;
 
   isHealthy<const Key extends string = 'a2at'>(key = 'a2at' as Key): Record<Key, A2atHealth> {
-    const { accepting } = this.served;
+    // Agents stop taking work first, but an app may have none.
+    const accepting = this.served.accepting && !this.runner['closed'];
     const store = !this.store ? 'memory' : this.store.database.lease.isReachable ? 'reachable' : 'unreachable';
     const status = accepting && store !== 'unreachable' ? 'up' : 'down';
     return { [key]: { status, accepting, store } } as Record<Key, A2atHealth>;
