@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { context, metrics, propagation, trace } from '@opentelemetry/api';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
@@ -38,6 +39,21 @@ function lineages(spans) {
   return spans.map((span) => lineage(span).join(' > '));
 }
 
+/** The span has exactly the attributes of its row in the manual, and `error.type`. */
+function expectDocumented({ name, attributes }) {
+  const rows = readFileSync('docs/observability.md', 'utf8').split('\n');
+  const cells = rows.find((row) => row.startsWith(`| \`${name}\``)).split('|');
+  const documented = cells
+    .slice(3)
+    .join()
+    .match(/(?<=`)[\w.]+(?=`)/g);
+  expect(
+    Object.keys(attributes)
+      .filter((key) => key !== 'error.type')
+      .sort(),
+  ).toEqual(documented.sort());
+}
+
 it('one trace spans the customer, the host and both city agents', async () => {
   const { report } = await startDemo();
   const root = await traced(report);
@@ -51,6 +67,7 @@ it('one trace spans the customer, the host and both city agents', async () => {
     new Set(['Transport Workbench Agent', 'SPN Domain Agent City1', 'SPN Domain Agent City2']),
   );
   expect(spans.filter(({ name }) => name === 'a2at.step')).toHaveLength(3);
+  spans.filter((span) => span !== root).forEach(expectDocumented);
   expect(JSON.stringify(spans.map(({ attributes }) => attributes))).not.toContain('SPN-1042');
 
   const { resourceMetrics } = await reader.collect();
@@ -70,5 +87,6 @@ it('a failed call of the model is a span with its error code', async () => {
   const root = await traced(() => content.generateTaskPrompt('Diagnose SPN-1042'));
   const call = traceOf(root).find(({ name }) => name === 'a2at.llm_call');
   expect(call.attributes['error.type']).toEqual(expect.any(String));
+  expectDocumented(call);
   expect(call.parentSpanContext.spanId).toBe(root.spanContext().spanId);
 });

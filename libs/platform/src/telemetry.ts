@@ -30,7 +30,7 @@ export interface ObservedWork {
   readonly labels: Attributes;
   /** Ids, for the span only. Never content or credentials. */
   readonly attributes?: Attributes;
-  /** A request's headers. Its `traceparent` is the parent, unless the app's HTTP instrumentation opened a span. */
+  /** A request's headers. The context in them is the parent, unless the app's HTTP instrumentation opened a span. */
   readonly incomingHeaders?: Readonly<Record<string, unknown>>;
 }
 
@@ -46,7 +46,7 @@ export async function observe<T>(
   { labels, attributes, incomingHeaders }: ObservedWork,
   work: (observation: Observation) => Promise<T>,
 ): Promise<T> {
-  const continuesCaller = incomingHeaders?.traceparent !== undefined && !trace.getActiveSpan();
+  const continuesCaller = incomingHeaders && !trace.getActiveSpan();
   const parent = continuesCaller ? propagation.extract(context.active(), incomingHeaders) : context.active();
   const options = { kind: SPAN_KINDS[operation], attributes: Object.assign({}, labels, attributes) };
   const span = trace.getTracer(SCOPE).startSpan(`a2at.${operation}`, options, parent);
