@@ -100,6 +100,12 @@ describe('reporting a run', () => {
     expect(events[3].data.error).toEqual({ code: 'port.down', message: `token=*** ${'😀'.repeat(1014)}` });
   });
 
+  it('leaves out a blank business reference, which the center would refuse', async () => {
+    const { runner, reportOf } = await setUp();
+    const [started] = await reportOf(await runner.run({ workflow: 'two', runId: ' ' }));
+    expect(started.data).not.toHaveProperty('business_ref');
+  });
+
   it('tells of a cancel', async () => {
     const controller = new AbortController();
     const { runner, reportOf } = await setUp({ onSelfTask: () => (controller.abort(), gate().opened) });

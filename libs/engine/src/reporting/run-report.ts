@@ -38,7 +38,8 @@ export class RunReport {
       case 'start': {
         const { workflow, taskId, runId } = this.run;
         const started = { psop_id: workflow.id, psop_revision: workflow.revision ?? '' };
-        return [['execution.started', { ...started, business_ref: clipped(taskId ?? runId, 128) }]];
+        const reference = clipped(taskId ?? runId, 128);
+        return [['execution.started', { ...started, ...(reference && { business_ref: reference }) }]];
       }
       case 'step_start':
         this.steps.set(data.step, 'open');
