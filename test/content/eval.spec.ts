@@ -64,6 +64,20 @@ describe('npm run eval', () => {
     expect(total).toEqual({ passed: 4, failed: 20, unanswered: 0 });
   });
 
+  it('gives no credit for a refusal that was no judgement', async () => {
+    expect((await score('apps/eval/cases', [], 'I cannot help')).total).toEqual({
+      passed: 0,
+      failed: 0,
+      unanswered: 24,
+    });
+    const suite = folderWith('no-template', {
+      template_uri: 'Task-T/unknown/v1',
+      task_schema: { properties: {} },
+      cases: [{ id: 'L', input_text: 'Down', expect: { missing_slots: [], generation_fails: true } }],
+    });
+    expect((await score(suite, [])).lines[0]).toMatch(/failed L: template_not_found/);
+  });
+
   it('names the fault in a case file', () => {
     const cases = [{ id: 'a', kind: 'accept', text: 'x', templateUri: todayUri('information', 'accept-reject') }];
     expect(() => readCaseFolder(folderWith('bad', { language: 'en-US', cases }))).toThrow(
@@ -71,15 +85,22 @@ describe('npm run eval', () => {
     );
   });
 
-  it('names the settings when there is no model', async () => {
-    const args = ['--import', '@swc-node/register/esm-register', 'apps/eval/src/main.ts'];
-    const ended = await new Promise((resolve) =>
-      execFile(process.execPath, args, { env: { PATH: process.env.PATH } }, (error, _out, stderr) =>
-        resolve({ code: error?.code, stderr }),
-      ),
-    );
-    expect(ended).toEqual({ code: 2, stderr: expect.stringContaining('A2AT_LLM_MODEL') });
-  }, 60_000);
+  it.each([
+    [[], 'A2AT_LLM_MODEL'],
+    [['--min-score', 'most'], 'from 0 to 100'],
+  ])(
+    'exits with 2 for the arguments %j, and names the fix',
+    async (given, fix) => {
+      const args = ['--import', '@swc-node/register/esm-register', 'apps/eval/src/main.ts', ...given];
+      const ended = await new Promise((resolve) =>
+        execFile(process.execPath, args, { env: { PATH: process.env.PATH } }, (error, _out, stderr) =>
+          resolve({ code: error?.code, stderr }),
+        ),
+      );
+      expect(ended).toEqual({ code: 2, stderr: expect.stringContaining(fix) });
+    },
+    60_000,
+  );
 });
 
 describeWithSharedData("npm run eval on OpenAN's labelled files", () => {

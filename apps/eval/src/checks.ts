@@ -3,7 +3,15 @@ import { A2ATError, type ContentFailure } from '../../../libs/content/src/index.
 /** Each entry says how an answer differs from its label. None means that the case passed. */
 export type Mismatches = string[];
 
-const SERVICE_FAILURE = /llm_infrastructure_error|llm_invocation_failed|llm_execution_failed|slot_extraction_error/;
+const SERVICE_FAILURE = /llm_|slot_extraction_error|negotiation_content_extract_failed/;
+// Only these are a verdict on the content. A missing template, say, must not pass for one.
+const REFUSALS = [
+  'scenario_not_matched',
+  'processed_prompt_parse_error',
+  'slot_validation_error',
+  'validation_semantic_rejected',
+  'param_extraction_failed',
+];
 
 /** True where the model gave no usable answer, which says nothing of its judgement. */
 export const isServiceFailure = (code: string) => SERVICE_FAILURE.test(code);
@@ -28,9 +36,9 @@ export function expectSame(what: string, actual: unknown, expected: unknown): Mi
   return got === wanted ? [] : [`${what}: expected ${wanted}, got ${got}`];
 }
 
-/** A reported failure that is the service's is thrown, like those of the methods that throw. */
-export function unlessServiceFailed<T extends { failure?: ContentFailure }>(result: T): T {
-  if (result.failure && isServiceFailure(result.failure.code))
+/** A reported failure that is no refusal is thrown, like those of the methods that throw. */
+export function judged<T extends { failure?: ContentFailure }>(result: T): T {
+  if (result.failure && !REFUSALS.includes(result.failure.code))
     throw new A2ATError(result.failure.code, result.failure.message);
   return result;
 }
@@ -40,7 +48,7 @@ export async function orRefusal<T>(work: Promise<T>): Promise<T | A2ATError> {
   try {
     return await work;
   } catch (error) {
-    if (error instanceof A2ATError && !isServiceFailure(error.code)) return error;
+    if (error instanceof A2ATError && REFUSALS.includes(error.code)) return error;
     throw error;
   }
 }

@@ -9,6 +9,7 @@ const command = new Command('npm run eval --')
   .argument('[folder]', 'the case files (default: apps/eval/cases)')
   .option('--env <path>', 'a .env file of A2AT_* settings')
   .option('--min-score <percent>', 'exit with 1 below this share of passed cases', percent, 0)
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
 const { env, minScore } = command.opts<{ env?: string; minScore: number }>();
 const folder = command.args[0] ?? fileURLToPath(new URL('../cases', import.meta.url));

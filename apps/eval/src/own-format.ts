@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { A2atContent } from '../../../libs/content/src/index.js';
 import { isRecord } from '../../../libs/protocol/src/index.js';
 import { listOf, OBJECT, objectOf, TEXT, type CaseFormat } from './case-format.js';
-import { compareValues, expectSame, holds, unlessServiceFailed, type Mismatches } from './checks.js';
+import { compareValues, expectSame, holds, judged, type Mismatches } from './checks.js';
 
 type OwnCase = { id: string; text: string } & (
   | { kind: 'generate'; scenario: string | null; slots?: Record<string, unknown> }
@@ -39,11 +39,11 @@ export const ownFormat: CaseFormat = {
 
 async function run(labelled: OwnCase, content: A2atContent): Promise<Mismatches> {
   if (labelled.kind === 'check') {
-    const result = unlessServiceFailed(await content.checkTaskPrompt(labelled.text));
+    const result = judged(await content.checkTaskPrompt(labelled.text));
     return expectSame('compliant', result.success, labelled.compliant);
   }
   if (labelled.kind === 'generate') {
-    const result = unlessServiceFailed(await content.generateTaskPrompt(labelled.text));
+    const result = judged(await content.generateTaskPrompt(labelled.text));
     if (!result.success) {
       return labelled.scenario === null && result.failure.code === 'scenario_not_matched'
         ? []
