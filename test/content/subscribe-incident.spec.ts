@@ -28,9 +28,11 @@ describe('npm run demo:incidents', () => {
         A2AT_LLM_MODEL: model,
         A2AT_LLM_BASE_URL: baseUrl,
         A2AT_LLM_API_KEY: apiKey,
+        A2AT_LLM_MAX_TOKENS: '500',
       };
       expect(await runSample(env)).toContain('## Notification Topic\nFrom the model\n');
       expect([steps(), registry.cards.map(({ name }) => name)]).toEqual([['slot_extraction'], ['Incident Reporter']]);
+      expect(llm.requests[0].body.max_tokens).toBe(500);
     } finally {
       await registry.close();
     }

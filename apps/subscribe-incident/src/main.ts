@@ -1,13 +1,9 @@
 import 'reflect-metadata';
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { A2atModule, RegistryClient } from '../../../libs/nest/src/public.js';
+import { A2atContent, A2atModule, RegistryClient } from '../../../libs/nest/src/public.js';
 import { IncidentAgent } from './incident.agent.js';
 import { cardAt, subscribe } from './subscriber.js';
-
-const { A2AT_REGISTRY_URL, REGISTRY_API_TOKEN, A2AT_LLM_MODEL, A2AT_LLM_BASE_URL, A2AT_LLM_API_KEY } = process.env;
-const registry = A2AT_REGISTRY_URL ? { url: A2AT_REGISTRY_URL, apiToken: REGISTRY_API_TOKEN } : undefined;
-const llm = { model: A2AT_LLM_MODEL, baseUrl: A2AT_LLM_BASE_URL, apiKey: A2AT_LLM_API_KEY };
 
 @Module({
   imports: [
@@ -25,9 +21,10 @@ const app = await NestFactory.create(AgentModule, { logger: ['warn', 'error'] })
 try {
   await app.listen(0, '127.0.0.1');
   const agentUrl = await app.getUrl();
+  const registry = process.env.A2AT_REGISTRY_URL ? app.get(RegistryClient) : undefined;
   // `registry.register` would do this in the background, but the subscriber looks the card up at once.
-  if (registry) await app.get(RegistryClient).publish(await cardAt(agentUrl));
-  await subscribe({ agentUrl, registry, llm, print: console.log });
+  await registry?.publish(await cardAt(agentUrl));
+  await subscribe({ agentUrl, registry, content: app.get(A2atContent), print: console.log });
 } finally {
   await app.close();
 }

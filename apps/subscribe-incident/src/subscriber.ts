@@ -1,26 +1,25 @@
 import type { AgentCard } from '@a2a-js/sdk';
-import { A2atContent, type LlmOptions } from '../../../libs/content/src/public.js';
+import type { A2atContent } from '../../../libs/content/src/public.js';
 import {
   A2atExtension,
   A2atMessages,
   EngineClient,
   NegotiationReply,
   parseAgentCard,
-  RegistryClient,
+  type RegistryClient,
 } from '../../../libs/engine/src/public.js';
 import { AGENT_NAME, SUBSCRIBE_INCIDENT } from './incident.agent.js';
 
 export interface SubscriberOptions {
   readonly agentUrl: string;
   /** Where set, the card comes from this registry center instead of the agent's `GET /`. */
-  readonly registry?: { readonly url: string; readonly apiToken?: string };
-  readonly llm?: LlmOptions;
+  readonly registry?: RegistryClient;
+  readonly content: A2atContent;
   readonly print: (line: string) => void;
 }
 
 /** Subscribes without a condition, gives one when asked, and prints the incidents as they come. */
-export async function subscribe({ agentUrl, registry, llm, print }: SubscriberOptions): Promise<void> {
-  const content = new A2atContent({ llm });
+export async function subscribe({ agentUrl, registry, content, print }: SubscriberOptions): Promise<void> {
   const prompt = content.hasLlm
     ? await content.generateNotificationPromptFromText('Send me the Incident topic as DataPart', SUBSCRIBE_INCIDENT)
     : content.renderPrompt(SUBSCRIBE_INCIDENT, {
@@ -29,7 +28,8 @@ export async function subscribe({ agentUrl, registry, llm, print }: SubscriberOp
       });
   print(`Subscribing with:\n${prompt.promptText}\n`);
 
-  const card = registry ? await registeredCard(registry) : await cardAt(agentUrl);
+  const card = registry ? await registry.get(AGENT_NAME) : await cardAt(agentUrl);
+  if (!card) throw new Error(`${AGENT_NAME} is not in the registry`);
   const message = A2atMessages.from(prompt).withExtension(A2atExtension.negotiation);
   const client = new EngineClient({ agentCards: [card] });
   try {
@@ -51,10 +51,3 @@ export async function subscribe({ agentUrl, registry, llm, print }: SubscriberOp
 }
 
 export const cardAt = async (url: string): Promise<AgentCard> => parseAgentCard(await (await fetch(url)).text());
-
-async function registeredCard(options: NonNullable<SubscriberOptions['registry']>) {
-  const registry = new RegistryClient(options);
-  const card = await registry.get(AGENT_NAME).finally(() => registry.close());
-  if (!card) throw new Error(`${AGENT_NAME} is not in the registry`);
-  return card;
-}
