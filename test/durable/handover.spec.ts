@@ -57,10 +57,21 @@ describeWithPostgres('a run that changes replica', () => {
     expect(cluster.peer.messages.map(({ text }) => text)).toEqual(['slow', 'next']);
   });
 
-  it('keeps its deadline, and fails as unknown where the agent cannot say what it received', async () => {
-    const [first, second] = await Promise.all([cluster.addReplica(), cluster.addReplica()]);
-    await first.call('start', { workflow: twoSteps, runId: 'late', timeoutMs: 6000 });
+  it('keeps its deadline', async () => {
+    const HOUR_MS = 3600_000;
+    const first = await cluster.addReplica();
+    await first.call('start', { workflow: twoSteps, runId: 'late', timeoutMs: HOUR_MS });
     await cluster.untilFollowed('slow');
+    await first.kill();
+    const backdate = `UPDATE a2at.runs SET spec = jsonb_set(spec::jsonb, '{startedAt}', $1)`;
+    await sql(cluster.url, backdate, [Date.now() - HOUR_MS]);
+    const second = await cluster.addReplica();
+    expect(await second.call('result', 'late')).toMatchObject({ errorCode: 'workflow.timeout' });
+    expect(cluster.taskOf('slow').state).toBe('TASK_STATE_CANCELED');
+  });
+
+  it('fails as unknown where the agent cannot say what it received', async () => {
+    const [first, second] = await Promise.all([cluster.addReplica(), cluster.addReplica()]);
     cluster.intercept = ({ operation, params }) => {
       if (operation === 'ListTasks') return { status: 400, reason: 'UNSUPPORTED_OPERATION' };
       return JSON.stringify(params).includes('unsure') ? first.kill() : undefined;
@@ -68,8 +79,7 @@ describeWithPostgres('a run that changes replica', () => {
     void first.call('start', { workflow: flow(remote('unsure')), runId: 'unsure' });
     await first.exited;
     expect((await second.call('result', 'unsure')).history).toMatchObject([{ errorCode: 'remote.outcome_unknown' }]);
-    expect(await second.call('result', 'late')).toMatchObject({ errorCode: 'workflow.timeout' });
-    expect([cluster.timesSent('unsure'), cluster.taskOf('slow').state]).toEqual([1, 'TASK_STATE_CANCELED']);
+    expect(cluster.timesSent('unsure')).toBe(1);
   });
 
   it('is started by another if its replica died before it told DBOS', async () => {

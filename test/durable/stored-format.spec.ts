@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { FORMAT_VERSION } from '../../libs/durable/src/database/index.js';
+import { DurableStore } from '../../libs/durable/src/index.js';
+import { PostgresReportQueue } from '../../libs/durable/src/reporting/index.js';
 import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
 import { until } from '../workflows/spec-support/until.js';
 import { flow, remote } from '../workflows/spec-support/workflows.js';
@@ -17,6 +19,13 @@ function broughtForward(dump, dumpedAt) {
     .replace(/\d{4}-\d\d-\d\d[ T][\d:.]+(\+00|Z)/g, (time) => new Date(shifted(Date.parse(time))).toISOString());
 }
 
+const SCHEMA = `
+  SELECT concat_ws(' ', table_name, column_name, data_type, is_nullable, column_default) AS line
+  FROM information_schema.columns WHERE table_schema = 'a2at'
+  UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = 'a2at'
+  UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'a2at'::regnamespace
+  ORDER BY 1`;
+
 it('the present stored format has a dump', () => expect(existsSync(dumpOf(FORMAT_VERSION))).toBe(true));
 
 // Every later release must pass this with the dump unchanged.
@@ -33,7 +42,9 @@ describeWithPostgres('a database in format 1, whose only replica was killed', ()
       dump = dump.replaceAll(id, cluster.peer.addTask(state, contextId));
     }
     await sql(cluster.url, broughtForward(dump, manifest.dumpedAt));
-    replica = await cluster.addReplica();
+    replica = await cluster.addReplica({
+      server: { pushNotifications: { enabled: true, allowedTargets: ['127.0.0.1'] } },
+    });
   });
   afterAll(() => cluster.close());
 
@@ -43,13 +54,40 @@ describeWithPostgres('a database in format 1, whose only replica was killed', ()
       return task.status.state === 'TASK_STATE_COMPLETED' && task.artifacts[0].parts[0].data;
     });
 
+  it('is migrated to the schema of a new database', async () => {
+    const url = await newDatabase();
+    await (await DurableStore.open({ url })).close();
+    expect(await sql(cluster.url, SCHEMA)).toEqual(await sql(url, SCHEMA));
+  });
+
+  it("still has what had ended, a webhook, and a message's task", async () => {
+    const { stepOutputs } = await replica.call('result', 'ended', { id: 'alice', tenant: 'east' });
+    expect(stepOutputs).toEqual({ finished: { finished: ['finished answered'] } });
+    expect(await completed(manifest.endedTask)).toEqual({ earlier: { earlier: ['earlier answered'] } });
+    const webhook = await replica.request(`tasks/${manifest.endedTask}/pushNotificationConfigs/hook`);
+    expect(webhook.url).toBe('http://127.0.0.1/hook');
+    expect((await replica.send('ask', { messageId: 'question' })).id).toBe(manifest.parkedTask);
+  });
+
+  it('still has a negotiation and an unsent report', async () => {
+    const store = await DurableStore.open({ url: cluster.url });
+    const found = Promise.all([
+      store.negotiations.update('negotiation', (state) => state),
+      new PostgresReportQueue(store.database).peek(10),
+    ]);
+    expect(await found.finally(() => store.close())).toMatchObject([
+      { round: 2, status: 'in-progress' },
+      [{ seq: '1', data: { step_ref: 's0' } }],
+    ]);
+  });
+
   it('finishes its runs', async () => {
     await replica.call('resume', 'suspended', 'approval', 'granted');
-    const ids = ['ended', 'branches', 'negotiated', 'suspended', 'unrecorded', 'cancelled'];
-    const [ended, branches, negotiated, suspended, unrecorded, cancelled] = await Promise.all(
+    const ids = ['answered', 'branches', 'negotiated', 'suspended', 'unrecorded', 'cancelled'];
+    const [answered, branches, negotiated, suspended, unrecorded, cancelled] = await Promise.all(
       ids.map((id) => replica.call('result', id)),
     );
-    expect(ended.stepOutputs).toEqual({ finished: { finished: ['finished answered'] } });
+    expect(answered.stepOutputs).toEqual({ approve: { approve: ['in time'] } });
     expect(branches.stepOutputs.merge).toEqual({ merge: ['done answered', 'last answered'] });
     expect(suspended.stepOutputs).toMatchObject({
       approve: { approve: ['granted'] },
@@ -62,7 +100,7 @@ describeWithPostgres('a database in format 1, whose only replica was killed', ()
     expect(await completed(manifest.boundTask)).toMatchObject({
       'after bound': { 'after bound': ['after bound answered'] },
     });
-    await replica.send(JSON.stringify(flow(remote('follow-up'))), manifest.parkedTask);
+    await replica.send(JSON.stringify(flow(remote('follow-up'))), { taskId: manifest.parkedTask });
     expect(await completed(manifest.parkedTask)).toEqual({ 'follow-up': { 'follow-up': ['follow-up answered'] } });
   });
 

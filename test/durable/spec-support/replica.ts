@@ -40,8 +40,8 @@ export class Replica {
   }
 
   /** Sends its agent a message, and resolves with the task at once. */
-  async send(text, taskId?) {
-    const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text }], taskId };
+  async send(text, { taskId, messageId = randomUUID() } = {}) {
+    const message = { messageId, role: 'ROLE_USER', parts: [{ text }], taskId };
     return (await this.request('message:send', { message, configuration: { returnImmediately: true } })).task;
   }
 
