@@ -61,7 +61,7 @@ export class InspectorModule implements NestModule {
   private async instanceOf(guard: object): Promise<CanActivate> {
     if (typeof guard !== 'function') return guard as CanActivate;
     const type = guard as Type<CanActivate>;
-    return (await this.app.override<CanActivate>(type)) ?? this.module.create(type);
+    return this.app.withToken<CanActivate>(type)[0]?.instance() ?? this.module.create(type);
   }
 }
 
