@@ -54,7 +54,9 @@ export function causesOf(error: unknown): unknown[] {
 
 export function messageOf(error: unknown): string {
   const message = (error as Partial<Error> | null | undefined)?.message;
-  return typeof message === 'string' ? message : String(error);
+  if (typeof message === 'string') return message;
+  // `String` throws for an object without a prototype.
+  return typeof error === 'object' && error && !('toString' in error) ? '[object]' : String(error);
 }
 
 /** The codes that `signal.reason` carries when this package aborts work. */

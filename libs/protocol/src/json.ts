@@ -30,6 +30,7 @@ function frozenCopy(input: unknown, what: string, depth: number): JsonValue | un
   }
   if (Array.isArray(value))
     return Object.freeze(Array.from(value, (item) => frozenCopy(item, what, depth + 1) ?? null));
+  if (value instanceof Promise) throw new A2atError('json.invalid', `${what} holds a Promise; await it first`);
   if (Symbol.iterator in value) {
     throw new A2atError('json.invalid', `${what} holds a Map, Set or other collection; use an object or an array`);
   }

@@ -294,6 +294,8 @@ export function describeRunnerBehaviour(newDriver) {
         'why',
       ],
       ['any other error, by its class alone', raise(new TypeError('secret')), FAILED, 'TypeError'],
+      ['a thrown value that has no text', raise(Object.create(null)), FAILED, 'Error'],
+      ['an output that was not awaited', () => TaskResult.success([never()]), FAILED, expect.stringContaining('await')],
       ['a missing callback', undefined, FAILED, 'The control point has no onSelfTask'],
       ['no result', () => 'text', FAILED, expect.stringContaining('must return TaskResult')],
       ['an output that is not JSON', () => TaskResult.success([1n]), FAILED, expect.stringContaining('BigInt')],
@@ -322,6 +324,38 @@ export function describeRunnerBehaviour(newDriver) {
       expect([run.dataOf('negotiation_failed').length, peer.tasks.at(-1).state]).toEqual([1, 'TASK_STATE_CANCELED']);
     });
 
+    it('fails a step whose task pauses with no Propose, cancels it, and gives the other step its own task', async () => {
+      const since = peer.tasks.length;
+      script = (task) => (task.text === 'first' ? task.inputRequired('Which port?') : 'fine');
+      const { history } = await start(flow(remote('first'), remote('second'))).result;
+      expect(Object.fromEntries(history.map((entry) => [entry.step, entry]))).toMatchObject({
+        first: { errorCode: FAILED, errorDetails: { cause: 'agent.unsupported_interaction' } },
+        second: { outputs: ['fine'] },
+      });
+      expect(statesAtPeer(since).sort()).toEqual(['TASK_STATE_CANCELED', 'TASK_STATE_COMPLETED']);
+      expect(new Set(peer.tasks.slice(since).map(({ contextId }) => contextId)).size).toBe(2);
+    });
+
+    const negotiable = () => MessageContent.text('go').withExtension(A2atExtension.negotiation);
+    const abort = ({ received }) => NegotiationReply.send(A2atMessages.reply(received, 'ABORT', 'Enough'));
+    it.each([
+      ['no onTask', { onTask: undefined }, { errorCode: FAILED, error: 'The control point has no onTask' }],
+      ['no onNegotiation', { onTask: negotiable }, { error: 'The control point has no onNegotiation' }],
+      ['an Abort', { onTask: negotiable, onNegotiation: abort }, { errorCode: 'negotiation.aborted', outputs: [] }],
+    ])('of a remote subtask follows %s', async (_, given, entry) => {
+      [callbacks, script] = [given, (task) => (task.turn === 1 ? task.propose('Which port?') : 'done')];
+      expect(await start(flow(remote('ask'))).result).toMatchObject({ success: false, history: [entry] });
+    });
+
+    it('tells the log, and not the history, what onNegotiation threw', async () => {
+      script = (task) => task.propose('Which port?');
+      callbacks = { onTask: negotiable, onNegotiation: raise(new TypeError('no inventory')) };
+      const run = start(flow(remote('ask')));
+      expect((await run.result).history).toMatchObject([{ errorDetails: { cause: 'negotiation.handler_failed' } }]);
+      expect(JSON.stringify(run.events)).not.toContain('no inventory');
+      expect(logged('CALLBACK_FAILED')).toEqual([expect.stringContaining('no inventory')]);
+    });
+
     it('resolves for an invalid workflow, and runs none of it', async () => {
       const run = start(flow(local('a'), local('b', ['b'])));
       expect(await run.result).toMatchObject({
@@ -347,6 +381,25 @@ export function describeRunnerBehaviour(newDriver) {
       expect(result.stepOutputs).toEqual({ any: { good: ['won'], bad: [] } });
       expect(run.dataOf('task_response').map(({ status }) => status)).toEqual(['failed', 'success', 'cancelled']);
       expect(statesAtPeer(since).sort()).toEqual(['TASK_STATE_CANCELED', 'TASK_STATE_COMPLETED', 'TASK_STATE_FAILED']);
+    });
+
+    it("gives later steps a failed task's evidence, and its status message as no output", async () => {
+      const win = gate();
+      let upstream;
+      script = (task) => (task.text === 'bad' ? (task.artifact('partial'), task.fail('LOS')) : win.opened);
+      callbacks.onSelfTask = ({ workflowInput }) => (
+        ([upstream] = workflowInput.upstreamResults),
+        TaskResult.success()
+      );
+      const run = start(flow(remote('any', ['merge'], { type: 'AnySuccess', tasks: ['bad', 'good'] }), local('merge')));
+      await run.seen('task_response');
+      win.open('won');
+      await run.result;
+      const evidence = { message: { parts: [{ text: 'LOS' }] }, artifacts: [{ parts: [{ text: 'partial' }] }] };
+      expect(upstream.taskResults).toMatchObject([
+        { status: 'failed', outputs: ['partial'], receivedMessages: [evidence] },
+        { status: 'success' },
+      ]);
     });
 
     it('fails when all fail', async () => {

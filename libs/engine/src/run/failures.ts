@@ -7,9 +7,12 @@ export const EXECUTION_FAILED = 'workflow.execution_failed';
 /** The codes that a history shows as they are. */
 const HISTORY_CODE = /^(a2a|remote|workflow|app)\.|^negotiation\.aborted$/;
 
+/** The client's wrappers of what a callback threw. */
+const CALLBACK_CODES = ['negotiation.handler_failed', 'auth.provider_failed'];
+
 /** True for an error that neither this package nor the host raised on purpose. */
 export function isUnexpected(error: unknown): boolean {
-  return !A2atError.is(error) && !BusinessFailure.findIn(error);
+  return (!A2atError.is(error) || CALLBACK_CODES.includes(error.code)) && !BusinessFailure.findIn(error);
 }
 
 /** What the history says of an error. Of an unexpected one it gives only the class, since its text may hold a secret. */
