@@ -52,6 +52,53 @@ describe('executePsop', () => {
     await engineClient.close();
   });
 
+  it.each([
+    [{ credentialsConfigPath: 'credentials.json' }, 'did you mean credentialsPath?'],
+    [{ sslVerify: '' }, 'sslVerify must be true or false'],
+    [{ cards: 'cards/' }, 'cards must be a list'],
+    [{ protocolLog: true }, 'protocolLog must be an object'],
+    [{ perAgent: { Peer: { actionstyle: 'slash' } } }, 'perAgent.Peer.actionstyle'],
+    [{ taskTimeoutSeconds: 0 }, 'taskTimeoutSeconds must be a number from 0.001'],
+  ])('refuses the option %j', async (option, message) => {
+    await expect(executePsop({ psop: flow(local('a')), controlPoint, ...option })).rejects.toMatchObject({
+      code: 'config.invalid',
+      message: expect.stringContaining(message),
+    });
+  });
+
+  it("logs in by the client's options, and logs the wire with the run's ids", async () => {
+    const account = { username: 'ops', password: 'secret' };
+    const peer = await startAgent({ name: 'Peer', login: { fields: account } });
+    const credentials = { Peer: { bearerAuth: { login_url: peer.loginUrl, ...account } } };
+    const logger = recordingLogger();
+    const { executionId, history } = await executePsop({
+      ...{ psop: flow(remote('ask')), controlPoint, agentCards: [peer.card], logger },
+      ...{ credentials, protocolLog: { enabled: true } },
+    });
+    expect(history).toMatchObject([{ outputs: ['ask'] }]);
+    expect(logger.lines.find((line) => line.startsWith('PROTOCOL event=request '))).toContain(
+      `executionId=${executionId} logicalTaskId=${history[0].taskId} attempt=1 agent=Peer`,
+    );
+  });
+
+  it("keeps a gateway's status and Retry-After in the history", async () => {
+    const intercept = () => ({ status: 503, retryAfter: '7' });
+    const peer = await startAgent({ name: 'Peer', intercept });
+    const options = { psop: flow(remote('ask')), controlPoint, agentCards: [peer.card], logger: recordingLogger() };
+    expect((await executePsop(options)).history).toMatchObject([
+      { errorCode: 'a2a.http.503', errorDetails: { httpStatus: 503, retryAfter: '7' } },
+    ]);
+  });
+
+  it('tells the log why an AuthProvider failed', async () => {
+    const [peer, logger] = [await startAgent({ name: 'Peer' }), recordingLogger()];
+    const authProvider = { applyAuth: () => Promise.reject(new Error('SSO is down')) };
+    const psop = flow(remote('ask'));
+    const result = await executePsop({ psop, controlPoint, agentCards: [peer.card], authProvider, logger });
+    expect(JSON.stringify(result)).not.toContain('SSO is down');
+    expect(logger.lines).toContainEqual(expect.stringMatching(/^CALLBACK_FAILED .*SSO is down/));
+  });
+
   it('needs no card for local steps, and speaks Chinese by default', async () => {
     const onSelfTask = ({ language, workflowInput }) => TaskResult.success([language, workflowInput.runtimeIntent]);
     const result = await executePsop({ psop: flow(local('a')), controlPoint: { onSelfTask }, runtimeIntent: '诊断' });

@@ -1,11 +1,11 @@
 import { TaskState, type Task } from '@a2a-js/sdk';
+import { checkedOptions } from '../../config/src/checked-options.js';
 import { taskCleanupSection } from '../../config/src/sections/agents.js';
-import { withDefaults, type OptionsOf, type ValuesOf } from '../../config/src/setting.js';
+import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
 import { log, withAbortScope } from '../../platform/src/index.js';
 import { A2atError, isTerminalState, messageOf } from '../../protocol/src/index.js';
 import { AgentLink } from './agent-link.js';
 import type { EngineClient } from './engine-client.js';
-import { checkSettings } from './options.js';
 import { hasCode, invalidResponse, RemoteA2AError } from './remote-error.js';
 import { logStillLive } from './tasks/remote-cancel.js';
 
@@ -40,8 +40,7 @@ const CANCELS_AT_ONCE = 8;
 /** Cancels the live tasks that the agents show to the client's identity, over connections that end with it. */
 export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOptions = {}): Promise<TaskCleanupReport> {
   const { network, sendTimeoutMs: timeoutMs } = client;
-  const limits = withDefaults(taskCleanupSection, options);
-  checkSettings(taskCleanupSection, limits);
+  const limits = checkedOptions(taskCleanupSection, options, ['agents', 'except', 'spare', 'signal']);
   network.assertOpen();
   const report: TaskCleanupReport = { cancelled: [], alreadyEnded: [], spared: [], failures: [], unconfirmed: [] };
   const channel = network.openChannel('cleanup');

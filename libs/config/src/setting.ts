@@ -101,3 +101,10 @@ export function settingsOf(section: Section, prefix = ''): [key: string, setting
     node instanceof Setting ? [[prefix + name, node] as const] : settingsOf(node, `${prefix}${name}.`),
   );
 }
+
+export function describeType(type: SettingType): string {
+  if (type.kind === 'choice') return `one of ${type.choices.join(', ')}`;
+  if (type.kind !== 'integer' && type.kind !== 'number') return type.kind;
+  const upTo = type.max === Number.MAX_SAFE_INTEGER ? '' : ` to ${type.max}`;
+  return `${type.kind === 'integer' ? 'an integer' : 'a number'} from ${type.min}${upTo}`;
+}

@@ -4,7 +4,9 @@ import { isInt, isNumber, isURL, matches, max, min } from 'class-validator';
 import { isRecord, parseDocument } from '../../protocol/src/index.js';
 import { entriesOf, type Findings } from './entries.js';
 import { relaxed, yamlName } from './names.js';
-import { settingsOf, type Section, type SettingType } from './setting.js';
+import { describeType, settingsOf, type Section, type SettingType } from './setting.js';
+
+export { describeType };
 
 export interface Place {
   /** As YAML spells it. */
@@ -88,13 +90,6 @@ export function checkedValue(type: SettingType, given: unknown, place: Place): u
 /** An empty value counts as not given, so that `${NAME:}` and `KEY=` leave the default. */
 export function isSet(value: unknown): boolean {
   return value != null && (typeof value !== 'string' || value.trim() !== '');
-}
-
-export function describeType(type: SettingType): string {
-  if (type.kind === 'choice') return `one of ${type.choices.join(', ')}`;
-  if (type.kind !== 'integer' && type.kind !== 'number') return type.kind;
-  const upTo = type.max === Number.MAX_SAFE_INTEGER ? '' : ` to ${type.max}`;
-  return `${type.kind === 'integer' ? 'an integer' : 'a number'} from ${type.min}${upTo}`;
 }
 
 /** Sets a dotted key in a nested object. */

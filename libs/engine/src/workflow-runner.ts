@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { EngineClient } from '../../agents/src/index.js';
 import type { OrchestrationClient } from '../../centers/src/index.js';
+import { checkedOptions } from '../../config/src/checked-options.js';
 import { agentsSection } from '../../config/src/sections/agents.js';
 import { workflowSection } from '../../config/src/sections/workflow.js';
-import { withDefaults, type OptionsOf, type ValuesOf } from '../../config/src/setting.js';
+import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
 import { AbortScope, defaultLogger, log, onAbort, type A2atLogger } from '../../platform/src/index.js';
 import {
   A2atError,
@@ -74,6 +75,7 @@ export interface RunLookup {
   readonly caller?: Caller;
 }
 
+const CODE_OPTIONS = ['engineClient', 'orchestration', 'controlPoints', 'logger', 'driver'];
 const RUN_ID = /^[^\p{Cc}\p{Cs}]{1,256}$/u;
 const INVALID_DEFINITION = ['workflow.invalid', 'document.malformed'];
 
@@ -93,7 +95,7 @@ export class WorkflowRunner {
 
   constructor(private readonly options: WorkflowRunnerOptions = {}) {
     const { engineClient, orchestration, logger = defaultLogger, driver = new MemoryDriver() } = options;
-    this.settings = withDefaults(workflowSection, options);
+    this.settings = checkedOptions(workflowSection, options, CODE_OPTIONS);
     const { localEnabled, localPath, taskTimeoutSeconds } = this.settings;
     this.logger = logger;
     this.driver = driver;

@@ -1,6 +1,5 @@
 import type { Dispatcher } from 'undici';
 import type { A2atLogger } from '../../platform/src/index.js';
-import { A2atError } from '../../protocol/src/index.js';
 import { ProtocolExchange, type ObservedCall } from './protocol-exchange.js';
 
 export interface ProtocolLogOptions {
@@ -26,9 +25,6 @@ export class ProtocolLog {
     private readonly logger: A2atLogger,
     { enabled = false, includeBody = true, maxBodyChars = 100_000 }: ProtocolLogOptions = {},
   ) {
-    if (!Number.isInteger(maxBodyChars) || maxBodyChars < 1) {
-      throw new A2atError('config.invalid', "The PROTOCOL log's maxBodyChars must be a whole number from 1");
-    }
     this.enabled = enabled;
     this.includeBody = includeBody;
     this.maxBodyChars = maxBodyChars;
