@@ -76,6 +76,15 @@ describe('local workflows', () => {
     await expect(runner.run({ intent: 'which?' })).rejects.toThrow('The local workflows are: id, other');
   });
 
+  it('take their id from their file, and are not picked by a name that several have', async () => {
+    const [file] = ['v1', 'v2'].map((name) =>
+      scratch.write(`versions/${name}.json`, JSON.stringify({ name: 'Diagnosis', steps: [local('a')] })),
+    );
+    const runner = runnerWith({ localEnabled: true, localPath: dirname(file) });
+    expect(await outputOf(runner.run({ workflow: 'v1' }))).toBe('v1');
+    await expect(runner.run({ workflow: 'Diagnosis' })).rejects.toThrow('names several; give its id');
+  });
+
   it('stop the start when one is invalid, missing or has the id of another', () => {
     const errorFor = (localPath) => thrownBy(() => runnerWith({ localEnabled: true, localPath }));
     const cyclic = scratch.write('cyclic.json', JSON.stringify(flow(local('a', ['a']))));

@@ -31,26 +31,35 @@ export function centerSource(center: Pick<OrchestrationClient, 'search' | 'load'
 export function localSource(path: string): WorkflowSource {
   const isFolder = existsSync(path) && statSync(path).isDirectory();
   const files = isFolder ? readdirSync(path).filter((name) => WORKFLOW_FILE.test(name)) : undefined;
-  const known = (files?.sort().map((name) => join(path, name)) ?? [path]).map((file) => {
-    const workflow = parseWorkflow(readTextFile(file), file);
-    return { file, workflow, id: workflow.id || parse(file).name };
-  });
+  const known = (files?.sort().map((name) => join(path, name)) ?? [path]).map(readWorkflow);
   if (known.length === 0) throw notFound(`${path} holds no .json, .yaml or .yml workflow`);
-  const byName = new Map<string, Workflow>();
-  const fileOf = new Map<string, string>();
-  for (const { file, workflow } of known) byName.set(workflow.name, workflow).set(parse(file).name, workflow);
-  for (const { file, workflow, id } of known) {
-    if (fileOf.has(id)) {
-      throw new A2atError('workflow.invalid', `${fileOf.get(id)} and ${file} have the same id, ${JSON.stringify(id)}`);
-    }
-    fileOf.set(id, file);
-    byName.set(id, workflow);
+  const byId = new Map<string, LocalWorkflow>();
+  for (const each of known) {
+    const { id } = each.workflow;
+    const twin = byId.get(id)?.file;
+    if (twin)
+      throw new A2atError('workflow.invalid', `${twin} and ${each.file} have the same id, ${JSON.stringify(id)}`);
+    byId.set(id, each);
   }
-  const choices = `The local workflows are: ${[...fileOf.keys()].join(', ')}`;
+  const matching = (id: string) =>
+    byId.has(id)
+      ? [byId.get(id)!]
+      : known.filter(({ file, workflow }) => [workflow.name, parse(file).name].includes(id));
   return (id) => {
-    const workflow = id === undefined ? known.length === 1 && known[0]!.workflow : byName.get(id);
-    if (workflow) return Promise.resolve(workflow);
-    const problem = id === undefined ? 'Name the workflow to run' : `${JSON.stringify(id)} is not a local workflow`;
-    return Promise.reject(notFound(`${problem}. ${choices}`));
+    const [first, second] = id === undefined ? known : matching(id);
+    if (first && !second) return Promise.resolve(first.workflow);
+    const cause = first ? 'names several; give its id' : 'is not a local workflow';
+    const problem = id === undefined ? 'Name the workflow to run' : `${JSON.stringify(id)} ${cause}`;
+    return Promise.reject(notFound(`${problem}. The local workflows are: ${[...byId.keys()].join(', ')}`));
   };
+}
+
+interface LocalWorkflow {
+  readonly file: string;
+  readonly workflow: Workflow;
+}
+
+function readWorkflow(file: string): LocalWorkflow {
+  const workflow = parseWorkflow(readTextFile(file), file);
+  return { file, workflow: workflow.id ? workflow : parseWorkflow({ ...workflow, id: parse(file).name }) };
 }
