@@ -221,6 +221,20 @@ describe('wrong settings', () => {
     ]);
   });
 
+  it('include the rules across keys of every section', () => {
+    const options = {
+      server: { grpc: { certPath: '.' }, pushNotifications: { enabled: true } },
+      orchestration: { username: 'ops', password: 'secret', apiToken: 'token' },
+      workflow: { localEnabled: true, localPath: 'absent' },
+    };
+    expect(problemsOf(() => fromYaml('', { options })).map(({ key, fix }) => `${key}: ${fix}`)).toEqual([
+      'a2at.server.grpc.cert-path: also set key-path',
+      'a2at.server.push-notifications.enabled: also set allowed-targets',
+      'a2at.orchestration.api-token: set this or an account, not both',
+      expect.stringMatching(/^a2at.workflow.local-path: nothing is at .*absent/),
+    ]);
+  });
+
   it('do not ask for a key that was given and refused', () => {
     expect(problemsOf(() => fromYaml('a2at.agents: { client-cert-path: ., client-key-path: missing.pem }'))).toEqual([
       expect.objectContaining({ key: 'a2at.agents.client-key-path', fix: expect.stringContaining('nothing is at') }),

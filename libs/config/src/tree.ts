@@ -6,11 +6,11 @@ import {
   registrySection,
 } from './sections/centers.js';
 import { contentSection } from './sections/content.js';
-import { httpSection } from './sections/http.js';
+import { httpConflicts, httpSection } from './sections/http.js';
 import { inspectorSection } from './sections/inspector.js';
-import { serverSection } from './sections/server.js';
+import { serverConflicts, serverSection } from './sections/server.js';
 import { storeSection } from './sections/store.js';
-import { workflowSection } from './sections/workflow.js';
+import { workflowConflicts, workflowSection } from './sections/workflow.js';
 import type { Conflict, OptionsOf, ValuesOf } from './setting.js';
 
 /** Every key under `a2at`. */
@@ -33,9 +33,11 @@ export type SettingsOptions = OptionsOf<typeof settingsTree>;
 /** The rules across keys that the settings break, by full key. */
 export function conflictsOf(settings: Settings): Conflict[] {
   const bySection = {
+    server: [...httpConflicts(settings.server), ...serverConflicts(settings.server)],
     agents: agentsConflicts(settings.agents),
     orchestration: orchestrationConflicts(settings.orchestration),
     registry: registryConflicts(settings.registry),
+    workflow: workflowConflicts(settings.workflow),
   };
   return Object.entries(bySection).flatMap(([section, conflicts]) =>
     conflicts.flatMap((conflict) => (conflict ? { ...conflict, key: `${section}.${conflict.key}` } : [])),

@@ -1,5 +1,17 @@
 import type { Caller } from '../../../protocol/src/index.js';
-import { boolean, callback, integer, path, pattern, seconds, secret, text, url } from '../setting.js';
+import {
+  boolean,
+  callback,
+  integer,
+  path,
+  pattern,
+  seconds,
+  secret,
+  text,
+  url,
+  type Conflict,
+  type ValuesOf,
+} from '../setting.js';
 
 export const PATH_PREFIX = {
   pattern: /^(?!.*\/\/)(?!(.*\/)?\.\.?(\/|$))[\w.~/-]*$/,
@@ -47,3 +59,10 @@ export const httpSection = {
   stalledStreamTimeoutSeconds: seconds('How long a caller may leave a full stream unread before it is cut.').or(60),
   grpc: grpcSection,
 };
+
+export function httpConflicts({ grpc }: ValuesOf<typeof httpSection>): (Conflict | false)[] {
+  return [
+    !!grpc.certPath && !grpc.keyPath && { key: 'grpc.certPath', fix: 'also set key-path' },
+    !!grpc.keyPath && !grpc.certPath && { key: 'grpc.keyPath', fix: 'also set cert-path' },
+  ];
+}

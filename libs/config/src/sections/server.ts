@@ -1,4 +1,4 @@
-import { boolean, integer, path, seconds, texts } from '../setting.js';
+import { boolean, integer, path, seconds, texts, type Conflict, type ValuesOf } from '../setting.js';
 
 const MIB = 1024 * 1024;
 
@@ -28,3 +28,8 @@ export const serverSection = {
     maxConfigsPerTask: integer('Webhooks on one task.').or(10),
   },
 };
+
+export function serverConflicts({ pushNotifications: push }: ValuesOf<typeof serverSection>): (Conflict | false)[] {
+  const hasNoTarget = push.enabled && push.allowedTargets.length === 0;
+  return [hasNoTarget && { key: 'pushNotifications.enabled', fix: 'also set allowed-targets' }];
+}

@@ -1,4 +1,5 @@
-import { boolean, integer, path, seconds, text } from '../setting.js';
+import { existsSync } from 'node:fs';
+import { boolean, integer, path, seconds, text, type Conflict, type ValuesOf } from '../setting.js';
 
 export const workflowSection = {
   localEnabled: boolean('Take workflows from `local-path`, and never from the center.').or(false),
@@ -9,5 +10,11 @@ export const workflowSection = {
   ),
   maxLiveRuns: integer('Runs in progress on one replica. Past it, a new one fails with `workflow.busy`.').or(10_000),
   maxStoredRuns: integer('Ended runs that are kept in memory, without `store.url`; the oldest go first.').or(1000),
+  maxStoredBytes: integer('The estimated size of those ended runs.').or(256 * 1024 * 1024),
   maxReplayedEvents: integer("A run's latest events that a late subscriber is given.").or(1000),
 };
+
+export function workflowConflicts({ localEnabled, localPath }: ValuesOf<typeof workflowSection>): (Conflict | false)[] {
+  const fix = `nothing is at ${localPath}; correct the path, or turn local-enabled off`;
+  return [localEnabled && !existsSync(localPath) && { key: 'localPath', fix }];
+}
