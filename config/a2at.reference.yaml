@@ -208,6 +208,8 @@ a2at:
     max-live-runs: 10000
     # Ended runs that are kept in memory, without `store.url`; the oldest go first.
     max-stored-runs: 1000
+    # The estimated size of those ended runs.
+    max-stored-bytes: 268435456
     # A run's latest events that a late subscriber is given.
     max-replayed-events: 1000
   content:

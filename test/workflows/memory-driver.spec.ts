@@ -1,8 +1,11 @@
+import { EngineClient } from '../../libs/agents/src/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
+import { MessageContent } from '../../libs/protocol/src/index.js';
+import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
 import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
 import { gate, recordingLogger } from './spec-support/until.js';
-import { flow, local } from './spec-support/workflows.js';
+import { flow, local, remote } from './spec-support/workflows.js';
 
 describe('workflows in memory', () => {
   describeRunnerBehaviour(() => undefined);
@@ -29,6 +32,28 @@ describe('the in-memory driver', () => {
     const found = await Promise.all(['live', 'old', 'new'].map((runId) => runner.find(runId)));
     expect(found.map((handle) => handle?.runId)).toEqual(['live', undefined, 'new']);
     await runner.close();
+  });
+
+  it('forgets ended runs by their size too, and keeps the newest whatever its size', async () => {
+    const onSelfTask = ({ context }) => TaskResult.success([{ text: 'x'.repeat(context) }]);
+    const runner = runnerWith(onSelfTask, { maxStoredBytes: 25_000 });
+    const kept = [];
+    for (const [runId, context] of Object.entries({ a: 10_000, b: 10_000, c: 10_000, d: 30_000 })) {
+      await runner.run({ workflow: flow(local('a')), runId, context });
+      kept.push((await Promise.all([...'abcd'].map((id) => runner.find(id)))).map((run) => run?.runId).join(''));
+    }
+    expect(kept).toEqual(['a', 'ab', 'bc', 'd']);
+  });
+
+  it("counts an agent's files in a run's size", async () => {
+    const file = MessageContent.of({ parts: [{ raw: Buffer.alloc(30_000).toString('base64') }] });
+    const peer = await ScriptedAgent.start({ name: 'Peer', script: () => file });
+    const engineClient = new EngineClient({ agentCards: [peer.card] });
+    const controlPoints = { default: { onTask: () => MessageContent.text('go') } };
+    const runner = new WorkflowRunner({ engineClient, controlPoints, maxStoredBytes: 25_000 });
+    for (const runId of ['old', 'new']) await runner.run({ workflow: flow(remote('a')), runId });
+    await Promise.all([engineClient.close(), peer.close()]);
+    expect([await runner.find('old'), (await (await runner.find('new')).result).success]).toEqual([undefined, true]);
   });
 
   it('on closing lets a run finish within the grace period, and stops one that does not', async () => {

@@ -13,7 +13,9 @@ export class MemoryDriver implements RunDriver {
   /** By run id and by execution id, then by caller. */
   private readonly byId = new Map<string, Map<string, MemoryRun>>();
   private readonly live = new Set<MemoryRun>();
-  private readonly ended = new Set<MemoryRun>();
+  /** Oldest first, each with its size. */
+  private readonly ended = new Map<MemoryRun, number>();
+  private endedBytes = 0;
   private isClosed = false;
 
   attach(services: RunServices, limits: RunLimits): void {
@@ -32,7 +34,7 @@ export class MemoryDriver implements RunDriver {
       this.byId.set(id, (this.byId.get(id) ?? new Map<string, MemoryRun>()).set(scope, run));
     }
     this.live.add(run);
-    void run.ended.then(() => this.retire(run));
+    void run.ended.then((result) => this.retire(run, run.sizeWith(result)));
     return Promise.resolve(run);
   }
 
@@ -50,12 +52,15 @@ export class MemoryDriver implements RunDriver {
     clearTimeout(timer);
   }
 
-  private retire(run: MemoryRun): void {
+  private retire(run: MemoryRun, bytes: number): void {
+    const { maxStoredRuns, maxStoredBytes } = this.limits;
     this.live.delete(run);
-    this.ended.add(run);
-    for (const oldest of this.ended) {
-      if (this.ended.size <= this.limits.maxStoredRuns) return;
+    this.ended.set(run, bytes);
+    this.endedBytes += bytes;
+    for (const [oldest, size] of this.ended) {
+      if (oldest === run || (this.ended.size <= maxStoredRuns && this.endedBytes <= maxStoredBytes)) return;
       this.ended.delete(oldest);
+      this.endedBytes -= size;
       const { runId, executionId, caller } = oldest.info;
       for (const id of [runId, executionId]) {
         this.byId.get(id)?.delete(scopeOf(caller));

@@ -10,6 +10,9 @@ import type { RunStatus } from './run/run-state.js';
 
 type Answer = { value: JsonValue } | undefined;
 
+const HISTORY_ENTRY_BYTES = 512;
+const VALUE_BYTES = 16;
+
 /** A run that lives in this process only. It begins when it is first followed, so that no event is missed. */
 export class MemoryRun implements DrivenRun, RunHost {
   readonly info: RunInfo;
@@ -79,6 +82,14 @@ export class MemoryRun implements DrivenRun, RunHost {
     return this.answers.get(job)!.answer;
   }
 
+  /** An estimate of what the ended run keeps. Outputs that its events repeat count again. */
+  sizeWith({ history }: ExecutionResult): number {
+    let bytes = 0;
+    for (const { outputs } of history) bytes += HISTORY_ENTRY_BYTES + sizeOf(outputs);
+    for (const { type, data } of this.recent.toArray()) if (type.startsWith('agent_')) bytes += sizeOf(data);
+    return bytes;
+  }
+
   private isAnswered(job: string): boolean {
     return 'answer' in (this.answers.get(job) ?? {});
   }
@@ -111,4 +122,11 @@ export class MemoryRun implements DrivenRun, RunHost {
     this.execution = undefined;
     this.end(result);
   }
+}
+
+function sizeOf(value: unknown): number {
+  let bytes = VALUE_BYTES;
+  if (typeof value === 'string') bytes += value.length;
+  else if (typeof value === 'object' && value) for (const item of Object.values(value)) bytes += sizeOf(item);
+  return bytes;
 }

@@ -7,6 +7,7 @@ import type { RunStatus } from './run/run-state.js';
 export interface RunLimits {
   readonly maxLiveRuns: number;
   readonly maxStoredRuns: number;
+  readonly maxStoredBytes: number;
   readonly maxReplayedEvents: number;
 }
 
