@@ -15,7 +15,10 @@ import {
 const negotiableTask = contentOf(A2atExtension.task).withExtension(A2atExtension.negotiation);
 
 async function start({ preferredProtocol = 'HTTP+JSON', server = {}, client = {}, prepare = undefined, card = {} }) {
-  @A2aAgent({ card: { name: NAME, description: 'Diagnoses lines', version: '1.0.0', ...card } })
+  @A2aAgent({
+    card: { name: NAME, description: 'Diagnoses lines', version: '1.0.0', ...card },
+    extendedCard: () => ({ description: 'For members' }),
+  })
   class City {
     readonly extensions = [A2atExtension.task, A2atExtension.negotiation];
     readonly alarms = new Subject();
@@ -73,6 +76,12 @@ describe.each(BINDINGS)('our client and our server over %s', (preferredProtocol)
     expect((await rejectionOf(send(() => NegotiationReply.stop('manual', 'Ask a person')))).code).toBe('manual');
     const { tasks } = await client.listTasks(NAME);
     expect(tasks.map(({ state }) => state.slice(11)).sort()).toEqual(['CANCELED', 'CANCELED', 'FAILED']);
+  });
+
+  it('pass the extended card, and keep the public one', async () => {
+    const { client } = await start({ preferredProtocol });
+    expect((await client.getExtendedAgentCard(NAME)).description).toBe('For members');
+    expect((await client.getAgentCard(NAME)).description).toBe('Diagnoses lines');
   });
 
   it('negotiate where the card requires Task-T, which a reply does not carry', async () => {

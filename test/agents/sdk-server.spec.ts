@@ -27,6 +27,11 @@ describe.each(modes)("against the SDK's own server over $binding, streaming: $st
     await expect(client.cancelTask(NAME, taskId)).rejects.toMatchObject({ code: 'a2a.task_not_cancelable' });
   });
 
+  it('gets the extended card', async () => {
+    const { client } = await start();
+    expect(await client.getExtendedAgentCard(NAME)).toMatchObject({ name: NAME, description: 'For members' });
+  });
+
   it('reattaches, subscribes and cancels', async () => {
     const { client, server } = await start();
     let taskId;

@@ -1,6 +1,6 @@
 import { A2A_PROTOCOL_VERSION, type AgentCard, type Task } from '@a2a-js/sdk';
 import { log, traceHeaders, withAbortScope, type LogFields } from '../../platform/src/index.js';
-import { A2atError, type MessageContent, type SendTaskOptions } from '../../protocol/src/index.js';
+import { A2atError, parseAgentCard, type MessageContent, type SendTaskOptions } from '../../protocol/src/index.js';
 import type { AgentNetwork } from './agent-network.js';
 import { invalidResponse, RemoteA2AError } from './remote-error.js';
 import type { Operation, Params, WireHooks } from './wire/binding.js';
@@ -99,6 +99,11 @@ export class AgentLink {
 
   listTasks(query: Params, signal: AbortSignal): Promise<TaskPage> {
     return this.ask('ListTasks', query, signal, pageOf);
+  }
+
+  getExtendedCard(signal: AbortSignal): Promise<AgentCard> {
+    const source = `The extended card of ${JSON.stringify(this.agent)}`;
+    return this.ask('GetExtendedAgentCard', {}, signal, (payload) => parseAgentCard(payload as object, source));
   }
 
   /** The task of a context of ours, which has at most one. Peers that ignore the filter are paged through. */

@@ -81,6 +81,11 @@ export class EngineClient {
     );
   }
 
+  /** The card that the agent shows to our identity. Calls go on using the public one, unless this is added. */
+  getExtendedAgentCard(agentName: string, options: CallOptions = {}): Promise<AgentCard> {
+    return this.call('getExtendedAgentCard', agentName, options, (link, { signal }) => link.getExtendedCard(signal));
+  }
+
   /** The cards that were configured or added, or where there are none those of the `cardSource`. */
   async listAgentCards(options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AgentCard[]> {
     const { directory, closing } = this.network;

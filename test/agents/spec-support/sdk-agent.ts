@@ -52,7 +52,10 @@ export function sdkAgentApp(card) {
     },
     cancelTask: async (taskId) => waiting.get(taskId)(),
   };
-  const requestHandler = new DefaultRequestHandler(parseAgentCard(card), new InMemoryTaskStore(), executor);
+  const served = parseAgentCard({ ...card, capabilities: { ...card.capabilities, extendedAgentCard: true } });
+  const extended = async () => ({ ...served, description: 'For members' });
+  const defaults = [undefined, undefined, undefined];
+  const requestHandler = new DefaultRequestHandler(served, new InMemoryTaskStore(), executor, ...defaults, extended);
   const options = { requestHandler, userBuilder: UserBuilder.noAuthentication };
   const isRpc = card.supportedInterfaces[0].protocolBinding === 'JSONRPC';
   return express().use('/a2a', isRpc ? jsonRpcHandler(options) : restHandler(options));

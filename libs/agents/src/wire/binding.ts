@@ -2,7 +2,13 @@ import type { AuthHeaders } from '../../../net/src/index.js';
 import type { LogFields } from '../../../platform/src/index.js';
 
 export type Operation =
-  'SendMessage' | 'SendStreamingMessage' | 'SubscribeToTask' | 'GetTask' | 'ListTasks' | 'CancelTask';
+  | 'SendMessage'
+  | 'SendStreamingMessage'
+  | 'SubscribeToTask'
+  | 'GetTask'
+  | 'ListTasks'
+  | 'CancelTask'
+  | 'GetExtendedAgentCard';
 
 /** A request in A2A's protobuf JSON. */
 export type Params = Readonly<Record<string, unknown>>;

@@ -38,6 +38,7 @@ const METHODS = {
   GetTask: ['getTask', a2a.GetTaskRequest, a2a.Task],
   ListTasks: ['listTasks', a2a.ListTasksRequest, a2a.ListTasksResponse],
   CancelTask: ['cancelTask', a2a.CancelTaskRequest, a2a.Task],
+  GetExtendedAgentCard: ['getExtendedAgentCard', a2a.GetExtendedAgentCardRequest, a2a.AgentCard],
 } as const satisfies Record<Operation, readonly [string, Codec, Codec]>;
 
 /** The HTTP status of each gRPC code, as google.rpc.Code gives them. */

@@ -61,6 +61,8 @@ function restRoute(url: URL, { operation, params, actionStyle }: WireRequest): R
       return get(task);
     case 'ListTasks':
       return get('/tasks');
+    case 'GetExtendedAgentCard':
+      return get('/extendedAgentCard');
   }
 }
 
