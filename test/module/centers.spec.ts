@@ -118,6 +118,7 @@ describe('the registry', () => {
       const options = { registry: { url: registry.url, register: true }, server: { publicUrl } };
       const { app, lines } = await boot(options, { providers: [agentWith(card)] });
       await until(() => lines.some((line) => line.startsWith('CARD_REGISTERED')));
+      expect(lines).toContainEqual(expect.stringContaining(`CARD_REGISTERED agent=Echo url=${publicUrl}/a2a/json`));
       expect((await app.get(RegistryClient).get('Echo')).supportedInterfaces[0].url).toBe(`${publicUrl}/a2a/json`);
     }
   });

@@ -50,7 +50,7 @@ export class CardRegistration implements OnApplicationBootstrap, OnModuleDestroy
     for (let waitMs = FIRST_RETRY_MS; !signal.aborted; waitMs = Math.min(2 * waitMs, LONGEST_RETRY_MS)) {
       try {
         await this.registry.publish(card, { signal });
-        return log(this.logger, 'info', 'CARD_REGISTERED', { agent: card.name });
+        return log(this.logger, 'info', 'CARD_REGISTERED', { agent: card.name, url: card.supportedInterfaces[0]?.url });
       } catch (error) {
         if (signal.aborted) return;
         log(this.logger, 'warn', 'CARD_NOT_REGISTERED', {
