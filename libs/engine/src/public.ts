@@ -65,20 +65,26 @@ export type {
 } from '../../protocol/src/index.js';
 export { parseWorkflow, RouteDecision, TaskResult } from '../../workflow/src/index.js';
 export type {
+  BusinessInput,
   ControlPoint,
   ExecutionResult,
   HistoryEntry,
   NegotiationRequest,
   RouteRequest,
   RunRequest,
+  StepDefinition,
+  StepOutputs,
+  SubtaskDefinition,
   SuspendOptions,
   Suspension,
   TaskExecutionResult,
   TaskRequest,
+  TaskStatus,
   UpstreamResult,
   Workflow,
   WorkflowDefinition,
   WorkflowEvent,
+  WorkflowEventType,
   WorkflowInput,
   WorkflowStep,
 } from '../../workflow/src/index.js';
@@ -90,5 +96,6 @@ export type {
   RunLookup,
   RunObserver,
   RunOptions,
+  RunStatus,
   WorkflowRunnerOptions,
 } from './index.js';
