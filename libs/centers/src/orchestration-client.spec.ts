@@ -168,6 +168,14 @@ describe('an account', () => {
     expect(inspect(error)).not.toContain('planted');
   });
 
+  it('warns when it is made for plain HTTP beyond loopback', () => {
+    const logger = recordingLogger();
+    for (const url of ['http://127.0.0.1', 'https://center.invalid', 'http://center.invalid']) {
+      closing(new OrchestrationAccountAuth({ url, ...account, logger }));
+    }
+    expect(logger.lines).toEqual([expect.stringContaining('PLAINTEXT_LOGIN center=http://center.invalid')]);
+  });
+
   it("gives its token only to its own center's PSOP and reporting API", async () => {
     const { center } = await setUp({ pathPrefix: '/gw' });
     const auth = closing(new OrchestrationAccountAuth({ url: `${center.url}/`, ...account }));
