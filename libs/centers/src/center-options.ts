@@ -31,6 +31,9 @@ export interface CenterCallOptions {
   readonly signal?: AbortSignal;
 }
 
+/** The options that are no settings. */
+export const CODE_OPTIONS = ['tlsPolicy', 'authProvider', 'logger'];
+
 export const policyOf = (address: CenterAddress) => address.tlsPolicy ?? TlsPolicy.ofCenter(address);
 
 /** The center's URL without a closing slash. The error leaves the URL out, as it may hold a password. */
@@ -38,11 +41,6 @@ export function baseUrlOf(text: string, center: string): string {
   const url = httpUrlOf(text);
   if (url && !url.search && !url.hash) return url.origin + url.pathname.replace(/\/+$/, '');
   throw invalidArgument(`The url of ${center} must be http or https, with no user name, password, query or fragment`);
-}
-
-export function millisecondsOf(seconds: number, name: string): number {
-  if (seconds > 0) return Math.ceil(seconds * 1000);
-  throw invalidArgument(`${name} must be a positive number`);
 }
 
 /** One segment of a path. Dot segments are refused, also behind a slash that a gateway may decode. */

@@ -1,3 +1,5 @@
+import { checkedOptions } from '../../config/src/checked-options.js';
+import { orchestrationSection } from '../../config/src/sections/centers.js';
 import {
   ClientTls,
   HttpAuthProvider,
@@ -13,7 +15,7 @@ import {
 } from '../../net/src/index.js';
 import { defaultLogger, log } from '../../platform/src/index.js';
 import { A2atError, isRecord, type JsonObject } from '../../protocol/src/index.js';
-import { baseUrlOf, checkLength, hasDotSegment, policyOf, type CenterAddress } from './center-options.js';
+import { baseUrlOf, checkLength, CODE_OPTIONS, hasDotSegment, policyOf, type CenterAddress } from './center-options.js';
 
 export const ORCHESTRATION_CENTER = 'the orchestration center';
 
@@ -43,6 +45,7 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
 
   constructor(options: OrchestrationAccountOptions) {
     super();
+    checkedOptions(orchestrationSection, options, [...CODE_OPTIONS, 'tls']);
     const { username, password, logger = defaultLogger } = options;
     checkLength(username, "The account's username", 64);
     checkLength(password, "The account's password", 256);

@@ -5,7 +5,7 @@ import { HttpAuthProvider, TlsPolicy } from '../../net/src/index.js';
 import { closer, gate, recordingLogger, rejectionOf } from '../../net/src/spec-support/loopback.js';
 import { TestCa } from '../../testing/src/certificates.js';
 import { ScriptedOrchestrationCenter } from '../../testing/src/scripted-orchestration-center.js';
-import { OrchestrationAccountAuth, OrchestrationClient } from './index.js';
+import { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from './index.js';
 
 const closing = closer();
 afterEach(() => jest.restoreAllMocks());
@@ -25,6 +25,16 @@ async function setUp(centerOptions = {}, clientOptions = account) {
   const calls = () => center.requests.map(({ path }) => (path.endsWith('/token') ? 'login' : 'psop'));
   return { center, client, answerWith, calls, logger };
 }
+
+it.each([OrchestrationClient, OrchestrationAccountAuth, RegistryClient])('%p refuses a wrong option', (Client) => {
+  const base = { url: 'https://127.0.0.1', ...(Client === RegistryClient ? {} : account) };
+  const problemWith = (options) => thrownBy(() => new Client({ ...base, ...options }));
+  expect([{ caCertPath: 'ca.pem' }, { verifyServer: '' }, { timeoutSeconds: 0 }].map(problemWith)).toMatchObject([
+    { code: 'config.invalid', message: 'caCertPath is no option; did you mean caCertsPath?' },
+    { code: 'config.invalid', message: 'verifyServer must be true or false' },
+    { code: 'config.invalid', message: expect.stringMatching(/^timeoutSeconds must be a number from/) },
+  ]);
+});
 
 describe('OrchestrationClient', () => {
   it('searches in either language and loads, under a path prefix', async () => {

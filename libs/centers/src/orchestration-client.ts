@@ -1,3 +1,4 @@
+import { checkedOptions } from '../../config/src/checked-options.js';
 import { orchestrationSection } from '../../config/src/sections/centers.js';
 import { HttpAuthProvider } from '../../net/src/index.js';
 import { isRecord } from '../../protocol/src/index.js';
@@ -6,8 +7,8 @@ import { CenterConnection, type CenterRequest } from './center-connection.js';
 import { invalidAnswer } from './center-errors.js';
 import {
   checkLength,
+  CODE_OPTIONS,
   invalidArgument,
-  millisecondsOf,
   pathSegment,
   type CenterCallOptions,
   type CenterOptions,
@@ -32,15 +33,12 @@ export class OrchestrationClient {
   private readonly searchTimeoutMs: number;
 
   constructor(options: OrchestrationClientOptions) {
-    const {
-      timeoutSeconds = orchestrationSection.timeoutSeconds.defaultValue,
-      searchTimeoutSeconds = orchestrationSection.searchTimeoutSeconds.defaultValue,
-    } = options;
+    const { timeoutSeconds, searchTimeoutSeconds } = checkedOptions(orchestrationSection, options, CODE_OPTIONS);
     const { authProvider, apiToken, username = '', password = '' } = options;
     const hasAccount = !authProvider && (username !== '' || password !== '');
     if (hasAccount && apiToken) throw invalidArgument('Give apiToken or an account, not both');
-    this.timeoutMs = millisecondsOf(timeoutSeconds, 'timeoutSeconds');
-    this.searchTimeoutMs = millisecondsOf(searchTimeoutSeconds, 'searchTimeoutSeconds');
+    this.timeoutMs = Math.ceil(timeoutSeconds * 1000);
+    this.searchTimeoutMs = Math.ceil(searchTimeoutSeconds * 1000);
     this.connection = new CenterConnection(ORCHESTRATION_CENTER, options);
     const { tls } = this.connection;
     this.ownAccount = hasAccount ? new OrchestrationAccountAuth({ ...options, username, password, tls }) : undefined;

@@ -1,4 +1,5 @@
 import type { AgentCard } from '@a2a-js/sdk';
+import { checkedOptions } from '../../config/src/checked-options.js';
 import { registrySection } from '../../config/src/sections/centers.js';
 import { HttpAuthProvider } from '../../net/src/index.js';
 import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js';
@@ -8,7 +9,7 @@ import { invalidAnswer } from './center-errors.js';
 import {
   checkLength,
   invalidArgument,
-  millisecondsOf,
+  CODE_OPTIONS,
   pathSegment,
   type CenterCallOptions,
   type CenterOptions,
@@ -33,10 +34,11 @@ export class RegistryClient {
   private readonly logger: A2atLogger;
 
   constructor(options: RegistryClientOptions) {
-    const { authProvider, apiToken, timeoutSeconds = registrySection.timeoutSeconds.defaultValue } = options;
+    const { timeoutSeconds } = checkedOptions(registrySection, options, CODE_OPTIONS);
+    const { authProvider, apiToken } = options;
     this.connection = new CenterConnection(CENTER, options);
     this.auth = authProvider ?? (apiToken === undefined ? HttpAuthProvider.none() : HttpAuthProvider.bearer(apiToken));
-    this.timeoutMs = millisecondsOf(timeoutSeconds, 'timeoutSeconds');
+    this.timeoutMs = Math.ceil(timeoutSeconds * 1000);
     this.logger = options.logger ?? defaultLogger;
   }
 
