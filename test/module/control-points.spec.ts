@@ -1,5 +1,12 @@
 import { Injectable, Scope } from '@nestjs/common';
-import { MessageContent, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
+import {
+  A2aAgent,
+  EngineClient,
+  MessageContent,
+  TaskResult,
+  WorkflowControlPoint,
+  WorkflowRunner,
+} from '../../libs/nest/src/public.js';
 import { ScriptedAgent } from '../../libs/testing/src/public.js';
 import { scratchFolder } from '../support/scratch.js';
 import { boot, closing, featureModule, oneStep, until } from './spec-support/boot.js';
@@ -99,4 +106,26 @@ describe('closing the app', () => {
     expect(agent.tasks[0].state).toBe('TASK_STATE_CANCELED');
     await until(() => agent.connections === 0);
   });
+});
+
+it('tells the caller of a host that is at its limit of runs to try again', async () => {
+  const workflow = { name: 'wait', steps: [{ name: 'a', type: 'SelfLoop', subtasks: [{ description: 'wait' }] }] };
+  @A2aAgent({ card: { name: 'Host' } })
+  @WorkflowControlPoint()
+  class Host {
+    constructor(private readonly workflows: WorkflowRunner) {}
+
+    onSelfTask = () => TaskResult.suspend({ key: 'approval' });
+
+    async handle(task) {
+      await this.workflows.start({ task, workflow });
+      await this.workflows.run({ task, workflow });
+    }
+  }
+  const options = { workflow: { maxLiveRuns: 1 }, server: { shutdownGraceSeconds: 0 } };
+  const { url } = await boot(options, { providers: [Host] });
+  const client = await closing(new EngineClient({ cards: [url] }));
+  const { taskId } = await client.sendTask('Host', MessageContent.text('go'));
+  const { status } = await (await fetch(`${url}/a2a/json/tasks/${taskId}`)).json();
+  expect(status).toMatchObject({ state: 'TASK_STATE_FAILED', message: { metadata: { errorCode: 'workflow.busy' } } });
 });

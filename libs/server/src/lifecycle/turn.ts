@@ -15,6 +15,7 @@ import type { Sender } from './sender.js';
 
 // An agent that never waits for I/O would otherwise keep every socket waiting.
 const EVENTS_PER_LOOP = 256;
+const BUSY = { code: 'workflow.busy', message: 'Too many workflows are in progress; try again later' };
 
 export interface TurnOptions {
   readonly host: TaskHost;
@@ -139,12 +140,14 @@ export class Turn {
     this.end(() => this.writer.finish(endingEvent(this.task, reason, state)), reason);
   }
 
-  /** Fails the task for what its agent threw, of which the caller learns nothing. */
+  /** Fails the task for what its agent threw, of which the caller learns only whether to try again. */
   crash(error: unknown): void {
     if (this.abortReason) return this.log('debug', 'AGENT_STOPPED', { reason: this.abortReason.code });
     if (A2atError.is(error) && error.code === AbortCode.handover && this.handOver()) return;
     this.logError('AGENT_FAILED', error);
-    this.fail({ code: 'agent.failed', message: 'The agent failed' });
+    this.fail(
+      A2atError.is(error) && error.code === BUSY.code ? BUSY : { code: 'agent.failed', message: 'The agent failed' },
+    );
   }
 
   async markResumable(): Promise<void> {
