@@ -74,3 +74,28 @@ it.each(['sender', 'heir'])(
     expect(agent.messages).toHaveLength(2);
   },
 );
+
+it.each([
+  ['is sent again by default', {}, 'done', 2],
+  ['is not sent again with resending off', { recoveryResendEnabled: false }, 'remote.outcome_unknown', 1],
+  [
+    'is not sent again with resending off for its agent',
+    { perAgent: { [NAME]: { recoveryResendEnabled: false } } },
+    'remote.outcome_unknown',
+    1,
+  ],
+])('a message of which the agent lists no task %s', async (_, options, outcome, messages) => {
+  const journal = newJournal();
+  const script = (task) => ((journal.isFenced = true), task.reply('done'));
+  const { agent, client: sender } = await startPair({ script }, quick);
+  const { client: heir } = startClient({ cards: [agent.url], ...quick, ...options });
+  await rejectionOf(sender.sendTask(NAME, hello, { journal }));
+  const call = heir.sendTask(NAME, hello, { journal: journal.forHeir() });
+  expect(
+    await call.then(
+      ({ outputs }) => outputs[0],
+      ({ code }) => code,
+    ),
+  ).toBe(outcome);
+  expect(agent.messages).toHaveLength(messages);
+});

@@ -191,8 +191,10 @@ export class MessageCourier {
     if (view.taskId === undefined) {
       const task = await link.findTask(journal.contextId, signal);
       link.ids.remoteTaskId = task?.id;
+      if (task) return 'arrived';
       // An agent that has proposed without a task may answer without one too, and then lists nothing either way.
-      return task ? 'arrived' : rounds.length === 0 && !this.mayLeaveNoTask ? 'absent' : 'unknown';
+      if (rounds.length > 0 || this.mayLeaveNoTask) return 'unknown';
+      return link.network.settingOf(link.agent, 'recoveryResendEnabled') ? 'absent' : 'unknown';
     }
     const task = await link.getTask(view.taskId, signal, HISTORY_LENGTH);
     view.awaitsMove = true;

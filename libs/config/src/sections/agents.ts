@@ -16,6 +16,9 @@ import {
 const actionStyle = choice('`message:send`, or `message/send` for gateways that refuse a colon.', ['colon', 'slash']);
 const preferredProtocol = choice('The binding to use where a card offers it.', ['HTTP+JSON', 'JSONRPC', 'GRPC']);
 const maxConcurrentCalls = integer('Tasks in progress on one agent at a time. Further ones wait their turn.');
+const recoveryResendEnabled = boolean(
+  'After a crash in mid-send, send again if the agent lists no such task. If false, fail with `remote.outcome_unknown`.',
+);
 
 /** The agents that the app calls. */
 export const agentsSection = {
@@ -42,6 +45,7 @@ export const agentsSection = {
   taskPollIntervalMillis: integer('The longest pause between polls. The first pauses are shorter.', 100).or(2000),
   quietStreamSeconds: seconds("After this long without an event, ask for the task's state beside its stream.").or(30),
   recoveryWaitSeconds: seconds("How long a dead replica's request may still be on its way to an agent.").or(5),
+  recoveryResendEnabled: recoveryResendEnabled.or(true),
   maxResponseBytes: integer("The size of one answer, one stream event, and a task's artifacts together.").or(
     64 * 1024 * 1024,
   ),
@@ -53,6 +57,7 @@ export const agentsSection = {
     actionStyle,
     preferredProtocol,
     maxConcurrentCalls,
+    recoveryResendEnabled,
   }),
 };
 
