@@ -1,7 +1,6 @@
 import { envNames, springNames, yamlName } from '../libs/config/src/names.js';
-import { Setting, settingsOf, type Section, type SettingType } from '../libs/config/src/setting.js';
+import { describeType, Setting, settingsOf, type Section, type SettingType } from '../libs/config/src/setting.js';
 import { settingsTree } from '../libs/config/src/tree.js';
-import { describeType } from '../libs/config/src/values.js';
 
 const MARKER = '<!-- The rest is written by `npm run docs:config`. -->';
 

@@ -221,6 +221,11 @@ describe('wrong settings', () => {
     ]);
   });
 
+  it('name no bound for a number that has none', () => {
+    const problems = problemsOf(() => fromYaml('', { env: { A2AT_LLM_MAX_ATTEMPTS: 'many' } }));
+    expect(problems).toMatchObject([{ fix: 'give an integer, not "many"' }]);
+  });
+
   it('include the rules across keys of every section', () => {
     const options = {
       server: { grpc: { certPath: '.' }, pushNotifications: { enabled: true } },

@@ -106,5 +106,6 @@ export function describeType(type: SettingType): string {
   if (type.kind === 'choice') return `one of ${type.choices.join(', ')}`;
   if (type.kind !== 'integer' && type.kind !== 'number') return type.kind;
   const upTo = type.max === Number.MAX_SAFE_INTEGER ? '' : ` to ${type.max}`;
-  return `${type.kind === 'integer' ? 'an integer' : 'a number'} from ${type.min}${upTo}`;
+  const from = type.min === Number.MIN_SAFE_INTEGER ? '' : ` from ${type.min}`;
+  return `${type.kind === 'integer' ? 'an integer' : 'a number'}${from}${upTo}`;
 }

@@ -6,8 +6,6 @@ import { entriesOf, type Findings } from './entries.js';
 import { relaxed, yamlName } from './names.js';
 import { describeType, settingsOf, type Section, type SettingType } from './setting.js';
 
-export { describeType };
-
 export interface Place {
   /** As YAML spells it. */
   readonly key: string;
