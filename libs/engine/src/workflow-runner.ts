@@ -175,6 +175,11 @@ export class WorkflowRunner {
     return this.observers.add(observer);
   }
 
+  /** @internal */
+  get isAccepting(): boolean {
+    return !this.closed;
+  }
+
   /** Takes no more runs. Those still going after the grace period are cancelled or, on a store, handed over. */
   close({ graceMs = 0 }: { readonly graceMs?: number } = {}): Promise<void> {
     return (this.closed ??= this.shutDown(graceMs));

@@ -23,7 +23,7 @@ export class A2atHealthIndicator {
 
   isHealthy<const Key extends string = 'a2at'>(key = 'a2at' as Key): Record<Key, A2atHealth> {
     // Agents stop taking work first, but an app may have none.
-    const accepting = this.served.accepting && !this.runner['closed'];
+    const accepting = this.served.accepting && this.runner.isAccepting;
     const store = !this.store ? 'memory' : this.store.database.lease.isReachable ? 'reachable' : 'unreachable';
     const status = accepting && store !== 'unreachable' ? 'up' : 'down';
     return { [key]: { status, accepting, store } } as Record<Key, A2atHealth>;
