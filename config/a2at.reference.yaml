@@ -116,6 +116,8 @@ a2at:
     quiet-stream-seconds: 30
     # How long a dead replica's request may still be on its way to an agent.
     recovery-wait-seconds: 5
+    # After a crash in mid-send, send again if the agent lists no such task. If false, fail with `remote.outcome_unknown`.
+    recovery-resend-enabled: true
     # The size of one answer, one stream event, and a task's artifacts together.
     max-response-bytes: 67108864
     # Tasks in progress on one agent at a time. Further ones wait their turn.
