@@ -2,7 +2,7 @@ import { growth, speedup, type Line, type Row } from '../harness/report.js';
 import type { Shape } from '../subjects/script.js';
 
 const STEPS = 1_000;
-const ROUNDS = 7;
+const ROUNDS = 15;
 
 const TITLES: [Shape, string][] = [
   ['chain', '1,000-step chain'],

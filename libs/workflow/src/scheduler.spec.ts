@@ -91,6 +91,24 @@ describe('Scheduler', () => {
     }
   });
 
+  it('starts a wide fan-out 256 steps at a time, since stored runs depend on that', () => {
+    const steps = Array.from({ length: 600 }, (_, index) => ({
+      name: `s${index}`,
+      subtasks: [{ agent: 'A', description: 'work' }],
+    }));
+    const scheduler = new Scheduler(parseWorkflow({ steps }), 'run', '');
+    const first = scheduler.begin().start.flat();
+    const startedMeanwhile = first.flatMap((job) => scheduler.taskFinished(job, TaskResult.success()).start);
+    expect([first.length, startedMeanwhile, scheduler.result, scheduler.hasBacklog]).toEqual([
+      256,
+      [],
+      undefined,
+      true,
+    ]);
+    expect([1, 2, 3].map(() => scheduler.startSlice().start.length)).toEqual([256, 88, 0]);
+    expect(scheduler.hasBacklog).toBe(false);
+  });
+
   it('gives every ancestor for "*", nearest first, and named ones in the order listed', () => {
     const steps = [
       { name: 'a', next: 'b' },

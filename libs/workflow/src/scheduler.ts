@@ -17,6 +17,11 @@ const STEP_FAILED: Failure = { error: 'Step execution failed', errorCode: 'workf
 const LOST_THE_RACE = TaskResult.failure(AbortCode.cancelled, 'Another subtask of the step succeeded first');
 const NO_LONGER_AWAITED = TaskResult.failure(AbortCode.cancelled, 'The run failed while this subtask waited');
 const UNCONDITIONAL = RouteDecision.allow('unconditional');
+/**
+ * A wider fan-out starts in slices, so that I/O goes on and quick steps free their memory early. Stored runs are
+ * replayed through this, so it must never change.
+ */
+const STEPS_PER_SLICE = 256;
 
 /** A step between its start and the settling of its edges. */
 interface ActiveStep {
@@ -42,8 +47,10 @@ export class Scheduler {
   private readonly active = new Map<number, ActiveStep>();
   private readonly awaited = new Set<Job>();
   private readonly suspended = new Set<TaskJob>();
-  /** Steps whose incoming edges are all settled, and that have yet to start or be skipped. */
-  private settled: number[] = [];
+  /** Steps whose incoming edges are all settled. Those from `nextSettled` on have yet to start or be skipped. */
+  private readonly settled: number[] = [];
+  private nextSettled = 0;
+  private awaitsSlice = false;
   private failure: Failure | undefined;
   private effects: Effects = { start: [], cancel: [], events: [] };
   private ending: ExecutionResult | undefined;
@@ -63,6 +70,11 @@ export class Scheduler {
   /** Set once nothing is left to wait for. */
   get result(): ExecutionResult | undefined {
     return this.ending;
+  }
+
+  /** True while steps wait for `startSlice`. */
+  get hasBacklog(): boolean {
+    return this.nextSettled < this.settled.length && !this.failure;
   }
 
   /** The names of the steps that have not started, skipped ones included. */
@@ -86,6 +98,11 @@ export class Scheduler {
       this.reached[step] = 1;
       this.settled.push(step);
     });
+    return this.advance();
+  }
+
+  startSlice(): Effects {
+    this.awaitsSlice = false;
     return this.advance();
   }
 
@@ -145,13 +162,13 @@ export class Scheduler {
 
   private advance(): Effects {
     // Starting or skipping a step may settle others, which join the list while it is walked.
-    for (const step of this.settled) {
-      if (this.failure) break;
+    while (this.hasBacklog && !this.awaitsSlice && this.effects.start.length < STEPS_PER_SLICE) {
+      const step = this.settled[this.nextSettled++]!;
       if (this.reached[step]) this.startStep(step);
       else for (const target of this.graph.targets[step]!) this.settleEdge(target, false);
     }
-    this.settled = [];
-    if (this.active.size === 0 && !this.ending) this.finish();
+    this.awaitsSlice = this.hasBacklog;
+    if (this.active.size === 0 && !this.hasBacklog && !this.ending) this.finish();
     const { effects } = this;
     this.effects = { start: [], cancel: [], events: [] };
     return effects;

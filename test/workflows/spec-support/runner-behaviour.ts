@@ -367,6 +367,29 @@ export function describeRunnerBehaviour(newDriver) {
     });
   });
 
+  describe('a fan-out of several slices', () => {
+    const names = Array.from({ length: 600 }, (_, index) => `s${index}`);
+    const wide = flow(...names.map((name) => local(name, ['join'])), local('join'));
+
+    it('starts every step without waiting for any, and reads back the same', async () => {
+      const release = gate();
+      callbacks.onSelfTask = () => release.opened.then(() => TaskResult.success());
+      const run = start(wide);
+      await run.seen('step_start', names.at(-1));
+      release.open();
+      expect((await run.result).success).toBe(true);
+      expect(run.steps()).toEqual([...names, 'join']);
+      expect(await (await runner.find(run.handle.runId)).status()).toMatchObject({ result: await run.result });
+    });
+
+    it('starts no further slice after a failure', async () => {
+      callbacks.onSelfTask = () => TaskResult.failure('no');
+      const run = start(wide);
+      expect((await run.result).errorCode).toBe('workflow.step_failed');
+      expect(run.steps()).toEqual(names.slice(0, 256));
+    });
+  });
+
   describe('AnySuccess', () => {
     it('keeps the winner and earlier failures, and cancels the rest with their remote tasks', async () => {
       const [since, win] = [peer.tasks.length, gate()];

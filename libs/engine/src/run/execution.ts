@@ -14,9 +14,6 @@ export interface RunServices extends JobServices {
   announce(run: RunInfo): EventListener | undefined;
 }
 
-/** A wider fan-out starts over several turns of the event loop: I/O goes on, and quick steps free their memory early. */
-const STEPS_PER_TURN = 64;
-
 /**
  * Does the work of one run in this process. The driver passes each reported fact to `state.apply`, and calls `launch`
  * whenever it has none left. Until then nothing starts, so stored facts can be replayed first.
@@ -26,7 +23,6 @@ export class Execution {
   private readonly work: JobWork;
   private readonly scopes = new Map<OpenJob, JobScope>();
   private readonly due: (readonly OpenJob[])[] = [];
-  private launched = 0;
   private nextSlice: NodeJS.Immediate | undefined;
   private span: { readonly context: Context; end(failure?: string): void } | undefined;
   private deadlineTimer: NodeJS.Timeout | undefined;
@@ -55,19 +51,16 @@ export class Execution {
 
   /** Starts the jobs that are due. */
   launch(): void {
-    if (this.stopped || this.nextSlice) return;
+    if (this.stopped) return;
     this.span ??= this.openSpan();
     if (this.hasExpired()) return;
-    const slice = this.due.slice(this.launched, this.launched + STEPS_PER_TURN);
-    this.launched += slice.length;
-    if (this.launched === this.due.length) this.launched = this.due.length = 0;
-    else {
-      this.nextSlice = setImmediate(() => {
+    if (this.state.scheduler.hasBacklog) {
+      this.nextSlice ??= setImmediate(() => {
         this.nextSlice = undefined;
-        this.launch();
+        this.host.report({ kind: 'slice' });
       });
     }
-    for (const group of slice) context.with(this.span.context, () => this.startGroup(group));
+    for (const group of this.due.splice(0)) context.with(this.span.context, () => this.startGroup(group));
   }
 
   /** Call once the state has a result. */

@@ -39,6 +39,7 @@ export type RunFact =
       /** What `onTask` returned; in the job's first checkpoint only. */
       readonly content?: MessageContent;
     }
+  | { readonly kind: 'slice' }
   | { readonly kind: 'abort'; readonly reason: Failure };
 
 export function infoOf({ executionId, runId, workflow, caller, taskId, startedAt }: RunSpec): RunInfo {

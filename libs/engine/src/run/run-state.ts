@@ -65,9 +65,9 @@ export class RunState {
   }
 
   status(): RunStatus {
-    const { result } = this.scheduler;
+    const { result, hasBacklog } = this.scheduler;
     const waiting = [...this.waits.values()].map(({ suspension }) => suspension!);
-    const live = waiting.length > 0 && waiting.length === this.jobs.size ? 'suspended' : 'running';
+    const live = waiting.length > 0 && waiting.length === this.jobs.size && !hasBacklog ? 'suspended' : 'running';
     const ended = result?.success ? 'succeeded' : result?.errorCode === AbortCode.cancelled ? 'cancelled' : 'failed';
     return { ...infoOf(this.spec), state: result ? ended : live, waiting, result };
   }
@@ -78,6 +78,7 @@ export class RunState {
 
   apply(fact: RunFact, at: number): void {
     if (fact.kind === 'abort') return this.take(this.scheduler.abort(fact.reason), at, fact.reason);
+    if (fact.kind === 'slice') return this.take(this.scheduler.startSlice(), at);
     const open = this.jobs.get(fact.job);
     if (!open) return;
     const { job } = open;
@@ -125,9 +126,7 @@ export class RunState {
       this.endWait(open);
       this.listener.onChange?.(open);
     }
-    // Emptied as it goes: a wide fan-out's list reaches the old generation, and from there would keep its events alive.
-    events.reverse();
-    while (events.length > 0) this.emit(events.pop()!, at);
+    for (const event of events) this.emit(event, at);
     if (this.closed || !this.scheduler.result || this.jobs.size > 0) return;
     this.closed = true;
     this.emit({ type: 'close', data: { executionId: this.spec.executionId } }, at);
