@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { closing } from '../module/spec-support/boot.js';
+import { closing, oneStep } from '../module/spec-support/boot.js';
 import { outputOf, startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 import { APPS, env, freePort, installApp, packageSources, writeFiles } from './spec-support/consumer.js';
@@ -45,6 +45,13 @@ describeWithRegistry('the installed package', () => {
         'GE0/1 is up',
       );
       expect(await node('dist/plain.js')).toMatch(/## Task Type.*\[\{"summary":\["GE0\/1 is up, GE7\/2 is up"\]\}\]/s);
+
+      writeFiles(cwd, { 'diagnosis.yaml': oneStep('Port Checker') });
+      const commands = codeBlocks('README.md', 'sh').find(({ code }) => code.startsWith('npx a2at'));
+      const script = onFreePorts(commands.code).replaceAll('npx ', 'npx --no ');
+      expect(await outputOf('sh', ['-ec', script], { cwd, env })).toMatch(
+        /ok +diagnosis\.yaml.*GE0\/1 is up.*Port Checker/s,
+      );
     }, 300_000);
 
     it('has its resources, its command and its testing door', async () => {
