@@ -2,6 +2,7 @@ import { closest } from 'fastest-levenshtein';
 import { A2atError, isRecord } from '../../protocol/src/index.js';
 import {
   describeType,
+  isInRange,
   Setting,
   withDefaults,
   type OptionsOf,
@@ -45,8 +46,7 @@ function fits(type: SettingType, value: unknown): boolean {
   if (type.kind === 'list') return Array.isArray(value);
   if (type.kind === 'choice') return type.choices.includes(value as string);
   if (type.kind !== 'integer' && type.kind !== 'number') return true;
-  const isInRange = typeof value === 'number' && value >= type.min && value <= type.max;
-  return isInRange && (type.kind === 'number' || Number.isInteger(value));
+  return isInRange(type, value);
 }
 
 const invalid = (message: string) => new A2atError('config.invalid', message);

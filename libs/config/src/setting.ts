@@ -102,6 +102,10 @@ export function settingsOf(section: Section, prefix = ''): [key: string, setting
   );
 }
 
+export function isInRange({ kind, min, max }: Extract<SettingType, { min: number }>, value: unknown): boolean {
+  return typeof value === 'number' && value >= min && value <= max && (kind === 'number' || Number.isInteger(value));
+}
+
 export function describeType(type: SettingType): string {
   if (type.kind === 'choice') return `one of ${type.choices.join(', ')}`;
   if (type.kind !== 'integer' && type.kind !== 'number') return type.kind;

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isInt, isNumber, isURL, matches, max, min } from 'class-validator';
+import { isURL, matches } from 'class-validator';
 import { isRecord, parseDocument } from '../../protocol/src/index.js';
 import { entriesOf, type Findings } from './entries.js';
 import { relaxed, yamlName } from './names.js';
-import { describeType, settingsOf, type Section, type SettingType } from './setting.js';
+import { describeType, isInRange, settingsOf, type Section, type SettingType } from './setting.js';
 
 export interface Place {
   /** As YAML spells it. */
@@ -36,9 +36,7 @@ export function checkedValue(type: SettingType, given: unknown, place: Place): u
     case 'integer':
     case 'number': {
       const value = typeof given === 'boolean' ? NaN : Number(text);
-      const fits =
-        (type.kind === 'integer' ? isInt(value) : isNumber(value)) && min(value, type.min) && max(value, type.max);
-      return fits ? value : expect(describeType(type));
+      return isInRange(type, value) ? value : expect(describeType(type));
     }
     case 'choice':
       return type.choices.find((choice) => relaxed(choice) === relaxed(text ?? '')) ?? expect(describeType(type));
