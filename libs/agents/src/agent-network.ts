@@ -11,6 +11,8 @@ export class AgentNetwork {
   readonly logger: A2atLogger;
   readonly directory: AgentDirectory;
   readonly authenticator: AgentAuthenticator;
+  /** The agents that have answered a first message without a task. Their lists cannot show what never came. */
+  readonly tasklessAgents = new Set<string>();
   // Private fields, so that printing a client prints no credential.
   readonly #settings: AgentsSettings;
   private readonly tls: ClientTls;

@@ -6,6 +6,7 @@ import {
   A2atExtension,
   AbortCode,
   abortErrorOf,
+  hasCode,
   isInterruptedState,
   messageOf,
   receivedMessage,
@@ -16,7 +17,7 @@ import {
 } from '../../protocol/src/index.js';
 import type { AgentLink } from './agent-link.js';
 import { checkedContent, checkFirstMessage } from './content-checks.js';
-import { hasCode, isTransient, RemoteA2AError } from './remote-error.js';
+import { isTransient, RemoteA2AError } from './remote-error.js';
 import { factsOf, resultOf, type TaskFacts } from './tasks/task-results.js';
 import type { Frame } from './wire/frames.js';
 

@@ -112,8 +112,6 @@ export function isTransient(error: unknown): boolean {
   return A2atError.is(error) && TRANSIENT_CODES.includes(error.code);
 }
 
-export const hasCode = (error: unknown, ...codes: string[]) => A2atError.is(error) && codes.includes(error.code);
-
 export function invalidResponse(agent: string, problem: string): A2atError {
   return new A2atError('remote.invalid_response', `${JSON.stringify(agent)} ${problem}`);
 }

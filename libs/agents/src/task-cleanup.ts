@@ -3,10 +3,10 @@ import { checkedOptions } from '../../config/src/checked-options.js';
 import { taskCleanupSection } from '../../config/src/sections/agents.js';
 import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
 import { log, withAbortScope } from '../../platform/src/index.js';
-import { A2atError, isTerminalState, messageOf } from '../../protocol/src/index.js';
+import { A2atError, hasCode, isTerminalState, messageOf } from '../../protocol/src/index.js';
 import { AgentLink } from './agent-link.js';
 import type { EngineClient } from './engine-client.js';
-import { hasCode, invalidResponse, RemoteA2AError } from './remote-error.js';
+import { invalidResponse, RemoteA2AError } from './remote-error.js';
 import { logStillLive } from './tasks/remote-cancel.js';
 
 export interface TaskCleanupOptions extends Omit<OptionsOf<typeof taskCleanupSection>, 'enabled'> {

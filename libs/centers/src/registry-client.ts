@@ -3,7 +3,7 @@ import { checkedOptions } from '../../config/src/checked-options.js';
 import { registrySection } from '../../config/src/sections/centers.js';
 import { HttpAuthProvider } from '../../net/src/index.js';
 import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js';
-import { A2atError, agentCardJson, isRecord, messageOf, parseAgentCard } from '../../protocol/src/index.js';
+import { A2atError, agentCardJson, hasCode, isRecord, messageOf, parseAgentCard } from '../../protocol/src/index.js';
 import { CenterConnection, type CenterRequest } from './center-connection.js';
 import { invalidAnswer } from './center-errors.js';
 import {
@@ -99,7 +99,6 @@ export class RegistryClient {
 
   /** @internal Registers a card, or replaces the one that an earlier start registered. */
   async publish(card: AgentCard, options: CenterCallOptions = {}): Promise<void> {
-    const hasCode = (error: unknown, code: string) => A2atError.is(error) && error.code === code;
     try {
       await this.register(card, options);
     } catch (conflict) {

@@ -52,6 +52,8 @@ export function causesOf(error: unknown): unknown[] {
   return chain;
 }
 
+export const hasCode = (error: unknown, ...codes: string[]) => A2atError.is(error) && codes.includes(error.code);
+
 export function messageOf(error: unknown): string {
   const message = (error as Partial<Error> | null | undefined)?.message;
   if (typeof message === 'string') return message;

@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { AgentCard } from '@a2a-js/sdk';
 import { AgentLink } from '../../../../libs/agents/src/agent-link.js';
 import { RemoteA2AError, type EngineClient, type EngineClientOptions } from '../../../../libs/agents/src/index.js';
-import { hasCode } from '../../../../libs/agents/src/remote-error.js';
 import { withAbortScope } from '../../../../libs/platform/src/index.js';
-import { MessageContent } from '../../../../libs/protocol/src/index.js';
+import { hasCode, MessageContent } from '../../../../libs/protocol/src/index.js';
 import { withClient } from '../agent-access.js';
 import { ok, skip, type Outcome } from './report.js';
 

@@ -1,8 +1,7 @@
 import { abortable, AbortScope, sleep, withAbortScope } from '../../../platform/src/index.js';
-import { A2atError, messageOf, type MessageContent } from '../../../protocol/src/index.js';
+import { A2atError, hasCode, messageOf, type MessageContent } from '../../../protocol/src/index.js';
 import type { AgentLink, FrameListener } from '../agent-link.js';
-import type { AgentNetwork } from '../agent-network.js';
-import { hasCode, RemoteA2AError } from '../remote-error.js';
+import { RemoteA2AError } from '../remote-error.js';
 import type { CallJournal } from './call-journal.js';
 import type { Round } from './negotiator.js';
 import { cancelQuietly, cancelUnnamed } from './remote-cancel.js';
@@ -31,9 +30,6 @@ const MAX_CHECKPOINT_RENEWALS = 2;
 const LOOKUP_MS = 1_000;
 const LOOKUP_PAUSE_MS = 100;
 const HISTORY_LENGTH = 1_000;
-
-/** By client, the agents that have answered a first message without a task. Their lists cannot show what never came. */
-const tasklessAgents = new WeakMap<AgentNetwork, Set<string>>();
 
 /** Gets each message of a call to the agent at most once, and cancels what a failed call leaves behind. */
 export class MessageCourier {
@@ -109,7 +105,7 @@ export class MessageCourier {
 
   private get mayLeaveNoTask(): boolean {
     const { link, journal } = this.parts;
-    return journal.recovered?.mayLeaveNoTask ?? tasklessAgents.get(link.network)?.has(link.agent) ?? false;
+    return journal.recovered?.mayLeaveNoTask ?? link.network.tasklessAgents.has(link.agent);
   }
 
   private async attempt(content: MessageContent, mayRenew: boolean, graceMs: number | undefined): Promise<void> {
@@ -149,7 +145,7 @@ export class MessageCourier {
     this.isUnanswered = false;
     this.wasAnswered = true;
     const bareMessage = view.isBareMessage ? view.message : undefined;
-    if (bareMessage) tasklessAgents.set(link.network, (tasklessAgents.get(link.network) ?? new Set()).add(link.agent));
+    if (bareMessage) link.network.tasklessAgents.add(link.agent);
     if (signal.aborted) return;
     journal.record({ sending: false, taskId: view.taskId, bareMessage, rounds });
   }

@@ -1,8 +1,8 @@
 import { TaskState, taskStateToJSON, type Task } from '@a2a-js/sdk';
 import { log, sleep, withAbortScope } from '../../../platform/src/index.js';
-import { isTerminalState, messageOf } from '../../../protocol/src/index.js';
+import { hasCode, isTerminalState, messageOf } from '../../../protocol/src/index.js';
 import type { AgentLink } from '../agent-link.js';
-import { hasCode, isTransient } from '../remote-error.js';
+import { isTransient } from '../remote-error.js';
 
 const RETRY_PAUSE_MS = 100;
 const CANCEL_ATTEMPTS = 2;

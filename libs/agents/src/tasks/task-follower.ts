@@ -1,8 +1,8 @@
 import type { Task } from '@a2a-js/sdk';
 import { AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
-import { A2atError, isInterruptedState, isTerminalState, messageOf } from '../../../protocol/src/index.js';
+import { A2atError, hasCode, isInterruptedState, isTerminalState, messageOf } from '../../../protocol/src/index.js';
 import type { AgentLink, FrameListener } from '../agent-link.js';
-import { hasCode, isTransient, RemoteA2AError } from '../remote-error.js';
+import { isTransient, RemoteA2AError } from '../remote-error.js';
 import type { TaskView } from './task-view.js';
 
 const FIRST_PAUSE_MS = 20;

@@ -1,5 +1,5 @@
 import { abortable, log, observe, sleep, withAbortScope } from '../../../platform/src/index.js';
-import { A2atError, abortErrorOf, isRecord, messageOf, snapshot } from '../../../protocol/src/index.js';
+import { abortErrorOf, hasCode, isRecord, messageOf, snapshot } from '../../../protocol/src/index.js';
 import type { Catalog } from '../catalog/catalog.js';
 import { A2ATError, describeErrors } from '../errors.js';
 import { schemaCheck, type JsonSchema } from '../schema-check.js';
@@ -86,10 +86,7 @@ export class Llm {
             signal,
           );
         } catch (cause) {
-          const isOurs =
-            cause instanceof A2ATError ||
-            signal.aborted ||
-            (A2atError.is(cause) && cause.code === 'dependency.missing');
+          const isOurs = cause instanceof A2ATError || signal.aborted || hasCode(cause, 'dependency.missing');
           throw isOurs
             ? cause
             : new A2ATError(LlmCode.failed, `The LLM provider failed: ${messageOf(cause)}`, { cause });

@@ -1,4 +1,4 @@
-import { A2atError, messageOf } from '../../../protocol/src/index.js';
+import { A2atError, hasCode, messageOf } from '../../../protocol/src/index.js';
 
 export interface QueryResult<Row> {
   readonly rows: Row[];
@@ -30,7 +30,7 @@ export function databaseError(cause: unknown): A2atError {
 }
 
 export function isUnavailable(error: unknown): boolean {
-  return A2atError.is(error) && error.code === UNAVAILABLE;
+  return hasCode(error, UNAVAILABLE);
 }
 
 interface PgQueryable {

@@ -2,7 +2,7 @@ import { setImmediate as nextLoop } from 'node:timers/promises';
 import { TaskState, type Artifact, type Message, type Task } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { log, logError, type LogFields } from '../../../platform/src/index.js';
-import { A2atError, AbortCode, isTerminalState } from '../../../protocol/src/index.js';
+import { A2atError, AbortCode, hasCode, isTerminalState } from '../../../protocol/src/index.js';
 import {
   artifactEvent,
   endingEvent,
@@ -143,11 +143,9 @@ export class Turn {
   /** Fails the task for what its agent threw, of which the caller learns only whether to try again. */
   crash(error: unknown): void {
     if (this.abortReason) return this.log('debug', 'AGENT_STOPPED', { reason: this.abortReason.code });
-    if (A2atError.is(error) && error.code === AbortCode.handover && this.handOver()) return;
+    if (hasCode(error, AbortCode.handover) && this.handOver()) return;
     this.logError('AGENT_FAILED', error);
-    this.fail(
-      A2atError.is(error) && error.code === BUSY.code ? BUSY : { code: 'agent.failed', message: 'The agent failed' },
-    );
+    this.fail(hasCode(error, BUSY.code) ? BUSY : { code: 'agent.failed', message: 'The agent failed' });
   }
 
   async markResumable(): Promise<void> {

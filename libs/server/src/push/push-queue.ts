@@ -1,6 +1,6 @@
 import { StreamResponse, type TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { abortable, AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
-import { A2atError, AbortCode, causesOf, messageOf } from '../../../protocol/src/index.js';
+import { A2atError, AbortCode, causesOf, hasCode, messageOf } from '../../../protocol/src/index.js';
 import type { TaskHost, TaskRepository } from '../storage/task-repository.js';
 import type { WebhookClient } from './webhook-client.js';
 
@@ -69,7 +69,7 @@ export class PushQueue {
     try {
       return await this.repository.pushConfigs(taskId);
     } catch (error) {
-      const isOutage = A2atError.is(error) && error.code === 'server.unavailable';
+      const isOutage = hasCode(error, 'server.unavailable');
       if (isOutage) return sleep(STORE_RETRY_MS, this.scope.signal).then(nothing, nothing);
       this.warn(taskId, { error: messageOf(error) });
       return [];
