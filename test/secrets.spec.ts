@@ -23,6 +23,7 @@ import {
 import { serve } from '../libs/net/src/spec-support/loopback.js';
 import { TestCa } from '../libs/testing/src/certificates.js';
 import { ScriptedAgent, ScriptedLlm, ScriptedOrchestrationCenter } from '../libs/testing/src/public.js';
+import { contentOf } from './agents/spec-support/harness.js';
 import { boot, closing, oneStep, until } from './module/spec-support/boot.js';
 import { describeWithPostgres, freshDatabases } from './support/postgres.js';
 import { scratchFolder } from './support/scratch.js';
@@ -40,7 +41,6 @@ const SECRET = Object.fromEntries(
 const scratch = scratchFolder();
 const spans = new InMemorySpanExporter();
 const hello = MessageContent.text('hello');
-const contentOf = (uri) => MessageContent.of({ ...hello, metadata: { [uri]: '## Body' }, extensions: [uri] });
 let ca, seen;
 
 beforeAll(async () => {
