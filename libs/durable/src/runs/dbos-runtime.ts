@@ -2,11 +2,14 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { DLogger } from '@dbos-inc/dbos-sdk';
 import { loadOptionalPeer, log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, messageOf } from '../../../protocol/src/index.js';
-import { FORMAT_VERSION, STORE_PACKAGES, type Database } from '../database/index.js';
+import { STORE_PACKAGES, type Database } from '../database/index.js';
 
 type Sdk = typeof import('@dbos-inc/dbos-sdk');
 
 export const DBOS_SCHEMA = 'a2at_dbos';
+
+/** DBOS resumes only the work of exactly this version, so another string would strand every stored run. */
+const APPLICATION_VERSION = 'format-1';
 
 export interface DbosOptions {
   readonly url: string;
@@ -46,8 +49,7 @@ export class DbosRuntime {
         systemDatabaseSchemaName: DBOS_SCHEMA,
         systemDatabasePool: options.database.dbosPool,
         executorID: options.database.replicaId,
-        // DBOS resumes only its own version's work. Ours is the stored format, so any release of an app adopts any run.
-        applicationVersion: `format-${FORMAT_VERSION}`,
+        applicationVersion: APPLICATION_VERSION,
         serializer: { name: () => 'a2at-json', stringify: (value) => JSON.stringify(value ?? null), parse: parseJson },
         useListenNotify: false,
         logger: dbosLogger(options.logger),
