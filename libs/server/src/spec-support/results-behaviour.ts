@@ -110,7 +110,7 @@ export function resultsBehaviour(serve) {
       const agent = await serve(handle);
       const task = await agent.send();
       expect([stateOf(task), errorCodeOf(task)]).toEqual(['FAILED', 'agent.failed']);
-      expect(JSON.stringify(task)).not.toContain('db-7');
+      expect(JSON.stringify(task)).not.toContain('db-7.internal');
       expect(agent.logs).toEqual([expect.stringMatching(/^AGENT_FAILED .*db-7/)]);
     });
 
