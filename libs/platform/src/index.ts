@@ -1,4 +1,5 @@
 export * from './abort.js';
+export * from './backoff.js';
 export * from './files.js';
 export * from './logging.js';
 export * from './optional-peer.js';

@@ -1,0 +1,53 @@
+import { A2atError } from '../../protocol/src/index.js';
+import { sleep } from './abort.js';
+
+const MAX_RETRY_AFTER_MS = 60 * 60_000;
+
+export interface BackoffOptions {
+  /** The longest first pause. Each further one may be twice as long. */
+  readonly firstMs: number;
+  readonly maxMs: number;
+  /** The most that a peer's `Retry-After` can ask for. By default an hour. */
+  readonly maxRetryAfterMs?: number;
+}
+
+/** The wait that a `Retry-After` header asks for, in seconds or as a date. */
+export function retryAfterMs(header: unknown): number | undefined {
+  const text = typeof header === 'string' || typeof header === 'number' ? String(header).trim() : '';
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
+  // `Date.parse` finds a date in almost anything, and HTTP's begin with the day's name.
+  const date = /^[a-z]{3,9},/i.test(text) ? Date.parse(text) : NaN;
+  return Number.isNaN(date) ? undefined : Math.max(date - Date.now(), 0);
+}
+
+/**
+ * The pause after this many failures in a row, counted from 1. It lies between half and all of its step, so that
+ * callers that failed together do not return together, and is at least what the error's `details.retryAfter` asks.
+ */
+export function backoffMs(failures: number, options: BackoffOptions, error?: unknown): number {
+  const { firstMs, maxMs, maxRetryAfterMs = MAX_RETRY_AFTER_MS } = options;
+  const stepMs = Math.min(firstMs * 2 ** Math.min(failures - 1, 64), maxMs);
+  const details = A2atError.is(error) ? error.details : {};
+  const askedMs = retryAfterMs(details.retryAfter ?? details.retryAfterSeconds) ?? 0;
+  return Math.ceil(Math.max(stepMs * (0.5 + Math.random() / 2), Math.min(askedMs, maxRetryAfterMs)));
+}
+
+/** The pauses of one loop that tries again. */
+export class Backoff {
+  private failures = 0;
+
+  constructor(private readonly options: BackoffOptions) {}
+
+  nextMs(error?: unknown): number {
+    return backoffMs(++this.failures, this.options, error);
+  }
+
+  /** Waits for the next pause, or rejects with the signal's coded reason. */
+  wait(signal: AbortSignal, error?: unknown): Promise<void> {
+    return sleep(this.nextMs(error), signal);
+  }
+
+  reset(): void {
+    this.failures = 0;
+  }
+}
