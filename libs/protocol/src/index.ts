@@ -11,3 +11,4 @@ export * from './negotiation.js';
 export * from './parts.js';
 export * from './task-states.js';
 export * from './agent-card.js';
+export * from './skill-schema.js';
