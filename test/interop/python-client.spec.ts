@@ -1,19 +1,10 @@
-import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { A2aAgent, A2atExtension } from '../../libs/nest/src/public.js';
 import { BearerGuard, bootEach, PLATFORMS } from '../server/spec-support/boot.js';
 import { desk, Desk } from '../server/spec-support/desk.js';
+import { describeWithPeers, runPython } from './spec-support/peers.js';
 
-// A Python that can import the official SDK, `a2a`; INTEROP_PYTHONPATH may name the `src` of a checkout.
-const { INTEROP_PYTHON: python, INTEROP_PYTHONPATH: PYTHONPATH } = process.env;
-const title = "the Python SDK's client against our server";
-
-async function run(script, ...args) {
-  const env = { ...process.env, PYTHONPATH, PYTHONDONTWRITEBYTECODE: '1' };
-  const path = fileURLToPath(new URL(script, import.meta.url));
-  return JSON.parse((await promisify(execFile)(python, [path, ...args], { env })).stdout);
-}
+const run = (script, ...args) => runPython([fileURLToPath(new URL(script, import.meta.url)), ...args]);
 
 @A2aAgent()
 class City extends Desk {
@@ -30,7 +21,7 @@ class City extends Desk {
   }
 }
 
-(python ? describe : describe.skip)(python ? title : `${title} (needs INTEROP_PYTHON)`, () => {
+describeWithPeers("the Python SDK's client against our server", () => {
   const boot = bootEach({
     server: {
       grpc: { enabled: true, host: '127.0.0.1', port: 0 },
