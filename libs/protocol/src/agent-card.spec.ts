@@ -94,6 +94,89 @@ supported_interfaces:
   });
 });
 
+describe('cards of A2A 0.3 and earlier', () => {
+  const url = 'https://city.test/a2a';
+  const older = (fields) => agentCardJson(parseAgentCard({ name: 'City', capabilities: {}, url, ...fields }));
+  const offered = (protocolBinding, protocolVersion = '0.3') => ({ url, protocolBinding, protocolVersion });
+
+  it.each([
+    [{}, [offered('JSONRPC')]],
+    [{ protocolVersion: '0.2.5', supportedInterfaces: [] }, [offered('JSONRPC', '0.2')]],
+    [{ protocol_version: 0.3, preferred_transport: 'JSON-RPC 2.0' }, [offered('JSONRPC')]],
+    [
+      { preferredTransport: 'REST', additionalInterfaces: ['gRPC', 'MQTT'].map((transport) => ({ url, transport })) },
+      [offered('HTTP+JSON'), offered('GRPC'), offered('MQTT')],
+    ],
+    [{ protocolVersion: '0.3.0', supportedInterfaces: [{ url, transport: 'http_json' }] }, [offered('HTTP+JSON')]],
+    // A card for clients of both versions.
+    [{ protocolVersion: '0.3', supportedInterfaces: [offered('GRPC', '1.0')] }, [offered('GRPC', '1.0')]],
+  ])('finds the interfaces of %j', (fields, expected) => expect(older(fields).supportedInterfaces).toEqual(expected));
+
+  it("reads 0.3's security, and keeps the flow that a program can use", () => {
+    const clientCredentials = { tokenUrl: 'https://sso.test/token', scopes: { read: 'r' } };
+    const security = [{ sso: ['read'] }];
+    const securityRequirements = [{ schemes: { sso: { list: ['read'] } } }];
+    const card = older({
+      securitySchemes: {
+        sso: { type: 'oauth2', flows: { authorizationCode: { tokenUrl: 'https://sso.test/x' }, clientCredentials } },
+        token: { type: 'bearer' },
+      },
+      ...{ security, securityRequirements: [], skills: [{ id: 's', security }] },
+    });
+    expect(card).toMatchObject({ securityRequirements, skills: [{ securityRequirements }] });
+    expect(card.securitySchemes).toEqual({
+      sso: { oauth2SecurityScheme: { flows: { clientCredentials } } },
+      token: { httpAuthSecurityScheme: { scheme: 'bearer' } },
+    });
+  });
+
+  it("reads 0.1's authentication", () => {
+    expect(older({ authentication: { schemes: ['public'] } })).toEqual(older({}));
+    expect(older({ authentication: { schemes: ['Bearer', 'ApiKey'] } })).toMatchObject({
+      securitySchemes: {
+        Bearer: { httpAuthSecurityScheme: { scheme: 'Bearer' } },
+        ApiKey: { apiKeySecurityScheme: { location: 'header' } },
+      },
+      securityRequirements: [{ schemes: { Bearer: {} } }, { schemes: { ApiKey: {} } }],
+    });
+  });
+
+  it('reads the extended card flag and bare names, and passes over unknown fields', () => {
+    expect(
+      older({ supportsAuthenticatedExtendedCard: true, provider: 'Acme', skills: ['Quote'], pricing: { eur: 1 } }),
+    ).toEqual({
+      ...older({}),
+      capabilities: { extendedAgentCard: true },
+      provider: { organization: 'Acme' },
+      skills: [{ name: 'Quote' }],
+    });
+  });
+
+  it.each([
+    [{ name: 'left-pad', version: '1.3.0', url }, '("left-pad") has no capabilities'],
+    [{ name: 'Tools', capabilities: { tools: {} } }, '("Tools") has no supportedInterfaces and no url'],
+    [{ detail: 'Not Found' }, 'has no name'],
+    ['<html><body>Sign in</body></html>', 'is not an object'],
+  ])('refuses %j', (document, cause) =>
+    expect(thrownBy(() => parseAgentCard(document, 'x.json'))).toMatchObject({
+      code: 'card.invalid',
+      message: expect.stringContaining(`x.json ${cause}`),
+    }),
+  );
+});
+
+describeWithSharedData('published cards', () => {
+  it('all load, and read the same once more', () => {
+    const files = readdirSync(sharedData('public-cards')).filter((name) => name.endsWith('.json'));
+    expect(files.length).toBeGreaterThan(4);
+    for (const file of files) {
+      const card = parseAgentCard(readTextFile(sharedData(`public-cards/${file}`)), file);
+      expect(card.supportedInterfaces.at(-1)).toMatchObject({ protocolBinding: 'JSONRPC', protocolVersion: '0.3' });
+      expect(parseAgentCard(agentCardJson(card))).toEqual(card);
+    }
+  });
+});
+
 describeWithSharedData("OpenAN's cards", () => {
   const read = (name) => parseAgentCards(readTextFile(sharedData(`cards/${name}`)));
 

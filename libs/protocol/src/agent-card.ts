@@ -1,11 +1,13 @@
 import { AgentCard, SecurityScheme } from '@a2a-js/sdk';
 import { parseDocument, parseDocuments } from './document.js';
 import { A2atError } from './errors.js';
-import { isRecord, snapshot } from './json.js';
+import { isRecord, snapshot, type JsonObject } from './json.js';
+import { bareKey, listOf, respell, type Fields } from './loose-fields.js';
+import { withCurrentFields } from './older-cards.js';
 
-type Fields = Record<string, unknown>;
+export { respell };
 
-/** Reads one AgentCard from JSON or YAML text or from an object, in any spelling that OpenAN's peers use. */
+/** Reads one AgentCard from JSON or YAML text or from an object, in the form of any A2A version and any peer's spelling. */
 export function parseAgentCard(input: string | object, source = 'The agent card'): AgentCard {
   const [card, ...others] = parseAgentCards(input, source);
   if (!card || others.length > 0) throw invalid(source, `holds ${card ? others.length + 1 : 0} cards, not one`);
@@ -14,8 +16,17 @@ export function parseAgentCard(input: string | object, source = 'The agent card'
 
 /** Reads one card, a list, or a list under `agentCards`, `agents` or `data`. */
 export function parseAgentCards(input: string | object, source = 'The agent card'): AgentCard[] {
+  return cardDocumentsOf(input, source).map((entry) => {
+    const card = typeof entry === 'string' ? parseDocument(entry, source, { keepSpelling: true }) : entry;
+    if (!isRecord(card)) throw invalid(source, 'is not an object');
+    return checked(normaliseAgentCard(withCurrentFields(snapshot<JsonObject>(card, source)), source), source);
+  });
+}
+
+/** The cards of `parseAgentCards`, in its order, as they were written. */
+export function cardDocumentsOf(input: string | object, source: string): unknown[] {
   const documents = typeof input === 'string' ? parseDocuments(input, source, { keepSpelling: true }) : [input];
-  return documents.flatMap(entriesOf).map((entry) => checked(normaliseAgentCard(entry, source), source));
+  return documents.flatMap(entriesOf);
 }
 
 /** A whole or partial card in the SDK's form, with nothing required of it. */
@@ -26,7 +37,8 @@ export function normaliseAgentCard(input: unknown, source: string): AgentCard {
   const schemes = Object.entries(isRecord(card.securitySchemes) ? card.securitySchemes : {});
   return AgentCard.fromJSON({
     ...card,
-    provider: card.provider == null ? undefined : respell(card.provider, ['organization', 'url']),
+    provider:
+      card.provider == null ? undefined : respell(named(card.provider, 'organization'), ['organization', 'url']),
     capabilities: card.capabilities == null ? undefined : capabilitiesOf(card.capabilities, source),
     supportedInterfaces: listOf(card.supportedInterfaces).map(interfaceOf),
     defaultInputModes: listOf(card.defaultInputModes),
@@ -55,32 +67,26 @@ const SCHEME_WRAPPERS: Record<string, string> = {
   mutualtls: 'mtlsSecurityScheme',
 };
 
-const BINDINGS = ['HTTP+JSON', 'JSONRPC', 'GRPC'];
+const BINDING_SPELLINGS = Object.entries({
+  'HTTP+JSON': /^(HTTPS?JSON(REST)?|(HTTPS?)?REST(JSON)?)$/,
+  JSONRPC: /^(HTTPS?)?JSONRPC(HTTPS?)?$/,
+  GRPC: /^GRPC$/,
+});
 
 /** A binding's standard name from any letter case or punctuation; an unknown one stays as it is. */
 export function bindingName(name: string): string {
-  const bare = (text: string) => text.toUpperCase().replace(/[^A-Z]/g, '');
-  return BINDINGS.find((binding) => bare(binding) === bare(name)) ?? name;
+  const letters = name.toUpperCase().replace(/[^A-Z]/g, '');
+  return BINDING_SPELLINGS.find(([, spelling]) => spelling.test(letters))?.[0] ?? name;
 }
 
-/** A copy of an object in which the known keys have their own spelling, whatever their case, `_` or `-`. */
-export function respell(value: unknown, known: readonly string[]): Fields {
-  const entries = Object.entries(isRecord(value) ? value : {});
-  const spelling = (key: string) => (known.includes(key) ? key : known.find((name) => bareKey(name) === bareKey(key)));
-  return Object.fromEntries(entries.map(([key, item]) => [spelling(key) ?? key, item]));
-}
-
-const bareKey = (key: string) => key.toLowerCase().replace(/[-_\s]/g, '');
+/** A bare string stands for an object with that one field. */
+const named = (value: unknown, key: string) => (typeof value === 'string' ? { [key]: value } : value);
 
 function entriesOf(document: unknown): unknown[] {
   if (Array.isArray(document)) return listOf(document);
   const { name, agentCards, agents, data } = respell(document, ['name', 'agentCards', 'agents', 'data']);
   const list = agentCards ?? agents ?? data;
   return name === undefined && list !== undefined ? listOf(list) : [document];
-}
-
-function listOf(value: unknown): unknown[] {
-  return [value].flat().filter((item) => item != null);
 }
 
 // The SDK's codec reads the string "false" as true.
@@ -96,8 +102,7 @@ function capabilitiesOf(value: unknown, source: string): Fields {
   const flags = ['streaming', 'pushNotifications', 'extendedAgentCard'];
   const capabilities = respell(value, [...flags, 'extensions']);
   const extensions = listOf(capabilities.extensions).map((item) => {
-    const extension =
-      typeof item === 'string' ? { uri: item } : respell(item, ['uri', 'description', 'required', 'params']);
+    const extension = respell(named(item, 'uri'), ['uri', 'description', 'required', 'params']);
     return { ...extension, required: flagOf(extension.required, "an extension's required", source) };
   });
   return { ...Object.fromEntries(flags.map((name) => [name, flagOf(capabilities[name], name, source)])), extensions };
@@ -118,11 +123,11 @@ function interfaceOf(value: unknown): Fields {
 
 function skillOf(value: unknown): Fields {
   const lists = ['tags', 'examples', 'inputModes', 'outputModes'];
-  const skill = respell(value, ['id', 'name', 'description', 'securityRequirements', ...lists]);
+  const skill = respell(named(value, 'name'), ['id', 'name', 'description', 'securityRequirements', ...lists]);
   return {
     ...skill,
     ...Object.fromEntries(lists.map((name) => [name, listOf(skill[name])])),
-    securityRequirements: listOf(skill.securityRequirements).map(requirementOf),
+    securityRequirements: listOf(skill.securityRequirements ?? skill.security).map(requirementOf),
   };
 }
 
@@ -130,6 +135,9 @@ function schemeOf(value: unknown, name: string, source: string): Fields {
   const wrappers = Object.values(SCHEME_WRAPPERS);
   const isSdkForm = isRecord(value) && isRecord(value.scheme) && '$case' in value.scheme;
   const scheme = respell(isSdkForm ? SecurityScheme.toJSON(value) : value, [...wrappers, 'type', 'scheme']);
+  if (typeof scheme.type === 'string' && /^(bearer|basic)$/i.test(scheme.type)) {
+    Object.assign(scheme, { type: 'http', scheme: scheme.type });
+  }
   const wrapped = wrappers.find((wrapper) => isRecord(scheme[wrapper]));
   const type = typeof scheme.type === 'string' ? bareKey(scheme.type) : typeof scheme.scheme === 'string' ? 'http' : '';
   const wrapper = wrapped ?? (Object.hasOwn(SCHEME_WRAPPERS, type) ? SCHEME_WRAPPERS[type] : undefined);
@@ -154,11 +162,11 @@ function requirementOf(value: unknown): Fields {
 
 function checked(card: AgentCard, source: string): AgentCard {
   if (!card.name.trim()) throw invalid(source, 'has no name');
-  const named = `${source} (${JSON.stringify(card.name)})`;
-  if (!card.capabilities) throw invalid(named, 'has no capabilities; write "capabilities": {} for none');
-  if (card.supportedInterfaces.length === 0) throw invalid(named, 'has no supportedInterfaces');
+  const which = `${source} (${JSON.stringify(card.name)})`;
+  if (!card.capabilities) throw invalid(which, 'has no capabilities; write "capabilities": {} for none');
+  if (card.supportedInterfaces.length === 0) throw invalid(which, 'has no supportedInterfaces and no url');
   for (const { url, protocolBinding } of card.supportedInterfaces) {
-    if (!url || !protocolBinding) throw invalid(named, 'has an interface without a url or a protocolBinding');
+    if (!url || !protocolBinding) throw invalid(which, 'has an interface without a url or a protocolBinding');
   }
   return card;
 }
