@@ -4,7 +4,7 @@ import { cardFilesAt, readCardFile } from '../../../libs/agents/src/cards/card-l
 import { EngineClient, type EngineClientOptions } from '../../../libs/agents/src/index.js';
 import type { Settings } from '../../../libs/config/src/index.js';
 import { httpUrlOf } from '../../../libs/net/src/index.js';
-import { A2atError } from '../../../libs/protocol/src/index.js';
+import { A2atError, cameFrom } from '../../../libs/protocol/src/index.js';
 import { usageError, type Session } from './session.js';
 import { settingsOf } from './settings.js';
 
@@ -62,8 +62,8 @@ export function cardsAt(location: string, options: EngineClientOptions, signal: 
   }
   if (isUrl(location) && !httpUrlOf(location))
     throw usageError('The URL is malformed, or holds a user name or password');
-  return withClient({ ...options, ...NO_CREDENTIALS, cards: [location] }, (client) =>
-    client.listAgentCards({ signal }),
+  return withClient({ ...options, ...NO_CREDENTIALS, cards: [location] }, async (client) =>
+    cameFrom(httpUrlOf(location)?.origin, await client.listAgentCards({ signal })),
   );
 }
 

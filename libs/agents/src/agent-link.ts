@@ -1,6 +1,13 @@
 import { A2A_PROTOCOL_VERSION, type AgentCard, type Task } from '@a2a-js/sdk';
 import { log, traceHeaders, withAbortScope, type LogFields } from '../../platform/src/index.js';
-import { A2atError, parseAgentCard, type MessageContent, type SendTaskOptions } from '../../protocol/src/index.js';
+import {
+  A2atError,
+  cameFrom,
+  originOf,
+  parseAgentCard,
+  type MessageContent,
+  type SendTaskOptions,
+} from '../../protocol/src/index.js';
 import type { AgentNetwork } from './agent-network.js';
 import { invalidResponse, RemoteA2AError } from './remote-error.js';
 import type { Operation, Params, WireHooks } from './wire/binding.js';
@@ -101,9 +108,13 @@ export class AgentLink {
     return this.ask('ListTasks', query, signal, pageOf);
   }
 
-  getExtendedCard(signal: AbortSignal): Promise<AgentCard> {
+  async getExtendedCard(signal: AbortSignal): Promise<AgentCard> {
     const source = `The extended card of ${JSON.stringify(this.agent)}`;
-    return this.ask('GetExtendedAgentCard', {}, signal, (payload) => parseAgentCard(payload as object, source));
+    const card = await this.ask('GetExtendedAgentCard', {}, signal, (payload) =>
+      parseAgentCard(payload as object, source),
+    );
+    cameFrom(originOf(await this.card(signal)) ?? '', [card]);
+    return card;
   }
 
   /** The task of a context of ours, which has at most one. Peers that ignore the filter are paged through. */
@@ -172,7 +183,7 @@ export class AgentLink {
     return answer;
   }
 
-  private async request(operation: Operation, params: Params, exchange: Exchange): Promise<void> {
+  private async request(operation: Operation, params: Params, exchange: Exchange, isRepeat = false): Promise<void> {
     const { agent, network, fields } = this;
     const { signal, extensions = this.extensions, onPayload, beforeWrite, onActivity } = exchange;
     const { caller, context } = this.options;
@@ -183,6 +194,7 @@ export class AgentLink {
     const sender = { agent, secrets: auth.secrets };
     const headers: Record<string, string> = { 'a2a-version': A2A_PROTOCOL_VERSION, ...traceHeaders() };
     if (extensions.length > 0) headers['a2a-extensions'] = extensions.join(',');
+    let wasAnswered = false;
     try {
       await binding({
         agent,
@@ -197,10 +209,17 @@ export class AgentLink {
         params: { tenant, ...params },
         actionStyle: network.settingOf(agent, 'actionStyle'),
         maxBytes: network.settings.maxResponseBytes,
-        onPayload: (payload, bytes) => onPayload(payload, bytes, sender),
+        onPayload: (payload, bytes) => {
+          wasAnswered = true;
+          return onPayload(payload, bytes, sender);
+        },
       });
     } catch (error) {
-      if (error instanceof RemoteA2AError && error.equivalentStatus === 401) network.authenticator.rejected(auth);
+      const isRefused = error instanceof RemoteA2AError && error.equivalentStatus === 401;
+      // A 401 made no task, unless it came within a stream that had begun.
+      if (isRefused && network.authenticator.rejected(auth) && !wasAnswered && !isRepeat) {
+        return this.request(operation, params, exchange, true);
+      }
       if ((error as Error).name === 'RangeError') throw invalidResponse(agent, 'sent JSON that is nested too deeply');
       throw error;
     }

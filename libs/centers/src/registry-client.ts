@@ -3,7 +3,15 @@ import { checkedOptions } from '../../config/src/checked-options.js';
 import { registrySection } from '../../config/src/sections/centers.js';
 import { HttpAuthProvider } from '../../net/src/index.js';
 import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js';
-import { A2atError, agentCardJson, hasCode, isRecord, messageOf, parseAgentCard } from '../../protocol/src/index.js';
+import {
+  A2atError,
+  agentCardJson,
+  cameFrom,
+  hasCode,
+  isRecord,
+  messageOf,
+  parseAgentCard,
+} from '../../protocol/src/index.js';
 import { CenterConnection, type CenterRequest } from './center-connection.js';
 import { invalidAnswer } from './center-errors.js';
 import {
@@ -54,7 +62,10 @@ export class RegistryClient {
   async get(name: string, filter: RegistryFilter = {}): Promise<AgentCard | undefined> {
     checkLength(name, "The agent's name", 100);
     const entries = (await this.filtered({ ...filter, name })).filter((entry) => entry.name === name);
-    const cards = entries.map((entry) => parseAgentCard(entry, SOURCE));
+    const cards = cameFrom(
+      '',
+      entries.map((entry) => parseAgentCard(entry, SOURCE)),
+    );
     if (cards.length <= 1) return cards[0];
     const organizations = cards.map((card) => card.provider?.organization ?? '');
     throw new A2atError(
@@ -131,7 +142,7 @@ export class RegistryClient {
   private usable(entries: readonly object[]): AgentCard[] {
     return entries.flatMap((entry) => {
       try {
-        return parseAgentCard(entry, SOURCE);
+        return cameFrom('', [parseAgentCard(entry, SOURCE)]);
       } catch (error) {
         log(this.logger, 'warn', 'REGISTRY_CARD_SKIPPED', { reason: messageOf(error) });
         return [];

@@ -5,11 +5,20 @@ import { A2atError } from '../../protocol/src/index.js';
 export interface AuthHeaders {
   /** Names are in lower case. They replace the request's own headers of the same name, such as `accept`. */
   readonly headers: Readonly<Record<string, string>>;
+  /** API keys that go in the URL's query. */
+  readonly query?: Readonly<Record<string, string>>;
   /** Values to mask wherever a peer echoes them: `redactText(text, secrets)`. Longest first. */
   readonly secrets: readonly string[];
 }
 
 export const NO_AUTH: AuthHeaders = Object.freeze({ headers: Object.freeze({}), secrets: Object.freeze([]) });
+
+/** The URL to call. It may hold a key, so no message may quote its query. */
+export function withAuthQuery(url: string | URL, { query = {} }: AuthHeaders): URL {
+  const called = new URL(url);
+  for (const [name, value] of Object.entries(query)) called.searchParams.set(name, value);
+  return called;
+}
 
 const RESERVED = new Set([
   ...['host', 'content-length', 'content-type', 'content-encoding', 'transfer-encoding', 'connection', 'keep-alive'],

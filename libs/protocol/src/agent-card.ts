@@ -1,11 +1,12 @@
 import { AgentCard, SecurityScheme } from '@a2a-js/sdk';
+import { cameFrom, originOf } from './card-origin.js';
 import { parseDocument, parseDocuments } from './document.js';
 import { A2atError } from './errors.js';
 import { isRecord, snapshot, type JsonObject } from './json.js';
 import { bareKey, listOf, respell, type Fields } from './loose-fields.js';
 import { withCurrentFields } from './older-cards.js';
 
-export { respell };
+export { cameFrom, originOf, respell };
 
 /** Reads one AgentCard from JSON or YAML text or from an object, in the form of any A2A version and any peer's spelling. */
 export function parseAgentCard(input: string | object, source = 'The agent card'): AgentCard {
@@ -19,7 +20,9 @@ export function parseAgentCards(input: string | object, source = 'The agent card
   return cardDocumentsOf(input, source).map((entry) => {
     const card = typeof entry === 'string' ? parseDocument(entry, source, { keepSpelling: true }) : entry;
     if (!isRecord(card)) throw invalid(source, 'is not an object');
-    return checked(normaliseAgentCard(withCurrentFields(snapshot<JsonObject>(card, source)), source), source);
+    const parsed = checked(normaliseAgentCard(withCurrentFields(snapshot<JsonObject>(card, source)), source), source);
+    cameFrom(originOf(entry), [parsed]);
+    return parsed;
   });
 }
 

@@ -1,9 +1,11 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { AgentCard } from '@a2a-js/sdk';
+import { AgentCard } from '@a2a-js/sdk';
+import { LRUCache } from 'lru-cache';
 import type { Dispatcher } from 'undici';
 import {
   authHeadersOf,
+  isLoopback,
   longestFirst,
   NO_AUTH,
   RotatingFiles,
@@ -11,11 +13,15 @@ import {
   TokenCache,
   type AuthHeaders,
 } from '../../../net/src/index.js';
-import { abortable, readDocumentFile, redactError, type A2atLogger } from '../../../platform/src/index.js';
+import { abortable, log, readDocumentFile, redactError, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
-import { logIn } from './agent-login.js';
+import { logIn, LoginAttempt } from './agent-login.js';
 import type { AuthProvider, AuthRequest } from './auth-provider.js';
-import { parseCredentials, type LoginSettings } from './credentials-file.js';
+import type { Entry, LoginEntry, OAuthEntry } from './credential-entries.js';
+import { parseCredentials, type Credentials } from './credentials-file.js';
+import { logInAsClient, type Grant } from './oauth-login.js';
+import { merged, placed } from './placement.js';
+import { needsOf, needsWithoutCard, type Need } from './requirements.js';
 
 export interface AgentAuthOptions {
   /** A JSON or YAML credentials file. It is read again when it changes. */
@@ -25,123 +31,130 @@ export interface AgentAuthOptions {
   /** 64 hex digits, for `enc:` values. By default `A2AT_CRED_KEY`. */
   readonly credentialEncryptionKey?: string;
   readonly authProvider?: AuthProvider;
+  /** For `${NAME}` values. By default the process's. */
+  readonly env?: NodeJS.ProcessEnv;
 }
 
-interface Session {
-  readonly settings: LoginSettings;
-  readonly tokens: TokenCache;
+type Request = Omit<AuthRequest, 'headers'>;
+
+interface SentToken {
+  readonly cache: TokenCache;
+  readonly token: string;
+  readonly isOAuth: boolean;
 }
 
-/** Card name → security scheme name → session. */
-type Sessions = ReadonlyMap<string, ReadonlyMap<string, Session>>;
+// A refreshed card may ask for other scopes while calls still run on the old one.
+const MAX_GRANTS_PER_ENTRY = 8;
+const NO_ENTRIES: ReadonlyMap<string, Entry> = new Map();
 
-/** Yields the headers that authenticate a request to an agent, from the credentials file and the AuthProvider. */
+/** Yields what authenticates a request to an agent, from the credentials file and the AuthProvider. */
 export class AgentAuthenticator {
-  private readonly sessions: RotatingFiles<Sessions>;
+  private readonly credentials: RotatingFiles<Credentials>;
   private readonly provider: AuthProvider | undefined;
-  private readonly sent = new WeakMap<AuthHeaders, readonly (readonly [Session, string])[]>();
+  private readonly tokens = new WeakMap<Entry, LRUCache<string, TokenCache>>();
+  private readonly sent = new WeakMap<AuthHeaders, readonly SentToken[]>();
+  private readonly knownUnused = new Set<string>();
 
   /** Logins go through `dispatcher`, which no PROTOCOL log may observe. Throws for credentials that cannot be used. */
   constructor(
     options: AgentAuthOptions,
     private readonly dispatcher: Dispatcher,
-    logger: A2atLogger,
+    private readonly logger: A2atLogger,
   ) {
-    const { credentials, credentialEncryptionKey = process.env.A2AT_CRED_KEY ?? '' } = options;
+    const { credentials, env = process.env, credentialEncryptionKey = env.A2AT_CRED_KEY ?? '' } = options;
     const path = options.credentialsPath ? resolve(options.credentialsPath) : undefined;
     if (path && credentials)
       throw new A2atError('credentials.invalid', 'Give credentialsPath or credentials, not both');
     this.provider = options.authProvider;
-    let sessions: Sessions = new Map();
+    let loaded: Credentials = new Map();
     const load = () => {
       const document = path ? readDocumentFile(path, { keepSpelling: true }) : (credentials ?? {});
-      const parsed = parseCredentials(document, path ?? 'The credentials', credentialEncryptionKey);
-      const earlier = sessions;
-      sessions = new Map([...parsed].map(([agent, all]) => [agent, this.sessionsOf(agent, all, earlier.get(agent))]));
-      return sessions;
+      const parsed = parseCredentials(document, path ?? 'The credentials', credentialEncryptionKey, env);
+      return (loaded = keepingUnchanged(loaded, parsed));
     };
-    this.sessions = new RotatingFiles(path ? [path] : [], load, logger);
+    this.credentials = new RotatingFiles(path ? [path] : [], load, logger);
   }
 
   /** Call it before every request. A rejection means that the request must not be sent. */
-  async headersFor(request: Omit<AuthRequest, 'headers'>): Promise<AuthHeaders> {
-    const { agent, card, signal } = request;
-    const required = this.requiredSessions(agent, card);
-    if (required.length === 0 && !this.provider) return NO_AUTH;
+  async headersFor(request: Request): Promise<AuthHeaders> {
+    const { agent, card } = request;
+    const entries = this.entriesOf(agent);
+    const needs = needsOf(agent, card, entries, !!this.provider);
+    if (needs.length === 0 && entries.size > 0 && !this.knownUnused.has(agent)) {
+      this.knownUnused.add(agent);
+      const reason = 'the card requires none of these schemes';
+      log(this.logger, 'warn', 'CREDENTIALS_UNUSED', { agent, schemes: [...entries.keys()], reason });
+    }
+    return this.authOf(request, needs);
+  }
 
+  /** For the request that fetches an agent's card, when no scheme is known yet. */
+  headersForCard(agent: string, signal: AbortSignal): Promise<AuthHeaders> {
+    const card = AgentCard.fromJSON({ name: agent });
+    return this.authOf({ agent, card, signal }, needsWithoutCard(this.entriesOf(agent)));
+  }
+
+  /** After a 401: the next request logs in again. True where the refused one is to be sent once more. */
+  rejected(auth: AuthHeaders): boolean {
+    const sent = this.sent.get(auth) ?? [];
+    for (const { cache, token } of sent) cache.forget(token);
+    return sent.some(({ isOAuth }) => isOAuth);
+  }
+
+  private entriesOf(agent: string): ReadonlyMap<string, Entry> {
+    return this.credentials.current().get(agent.trim()) ?? NO_ENTRIES;
+  }
+
+  private async authOf(request: Request, needs: readonly Need[]): Promise<AuthHeaders> {
+    if (needs.length === 0 && !this.provider) return NO_AUTH;
+    const { agent, signal } = request;
     const sources: AuthHeaders[] = [];
-    const tokens: [Session, string][] = [];
-    for (const [scheme, session] of required) {
-      const token = await session.tokens.token(signal);
-      tokens.push([session, token]);
-      const headers = tokenHeaders(token, session.settings, card.securitySchemes[scheme]);
-      sources.push(authHeadersOf(headers, `The login to ${JSON.stringify(agent)}`));
+    const sent: SentToken[] = [];
+    for (const need of needs) {
+      const { entry, grant } = need;
+      if ('token' in entry) {
+        sources.push(placed(agent, entry.token, need));
+        continue;
+      }
+      const cache = this.cacheOf(agent, entry, grant);
+      const token = await cache.token(signal);
+      sent.push({ cache, token, isOAuth: entry.kind === 'oauth' });
+      sources.push(placed(agent, token, need));
     }
     if (this.provider) sources.push(await providedHeaders(this.provider, request));
-    const secrets = longestFirst([
-      ...tokens.flatMap(([{ settings }, token]) => [token, ...settings.secrets]),
-      ...sources.flatMap((source) => source.secrets),
-    ]);
-    const auth = { headers: mergedHeaders(agent, sources), secrets };
-    this.sent.set(auth, tokens);
+    const auth = { ...merged(agent, sources), secrets: longestFirst(sources.flatMap(({ secrets }) => secrets)) };
+    this.sent.set(auth, sent);
     return auth;
   }
 
-  /** After a 401: the next request logs in again. The refused one is not repeated. */
-  rejected(auth: AuthHeaders): void {
-    for (const [session, token] of this.sent.get(auth) ?? []) session.tokens.forget(token);
-  }
-
-  /** A session whose settings did not change keeps its token. */
-  private sessionsOf(
-    agent: string,
-    schemes: ReadonlyMap<string, LoginSettings>,
-    earlier?: ReadonlyMap<string, Session>,
-  ): Map<string, Session> {
-    const entries = [...schemes].map(([scheme, settings]): [string, Session] => {
-      const kept = earlier?.get(scheme);
-      if (kept && isDeepStrictEqual(kept.settings, settings)) return [scheme, kept];
-      return [
-        scheme,
-        { settings, tokens: new TokenCache((signal) => logIn(this.dispatcher, agent, settings, signal)) },
-      ];
+  private cacheOf(agent: string, entry: LoginEntry | OAuthEntry, grant: Grant | undefined): TokenCache {
+    const caches = this.tokens.get(entry) ?? new LRUCache<string, TokenCache>({ max: MAX_GRANTS_PER_ENTRY });
+    const key = JSON.stringify(grant ?? null);
+    const known = caches.get(key);
+    if (known) return known;
+    const url = grant && new URL(grant.url);
+    if (url?.protocol === 'http:' && !isLoopback(url)) {
+      log(this.logger, 'warn', 'PLAINTEXT_LOGIN', { agent, server: url.origin });
+    }
+    const cache = new TokenCache((signal) => {
+      const attempt = new LoginAttempt(this.dispatcher, agent, signal);
+      return entry.kind === 'login' ? logIn(attempt, entry) : logInAsClient(attempt, entry, grant!);
     });
-    return new Map(entries);
-  }
-
-  /** The sessions of the first of the card's requirements that we can meet. */
-  private requiredSessions(agent: string, card: AgentCard): (readonly [string, Session])[] {
-    const declared = card.securitySchemes ?? {};
-    const alternatives = (card.securityRequirements ?? []).map(({ schemes }) => Object.keys(schemes));
-    if (alternatives.length === 0 || Object.keys(declared).length === 0) return [];
-    const sessions = this.sessions.current().get(agent.trim());
-    // A client certificate is the TLS policy's business.
-    const needsLogin = (scheme: string) => declared[scheme]?.scheme?.$case !== 'mtlsSecurityScheme';
-    const logins = alternatives.map((schemes) => schemes.filter(needsLogin));
-    const met = logins.find((schemes) => schemes.length > 0 && schemes.every((scheme) => sessions?.has(scheme)));
-    if (met) return [...(sessions ?? [])].filter(([scheme]) => met.includes(scheme));
-    if (this.provider || logins.some((schemes) => schemes.length === 0)) return [];
-    const wanted = logins.map((schemes) => schemes.join(' and ')).join(', or ');
-    throw new A2atError(
-      'auth.missing_credentials',
-      `${JSON.stringify(agent)} requires ${wanted}. Add that under its name in the credentials file, or give an AuthProvider`,
-    );
+    this.tokens.set(entry, caches.set(key, cache));
+    return cache;
   }
 }
 
-function tokenHeaders(
-  token: string,
-  { authHeader, authHeaderPrefix, acceptHeader }: LoginSettings,
-  declared: AgentCard['securitySchemes'][string] | undefined,
-): Record<string, string> {
-  const accept: Record<string, string> = acceptHeader ? { accept: acceptHeader } : {};
-  if (authHeader) return { ...accept, [authHeader]: authHeaderPrefix + token };
-  const apiKey = declared?.scheme?.$case === 'apiKeySecurityScheme' ? declared.scheme.value : undefined;
-  if (apiKey?.location.toLowerCase() === 'header' && apiKey.name) return { ...accept, [apiKey.name]: token };
-  return { ...accept, authorization: `Bearer ${token}` };
+/** An entry that did not change stays the same object, and so keeps its token. */
+function keepingUnchanged(earlier: Credentials, parsed: Credentials): Credentials {
+  const kept = (agent: string, [scheme, entry]: [string, Entry]): [string, Entry] => {
+    const old = earlier.get(agent)?.get(scheme);
+    return [scheme, old && isDeepStrictEqual(old, entry) ? old : entry];
+  };
+  return new Map([...parsed].map(([agent, entries]) => [agent, new Map([...entries].map((one) => kept(agent, one)))]));
 }
 
-async function providedHeaders(provider: AuthProvider, request: Omit<AuthRequest, 'headers'>): Promise<AuthHeaders> {
+async function providedHeaders(provider: AuthProvider, request: Request): Promise<AuthHeaders> {
   const headers: Record<string, string> = {};
   try {
     await abortable(provider.applyAuth({ ...request, headers }), request.signal);
@@ -157,18 +170,4 @@ async function providedHeaders(provider: AuthProvider, request: Omit<AuthRequest
     });
   }
   return authHeadersOf(headers, 'The AuthProvider');
-}
-
-function mergedHeaders(agent: string, sources: readonly AuthHeaders[]): Record<string, string> {
-  const merged = new Map<string, string>();
-  for (const [name, value] of sources.flatMap(({ headers }) => Object.entries(headers))) {
-    if ((merged.get(name) ?? value) !== value) {
-      throw new A2atError(
-        'auth.header_conflict',
-        `Two sources of credentials for ${JSON.stringify(agent)} give different values for the header ${name}`,
-      );
-    }
-    merged.set(name, value);
-  }
-  return Object.fromEntries(merged);
 }

@@ -1,5 +1,5 @@
 import type { Dispatcher } from 'undici';
-import { networkErrorOf, type ProtocolLog } from '../../../net/src/index.js';
+import { networkErrorOf, withAuthQuery, type ProtocolLog } from '../../../net/src/index.js';
 import { onAbort } from '../../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
 import { isStreaming, LINGER_MS, type Binding, type WireRequest } from './binding.js';
@@ -16,7 +16,7 @@ export function httpBinding(name: 'HTTP+JSON' | 'JSONRPC', dispatcher: Dispatche
   let lastId = 0;
   return (request) => {
     const { operation, params, auth, fields } = request;
-    const url = new URL(request.url);
+    const url = withAuthQuery(request.url, auth);
     const { method, path, body }: Route =
       name === 'JSONRPC'
         ? {
