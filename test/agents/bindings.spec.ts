@@ -53,7 +53,7 @@ describe.each(modes)('the client over $binding, streaming: $streaming', (mode) =
     });
   });
 
-  it('puts chunks together, one output per part, and reports events in order', async () => {
+  it('puts chunks together, and reports events in order', async () => {
     const { client } = await pair((task) => {
       task.artifact('draft', { artifactId: 'a' });
       task.artifact('one', { artifactId: 'a' });
@@ -64,7 +64,7 @@ describe.each(modes)('the client over $binding, streaming: $streaming', (mode) =
     const events = [];
     const result = await client.sendTask(NAME, hello, { onEvent: (event) => events.push(event) });
 
-    expect(result).toMatchObject({ outputs: ['one', 'two', 'other'], text: 'one\ntwo\nother' });
+    expect(result).toMatchObject({ outputs: ['onetwo', 'other'], text: 'onetwo\nother' });
     expect(events[0]).toEqual({ type: 'agent_request', agent: NAME, content: hello });
     expect(
       events
@@ -142,7 +142,7 @@ describe.each(modes)('the client over $binding, streaming: $streaming', (mode) =
     await until(() => agent.requests.length > before);
     rest.open();
 
-    expect((await result).outputs).toEqual(['one', 'two']);
+    expect((await result).outputs).toEqual(['onetwo']);
     expect(agent.messages).toHaveLength(1);
     expect(operationsOf(agent).includes('SubscribeToTask')).toBe(mode.streaming);
   });

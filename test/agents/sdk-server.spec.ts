@@ -20,8 +20,8 @@ describe.each(modes)("against the SDK's own server over $binding, streaming: $st
       onNegotiation: answering('ACCEPT', 'a b b'),
     });
 
-    expect(outputs).toEqual(['a', 'b', 'b']);
-    expect(await client.getTask(NAME, taskId)).toMatchObject({ success: true, outputs });
+    expect(outputs).toEqual(['abb']);
+    expect(await client.getTask(NAME, taskId)).toMatchObject({ success: true, text: 'abb' });
     expect(await client.listTasks(NAME, { contextId })).toMatchObject({ tasks: [{ taskId }], totalSize: 1 });
     await expect(client.getTask(NAME, 'none')).rejects.toMatchObject({ code: 'a2a.task_not_found' });
     await expect(client.cancelTask(NAME, taskId)).rejects.toMatchObject({ code: 'a2a.task_not_cancelable' });

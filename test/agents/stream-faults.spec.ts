@@ -110,7 +110,7 @@ it(`gives the right result or a coded error on ${RUNS} faulty streams, sends not
       tally[kind] = (tally[kind] ?? 0) + 1;
       expect({ id: run.id, kind }).toEqual({ id: run.id, kind: expect.stringMatching(allowedEndings(run)) });
       if (kind === 'right')
-        expect({ id: run.id, ...outcome }).toMatchObject({ id: run.id, success: true, outputs: run.texts });
+        expect({ id: run.id, ...outcome }).toMatchObject({ id: run.id, success: true, text: run.texts.join('') });
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, worker));

@@ -80,9 +80,9 @@ export interface SendMessageResult {
   readonly contextId: string;
   /** Such as `TASK_STATE_COMPLETED`; absent for a bare message. */
   readonly state?: string;
-  /** One value per text or data part. */
+  /** One value per text or data part. Appended text chunks are one part. */
   readonly outputs: readonly JsonValue[];
-  /** The outputs that are text, one per line. */
+  /** The outputs that are text, one per line, with nothing between the adjacent ones of one artifact. */
   readonly text: string;
   readonly receivedMessages: readonly ReceivedMessage[];
   readonly error?: string;

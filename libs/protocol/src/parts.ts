@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Part } from '@a2a-js/sdk';
 import { A2atError } from './errors.js';
 import { isRecord, snapshot, type JsonObject, type JsonValue } from './json.js';
@@ -47,4 +48,37 @@ export function textOf(parts: readonly ContentPart[]): string {
 /** One value per text or data part, in order; file parts give none. */
 export function valuesOf(parts: readonly ContentPart[]): JsonValue[] {
   return parts.map((part) => part.text ?? part.data).filter((value) => value !== undefined);
+}
+
+/**
+ * Adds a chunk's parts to an artifact's, in time that does not grow with the artifact. Text goes on in the last part,
+ * unless it is described otherwise. That part is replaced and not changed, since snapshots share it.
+ */
+export function appendParts(parts: Part[], chunk: readonly Part[]): Part[] {
+  for (const part of chunk) {
+    const last = parts.at(-1);
+    if (last?.content?.$case === 'text' && part.content?.$case === 'text' && addsNoDescription(part, last)) {
+      parts[parts.length - 1] = { ...last, content: { $case: 'text', value: last.content.value + part.content.value } };
+    } else parts.push(part);
+  }
+  return parts;
+}
+
+function addsNoDescription({ mediaType, filename, metadata }: Part, earlier: Part): boolean {
+  return (
+    (!mediaType || mediaType === (earlier.mediaType || 'text/plain')) &&
+    (!filename || filename === earlier.filename) &&
+    (metadata === earlier.metadata || isDeepStrictEqual({ ...metadata }, { ...earlier.metadata }))
+  );
+}
+
+/** The text of one artifact: adjacent text parts have nothing between them, and any other part breaks the line. */
+export function artifactText(parts: readonly { readonly text?: string }[]): string | undefined {
+  let whole: string | undefined;
+  let gap = '';
+  for (const { text } of parts) {
+    if (text !== undefined) whole = whole === undefined ? text : whole + gap + text;
+    gap = text === undefined ? '\n' : '';
+  }
+  return whole;
 }

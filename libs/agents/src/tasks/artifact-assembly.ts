@@ -1,8 +1,11 @@
-import type { Artifact } from '@a2a-js/sdk';
+import type { Artifact, Part } from '@a2a-js/sdk';
+import { appendParts } from '../../../protocol/src/index.js';
 
 interface Entry {
   readonly artifact: Artifact;
   bytes: number;
+  /** True once it was seen to grow. Many agents store each chunk of such an artifact as a part. */
+  isChunked: boolean;
 }
 
 const FINGERPRINT_CHARS = 128;
@@ -25,19 +28,20 @@ export class ArtifactAssembly {
 
   add(chunk: Artifact, append: boolean, bytes: number): void {
     const earlier = this.entries.get(chunk.artifactId);
-    const fingerprint = chunk.artifactId + JSON.stringify(chunk.parts).slice(0, FINGERPRINT_CHARS);
-    if (!append && !earlier?.artifact.parts[1]) this.fingerprints.delete(fingerprint);
+    const fingerprint = chunk.artifactId + startOf(chunk.parts);
+    if (!append && !earlier?.isChunked) this.fingerprints.delete(fingerprint);
     this.mayHoldRepeats ||= this.fingerprints.has(fingerprint);
     if (!this.mayHoldRepeats && (append || !earlier)) this.fingerprints.add(fingerprint);
     this.bytes += bytes;
     if (!earlier || !append) {
       this.bytes -= earlier?.bytes ?? 0;
-      this.entries.set(chunk.artifactId, { artifact: ownCopy(chunk), bytes });
+      this.entries.set(chunk.artifactId, { artifact: ownCopy(chunk), bytes, isChunked: append });
       return;
     }
     const { artifact } = earlier;
     earlier.bytes += bytes;
-    for (const part of chunk.parts) artifact.parts.push(part);
+    earlier.isChunked = true;
+    appendParts(artifact.parts, chunk.parts);
     Object.assign(artifact.metadata as object, chunk.metadata);
     artifact.name ||= chunk.name;
     artifact.description ||= chunk.description;
@@ -48,19 +52,53 @@ export class ArtifactAssembly {
   replaceAll(artifacts: readonly Artifact[], bytes: number): void {
     this.mayHoldRepeats ||= artifacts.length < this.entries.size;
     const share = bytes / artifacts.length;
-    this.entries = new Map(artifacts.map((item, index) => [item.artifactId || `#${index}`, entryOf(item, share)]));
+    this.entries = new Map(artifacts.map((item, index) => [item.artifactId || `#${index}`, this.entryOf(item, share)]));
     this.bytes = artifacts.length > 0 ? bytes : 0;
   }
 
   /** Takes the stored form of each artifact that the agent has stored, and its order. */
   correct(stored: readonly Artifact[]): void {
     const streamed = this.entries;
-    this.entries = new Map(stored.map((artifact) => [artifact.artifactId, entryOf(artifact, 0)]));
+    this.entries = new Map(stored.map((artifact) => [artifact.artifactId, this.entryOf(artifact, 0)]));
     for (const [id, entry] of streamed) if (!this.entries.has(id)) this.entries.set(id, entry);
+  }
+
+  /** What a stored artifact has beyond the known one, as the chunk that would have brought it. */
+  newsIn(stored: Artifact): { parts: Part[]; append: boolean } | undefined {
+    const earlier = this.get(stored.artifactId);
+    if (!earlier) return stored.parts.length > 0 ? { parts: stored.parts, append: false } : undefined;
+    const [known, whole] = [earlier, stored].map(({ parts }) => parts.map(outline).join('')) as [string, string];
+    if (known.startsWith(whole)) return undefined;
+    if (!whole.startsWith(known)) return { parts: stored.parts, append: false };
+    let toSkip = known.length;
+    const parts = stored.parts.flatMap((part): Part | [] => {
+      const text = outline(part);
+      const start = toSkip;
+      toSkip -= text.length;
+      if (start <= 0) return part;
+      return toSkip >= 0 ? [] : { ...part, content: { $case: 'text', value: text.slice(start) } };
+    });
+    return { parts, append: true };
+  }
+
+  private entryOf(stored: Artifact, bytes: number): Entry {
+    const earlier = this.entries.get(stored.artifactId);
+    const isChunked = !!earlier && (earlier.isChunked || stored.parts.length > earlier.artifact.parts.length);
+    return {
+      artifact: ownCopy(isChunked ? { ...stored, parts: appendParts([], stored.parts) } : stored),
+      bytes,
+      isChunked,
+    };
   }
 }
 
-const entryOf = (artifact: Artifact, bytes: number): Entry => ({ artifact: ownCopy(artifact), bytes });
+/** A part's text, or one character that stands for it, so that artifacts compare however their text is split. */
+const outline = ({ content }: Part) => (content?.$case === 'text' ? content.value : '\uFFFC');
+
+function startOf(parts: readonly Part[]): string {
+  const content = parts.length === 1 ? parts[0]?.content : undefined;
+  return (content?.$case === 'text' ? content.value : JSON.stringify(parts)).slice(0, FINGERPRINT_CHARS);
+}
 
 function ownCopy(artifact: Artifact): Artifact {
   // With no prototype, a peer's `__proto__` key stays a key.

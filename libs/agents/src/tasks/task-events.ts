@@ -1,6 +1,7 @@
 import { roleToJSON, taskStateToJSON, type Artifact, type Message, type Part, type TaskStatus } from '@a2a-js/sdk';
 import { logError } from '../../../platform/src/index.js';
 import {
+  artifactText,
   isTerminalState,
   snapshot,
   type AgentEvent,
@@ -38,7 +39,8 @@ export class TaskEvents {
   artifact({ artifactId, name, parts, metadata }: Artifact, append: boolean, lastChunk: boolean): void {
     if (!this.listener) return;
     const facts = { artifactId, artifactName: name, append, lastChunk, metadata: frozen(metadata) };
-    this.emit({ type: 'agent_artifact_update', ...facts, ...textField(parts), ...valuesField(parts) });
+    const text = artifactText(parts.map(({ content }) => (content?.$case === 'text' ? { text: content.value } : {})));
+    this.emit({ type: 'agent_artifact_update', ...facts, ...(text !== undefined && { text }), ...valuesField(parts) });
   }
 
   message({ role, parts, metadata }: Message): void {

@@ -1,6 +1,12 @@
 import { TaskState, taskStateToJSON, type Artifact, type Message, type Task } from '@a2a-js/sdk';
 import { redactText } from '../../../platform/src/index.js';
-import { receivedMessage, valuesOf, type SendMessageResult } from '../../../protocol/src/index.js';
+import {
+  artifactText,
+  receivedMessage,
+  valuesOf,
+  type ContentPart,
+  type SendMessageResult,
+} from '../../../protocol/src/index.js';
 
 /** A task as an agent shows it. While it runs, `success` is false and there is no `errorCode`. */
 export interface RemoteTask extends SendMessageResult {
@@ -36,17 +42,23 @@ export function resultOf(facts: TaskFacts): SendMessageResult {
     ? (received.message?.parts ?? [])
     : received.artifacts.flatMap((artifact) => artifact.parts);
   const outputs = Object.freeze(valuesOf(parts));
+  const texts = usesMessage
+    ? outputs.filter((output) => typeof output === 'string')
+    : received.artifacts.flatMap((artifact) => artifactText(artifact.parts.map(textOrString)) ?? []);
   const errorCode = facts.state === undefined ? undefined : FAILURE_CODES[facts.state];
   return {
     success,
     contextId,
     outputs,
     ...(taskId !== undefined && { taskId, state }),
-    text: outputs.filter((output) => typeof output === 'string').join('\n'),
+    text: texts.join('\n'),
     receivedMessages: Object.freeze([received]),
     ...(errorCode && { errorCode, error: redactText(received.message?.text ?? '') || state }),
   };
 }
+
+/** A data part that is a string counts as text. */
+const textOrString = (part: ContentPart) => (typeof part.data === 'string' ? { text: part.data } : part);
 
 export function factsOf({ id, contextId, status, metadata, artifacts }: Task): TaskFacts {
   const state = status?.state ?? TaskState.TASK_STATE_UNSPECIFIED;

@@ -78,13 +78,8 @@ export class TaskView {
   private applySnapshot({ id, contextId, status, metadata, artifacts }: Task, bytes: number): void {
     this.identify(id, contextId);
     for (const artifact of artifacts) {
-      const known = this.artifacts.get(artifact.artifactId)?.parts.length ?? 0;
-      if (artifact.parts.length <= known) continue;
-      this.events.artifact(
-        { ...artifact, parts: artifact.parts.slice(known) },
-        known > 0,
-        isTerminalState(status?.state),
-      );
+      const news = this.artifacts.newsIn(artifact);
+      if (news) this.events.artifact({ ...artifact, parts: news.parts }, news.append, isTerminalState(status?.state));
     }
     // Some peers end a stream with a task that leaves out what they have streamed.
     if (artifacts.length > 0 || !isTerminalState(status?.state)) this.artifacts.replaceAll(artifacts, bytes);

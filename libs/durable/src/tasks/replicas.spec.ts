@@ -95,8 +95,8 @@ describeWithPostgres('two replicas of an agent', () => {
       const chunksOf = (events) => events.flatMap((event) => event.artifactUpdate?.artifact.parts[0].text ?? []);
       seen.push(subscriber.rest().then((events) => [...textsOf(task), ...chunksOf(events)]));
     }
-    for (const texts of await Promise.all(seen)) expect(texts).toEqual(expected);
-    expect(textsOf(await b.get(id))).toEqual(expected);
+    for (const texts of await Promise.all(seen)) expect(texts.join('')).toBe(expected.join(''));
+    expect(textsOf(await b.get(id))).toEqual([expected.join('')]);
   });
 
   it('pass a cancel to the handler, wherever it runs', async () => {

@@ -41,7 +41,7 @@ export function executorBehaviour(serve) {
       );
       const expected = ['task SUBMITTED', 'WORKING', 'artifact a', 'artifact b', 'COMPLETED'];
       expect(await agent.stream().gists()).toEqual(expected);
-      expect([textsOf(await agent.send()), agent.logs]).toEqual([['a', 'b'], []]);
+      expect([textsOf(await agent.send()), agent.logs]).toEqual([['ab'], []]);
     });
 
     it('may answer with a bare message, or with one finished task', async () => {

@@ -34,7 +34,7 @@ export function lifecycleBehaviour(serve) {
       await stream.leave();
       expect(await pending).toBeUndefined();
       left.open();
-      expect(textsOf(await agent.reaches(task.id, 'COMPLETED'))).toEqual(['a', 'b']);
+      expect(textsOf(await agent.reaches(task.id, 'COMPLETED'))).toEqual(['ab']);
     });
 
     it('aborts the signal on a cancel, and the first ending stands', async () => {

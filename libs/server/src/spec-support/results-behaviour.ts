@@ -60,7 +60,23 @@ export function resultsBehaviour(serve) {
         [true, true],
       ]);
       const task = await agent.get(events[0].task.id);
-      expect([task.artifacts.length, textsOf(task)]).toEqual([1, ['a', 'b', 'c']]);
+      expect([task.artifacts.length, textsOf(task)]).toEqual([1, ['abc']]);
+    });
+
+    it('stores text whole, and keeps apart the chunks that are described otherwise', async () => {
+      const thought = (text) => MessageContent.of({ parts: [{ text, metadata: { thought: true } }] });
+      const csv = MessageContent.of({ parts: [{ text: 'a,b', mediaType: 'text/csv' }] });
+      const agent = await serve(() =>
+        of(thought('H'), thought('m'), 'Por', 't 7', { port: 7 }, 'is ', 'down', csv, ',c'),
+      );
+      const { artifacts } = await agent.get((await agent.send()).id);
+      expect(artifacts[0].parts).toEqual([
+        { text: 'Hm', metadata: { thought: true } },
+        { text: 'Port 7' },
+        { data: { port: 7 } },
+        { text: 'is down' },
+        { text: 'a,b,c', mediaType: 'text/csv' },
+      ]);
     });
 
     it('sends a chunk without waiting for the next, in order with progress', async () => {
@@ -86,7 +102,7 @@ export function resultsBehaviour(serve) {
       });
       const events = await agent.stream().rest();
       expect(events.slice(1, -1).map(gist)).toEqual(expected.map((text) => `artifact ${text}`));
-      expect(textsOf(await agent.get(events[0].task.id))).toEqual(expected);
+      expect(textsOf(await agent.get(events[0].task.id))).toEqual([expected.join('')]);
     });
 
     it.each([

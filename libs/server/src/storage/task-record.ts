@@ -1,4 +1,5 @@
 import { TaskState, type Artifact, type Message, type Task, type TaskStatus } from '@a2a-js/sdk';
+import { appendParts } from '../../../protocol/src/index.js';
 import { bytesOf, isSettledState, jsonBytes, type TaskEvent } from './task-events.js';
 
 /** How much of a task a caller asked for. */
@@ -76,7 +77,7 @@ export class TaskRecord {
     }
     const whole = stored.artifact;
     stored.bytes += bytes;
-    for (const part of artifact.parts) whole.parts.push(part);
+    appendParts(whole.parts, artifact.parts);
     whole.name = artifact.name || whole.name;
     whole.description = artifact.description || whole.description;
     if (artifact.metadata) whole.metadata = { ...whole.metadata, ...artifact.metadata };
