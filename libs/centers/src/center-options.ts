@@ -11,6 +11,8 @@ export interface CenterAddress {
   /** False checks neither the certificate chain nor the host name. */
   readonly verifyServer?: boolean;
   readonly caCertsPath?: string;
+  /** The center's own certificate, to trust whatever names it holds. */
+  readonly serverCertsPath?: string;
   readonly clientCertPath?: string;
   readonly clientKeyPath?: string;
   readonly clientKeyPassword?: string;

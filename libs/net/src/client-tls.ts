@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
-import type { SecureContext } from 'node:tls';
+import type { PeerCertificate, SecureContext } from 'node:tls';
 import { log, type A2atLogger } from '../../platform/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 import { RotatingFiles } from './rotating-files.js';
-import { loadSecureContext } from './tls-files.js';
+import { identityFault } from './server-identity.js';
+import { loadTlsFiles, type LoadedTls } from './tls-files.js';
 import type { TlsPolicy, TlsVerification } from './tls-policy.js';
 
 /** For grpc-js: `credentials.createFromSecureContext(secureContext, verifyOptions)`. */
@@ -14,7 +15,7 @@ export interface GrpcTls {
 
 /** A policy with its files loaded and kept current. It holds no socket or timer, so several transports may share one. */
 export class ClientTls {
-  private readonly context: RotatingFiles<SecureContext>;
+  private readonly loaded: RotatingFiles<LoadedTls>;
 
   /** `client` names the client in the log. Throws `tls.invalid` or `file.*` for a file that cannot be used. */
   constructor(
@@ -26,12 +27,13 @@ export class ClientTls {
     const absolute = (path: string | undefined) => (path ? resolve(path) : undefined);
     const paths = {
       caCertsPath: absolute(given.caCertsPath),
+      serverCertsPath: absolute(given.serverCertsPath),
       clientCertPath: absolute(given.clientCertPath),
       clientKeyPath: absolute(given.clientKeyPath),
       crlPath: absolute(given.crlPath),
     };
     const watched = Object.values(paths).filter((path) => path !== undefined);
-    this.context = new RotatingFiles(watched, () => loadSecureContext({ ...given, ...paths }), logger);
+    this.loaded = new RotatingFiles(watched, () => loadTlsFiles({ ...given, ...paths }), logger);
     if (policy.verification !== 'full') {
       log(logger, 'warn', 'INSECURE_TLS', {
         client,
@@ -47,7 +49,12 @@ export class ClientTls {
 
   /** The same object until a file changes. Connections made with an earlier one should take no new request. */
   secureContext(): SecureContext {
-    return this.context.current();
+    return this.loaded.current().context;
+  }
+
+  /** In place of Node's `checkServerIdentity`. */
+  checkIdentity(host: string, certificate: PeerCertificate): Error | undefined {
+    return identityFault(host, certificate, this.loaded.current().listed);
   }
 
   /** Undefined means plain text, which is what `sslVerify: false` asks of gRPC. */

@@ -8,6 +8,8 @@ export * from './network-error.js';
 export type { ObservedCall, ProtocolExchange } from './protocol-exchange.js';
 export * from './protocol-log.js';
 export * from './rotating-files.js';
+export { NO_ALT_NAME, tlsAdviceOn } from './tls-causes.js';
 export * from './tls-dispatcher.js';
+export { readPrivateKey } from './tls-files.js';
 export * from './tls-policy.js';
 export * from './token-cache.js';

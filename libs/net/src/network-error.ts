@@ -1,4 +1,5 @@
 import { A2atError, causesOf, messageOf } from '../../protocol/src/index.js';
+import { tlsAdviceOn } from './tls-causes.js';
 
 const TLS_CODE = /^ERR_(TLS|SSL)_|CERT|CRL|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^PATH_LENGTH_EXCEEDED$|^EPROTO$/;
 const UNREACHABLE_CODE =
@@ -18,7 +19,8 @@ export function networkErrorOf(error: unknown, peer: string): A2atError {
   // The HTTP parser's error holds the bytes that it read, which may be a token.
   const holdsAnswer = chain.some((link) => (link as Error).name === 'HTTPParserError');
   const options = { cause: holdsAnswer ? undefined : error, details: { reason } };
-  const why = `${opensslReason ?? messageOf(root)} (${reason})`.trim();
+  const words = `${opensslReason ?? messageOf(root)} (${reason})`.trim();
+  const why = words + tlsAdviceOn(words, root);
   if (TLS_CODE.test(reason)) return new A2atError('net.tls', `TLS with ${peer} failed: ${why}`, options);
   if (UNREACHABLE_CODE.test(reason)) return new A2atError('net.unreachable', `Cannot reach ${peer}: ${why}`, options);
   if (CLOSED_CODE.test(reason)) return new A2atError('net.closed', `The client of ${peer} is closed`, options);

@@ -1,7 +1,8 @@
-import { checkServerIdentity, TLSSocket, type SecureContext } from 'node:tls';
+import { TLSSocket, type SecureContext } from 'node:tls';
 import { Agent, buildConnector, Dispatcher } from 'undici';
 import { A2atError } from '../../protocol/src/index.js';
 import type { ClientTls } from './client-tls.js';
+import { watchForRefusal } from './tls-causes.js';
 
 /** Covers the TCP connection and the TLS handshake. */
 const CONNECT_TIMEOUT_MS = 30_000;
@@ -65,6 +66,7 @@ export class TlsDispatcher extends Dispatcher {
     const connect = buildConnector({
       secureContext,
       rejectUnauthorized: verification === 'full',
+      checkServerIdentity: (host, certificate) => this.tls.checkIdentity(host, certificate),
       timeout: CONNECT_TIMEOUT_MS,
       // A resumed session shows no certificate to check the host name against.
       maxCachedSessions: verification === 'host-name' ? 0 : undefined,
@@ -75,10 +77,11 @@ export class TlsDispatcher extends Dispatcher {
       const pending = connect(target, (...result) => {
         this.connecting.delete(abandon);
         const [, socket] = result;
+        watchForRefusal(socket);
         // undici writes nothing until `done`, so no byte of a request reaches a server of the wrong name.
         const wrongName =
           verification === 'host-name' && socket instanceof TLSSocket
-            ? checkServerIdentity(target.hostname, socket.getPeerCertificate())
+            ? this.tls.checkIdentity(target.hostname, socket.getPeerCertificate())
             : undefined;
         if (!wrongName) return done(...result);
         socket?.destroy();

@@ -1,15 +1,25 @@
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
-import { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
+import tls, { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
 import { readFileBytes, readTextFile } from '../../platform/src/index.js';
 import { A2atError, messageOf } from '../../protocol/src/index.js';
 import type { TlsSettings } from './tls-policy.js';
 
 const DER_SEQUENCE = 0x30;
 
+export interface LoadedTls {
+  readonly context: SecureContext;
+  /** The SHA-256 fingerprints of the certificates in `serverCertsPath`. */
+  readonly listed: ReadonlySet<string>;
+}
+
 /** Reads and checks a policy's files. Node accepts a CA file of any content, and would only fail each handshake. */
-export function loadSecureContext(files: TlsSettings): SecureContext {
+export function loadTlsFiles(files: TlsSettings): LoadedTls {
   const options: SecureContextOptions = { minVersion: 'TLSv1.2' };
-  if (files.caCertsPath) options.ca = readCertificates(files.caCertsPath).map(String);
+  const cas = files.caCertsPath ? readCertificates(files.caCertsPath).map(String) : undefined;
+  const servers = files.serverCertsPath ? readCertificates(files.serverCertsPath) : [];
+  options.ca = servers.length > 0 ? [...(cas ?? nodeCas()), ...servers.map(String)] : cas;
+  // Without this OpenSSL takes only a self-signed one, and only the first of a subject. OpenAN's all have one subject.
+  options.allowPartialTrustChain = servers.length > 0;
   if (files.crlPath) options.crl = readCrls(files.crlPath);
   if (files.clientCertPath && files.clientKeyPath) {
     const key = readPrivateKey(files.clientKeyPath, files.clientKeyPassword);
@@ -20,11 +30,14 @@ export function loadSecureContext(files: TlsSettings): SecureContext {
     options.key = key.export({ type: 'pkcs8', format: 'pem' });
   }
   try {
-    return createSecureContext(options);
+    return { context: createSecureContext(options), listed: new Set(servers.map((each) => each.fingerprint256)) };
   } catch (cause) {
     throw new A2atError('tls.invalid', `The TLS files cannot be used: ${messageOf(cause)}`, { cause });
   }
 }
+
+// Only newer versions of Node tell which CAs were added to its own.
+const nodeCas = () => (tls as { getCACertificates?(): string[] }).getCACertificates?.() ?? tls.rootCertificates;
 
 function readCertificates(path: string): X509Certificate[] {
   const entries = readEntries(path, /^(TRUSTED )?CERTIFICATE$/, 'certificate');
@@ -50,7 +63,7 @@ function readCrls(path: string): string[] {
   return crl;
 }
 
-function readPrivateKey(path: string, passphrase = ''): KeyObject {
+export function readPrivateKey(path: string, passphrase = ''): KeyObject {
   const [key = ''] = readEntries(path, /PRIVATE KEY$/, 'private key');
   try {
     return createPrivateKey({ key, format: typeof key === 'string' ? 'pem' : 'der', type: 'pkcs8', passphrase });

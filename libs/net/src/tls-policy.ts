@@ -6,6 +6,8 @@ export interface TlsSettings {
   readonly sslVerify?: boolean;
   /** The CAs to trust, in place of Node's own. */
   readonly caCertsPath?: string;
+  /** Servers' own certificates to trust beside the CAs, whatever names they hold. */
+  readonly serverCertsPath?: string;
   readonly clientCertPath?: string;
   readonly clientKeyPath?: string;
   readonly clientKeyPassword?: string;
@@ -61,8 +63,9 @@ export class TlsPolicy {
 
   /** The policy of the agents' settings. Unlike `insecure`, `sslVerify: false` still checks the host name. */
   static of(settings: TlsSettings): TlsPolicy {
-    const { sslVerify = true, caCertsPath, clientCertPath, clientKeyPath, clientKeyPassword, crlPath } = settings;
-    const files = { caCertsPath, clientCertPath, clientKeyPath, clientKeyPassword, crlPath };
+    const { sslVerify = true, caCertsPath, serverCertsPath, crlPath } = settings;
+    const { clientCertPath, clientKeyPath, clientKeyPassword } = settings;
+    const files = { caCertsPath, serverCertsPath, clientCertPath, clientKeyPath, clientKeyPassword, crlPath };
     return new TlsPolicy(sslVerify ? 'full' : 'host-name', files);
   }
 

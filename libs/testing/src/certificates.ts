@@ -19,10 +19,12 @@ export interface IssuedCertificate {
 }
 
 export interface CertificateOptions {
-  /** Names and addresses. By default `localhost`, `127.0.0.1` and `::1`. */
+  /** Names and addresses. By default `localhost`, `127.0.0.1` and `::1`. None leaves the extension out. */
   readonly hosts?: readonly string[];
   readonly commonName?: string;
   readonly expired?: boolean;
+  /** Signed by its own key. With no `hosts`, that is what OpenAN's programs generate. */
+  readonly selfSigned?: boolean;
 }
 
 /** A throwaway CA, whose files live in a temporary folder until `dispose`. */
@@ -61,19 +63,21 @@ export class TestCa {
   async issue(options: CertificateOptions = {}): Promise<IssuedCertificate> {
     const { hosts = ['localhost', '127.0.0.1', '::1'], commonName = 'throwaway', expired = false } = options;
     const keys = await newKeys();
+    const subject = [{ CN: [commonName] }];
+    const names = hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }) as const);
     const certificate = await x509.X509CertificateGenerator.create({
       ...validity(expired),
-      subject: [{ CN: [commonName] }],
-      issuer: this.certificate.subject,
+      subject,
+      issuer: options.selfSigned ? subject : this.certificate.subject,
       serialNumber: newSerialNumber(),
       publicKey: keys.publicKey,
-      signingKey: this.signingKey,
+      signingKey: options.selfSigned ? keys.privateKey : this.signingKey,
       signingAlgorithm: ALGORITHM,
       extensions: [
-        new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }))),
+        ...(names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : []),
         new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
         new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
-        await x509.AuthorityKeyIdentifierExtension.create(this.certificate.publicKey),
+        ...(options.selfSigned ? [] : [await x509.AuthorityKeyIdentifierExtension.create(this.certificate.publicKey)]),
       ],
     });
     const cert = `${certificate.toString('pem')}\n`;

@@ -48,7 +48,7 @@ export async function checkConnection(examination: Examination, url: URL, tls: C
     } finally {
       await dispatcher.destroy();
     }
-    if (tls.verification === 'full') return ok('the certificate is trusted, and fits the host');
+    if (tls.verification === 'full') return ok('the certificate is trusted for this host');
     const fix = `set ${kind}.ca-certs-path, and turn ${kind === 'agents' ? 'ssl-verify' : 'verify-server'} on.`;
     return { status: 'warn', code: 'doctor.unverified_tls', message: "the server's certificate is not verified", fix };
   };

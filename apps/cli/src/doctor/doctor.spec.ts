@@ -178,6 +178,8 @@ describe('the way to a peer', () => {
     ['another host', () => ca.issue({ hosts: ['other.example'] }), /name from the certificate/],
     ['an expired certificate', () => ca.issue({ expired: true }), /renew/],
     ['a demand for a client certificate', () => ({ ...good, ca: ca.cert }), /agents\.client-cert-path/],
+    ['no subject alternative name', () => ca.issue({ hosts: [] }), /alternative name.*agents\.server-certs-path/],
+    ['a self-signed certificate', () => ca.issue({ hosts: [], selfSigned: true }), /agents\.server-certs-path/],
     ['a revoked certificate', () => good, /revoked/, () => ca.revoke(good)],
     ["another CA's CRL", () => good, /crl-path/, () => otherCa.revoke(good)],
   ].map(([what, tls, fix, crl]) => ({ what, tls, fix, crl }));

@@ -1,3 +1,4 @@
+import { NO_ALT_NAME } from '../../../../libs/net/src/index.js';
 import type { A2atError } from '../../../../libs/protocol/src/index.js';
 
 /** The section of the settings that a peer is configured in. */
@@ -12,6 +13,9 @@ export function fixFor({ code, details, message }: A2atError, kind: PeerKind, is
   const network = details.networkCode ?? code;
   const agentAddress = isLogin ? "the agent's login_url" : "the agent's URL in its card or in agents.cards";
   const address = kind === 'agents' ? agentAddress : `${kind}.url`;
+  if (network === 'net.tls' && (message.includes(NO_ALT_NAME) || /self.signed certificate(?! in)/.test(message))) {
+    return `the certificate is self-signed or has no subject alternative name, as OpenAN's generated ones. Set ${kind}.server-certs-path to a copy of it.`;
+  }
   if (network === 'net.tls') return reason ? tlsFix(reason, kind, address) : grpcTlsFix(message, address);
   if (network === 'net.unreachable' || network === 'net.failed')
     return `check the scheme, host and port in ${address}, and that the service is running.`;

@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
-import { checkServerIdentity, type PeerCertificate, type SecureContext } from 'node:tls';
+import type { PeerCertificate, SecureContext } from 'node:tls';
 import * as a2a from '@a2a-js/sdk';
 import type { Client, ClientReadableStream, Metadata, MethodDefinition, StatusObject } from '@grpc/grpc-js';
-import type { ClientTls, ProtocolLog } from '../../../net/src/index.js';
+import { tlsAdviceOn, type ClientTls, type ProtocolLog } from '../../../net/src/index.js';
 import { abortable, loadOptionalPeer, onAbort, redactText } from '../../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
 import { RemoteA2AError, responseTooLarge } from '../remote-error.js';
@@ -90,7 +90,9 @@ export class GrpcBinding {
     known?.client.close();
     const target = targetOf(url);
     const host = hostOf(url);
-    const checksHost = { checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(host, cert) };
+    const checksHost = {
+      checkServerIdentity: (_: string, cert: PeerCertificate) => this.tls.checkIdentity(host, cert),
+    };
     const credentials = tls
       ? grpc.credentials.createFromSecureContext(tls.secureContext, { ...checksHost, ...tls.verifyOptions })
       : grpc.credentials.createInsecure();
@@ -198,7 +200,7 @@ export class GrpcBinding {
           return new A2atError('net.tls', `TLS failed with ${peer}, which speaks plain text. ${PLAIN_TEXT_FIX}`);
         }
         return /certificate|SSL|TLS/i.test(text)
-          ? new A2atError('net.tls', `TLS failed with ${why}`)
+          ? new A2atError('net.tls', `TLS failed with ${why}${tlsAdviceOn(text)}`)
           : new A2atError('net.unreachable', `Cannot reach ${why}`);
       }
       if (code === status.UNAVAILABLE || code === status.CANCELLED || text.startsWith('Received RST_STREAM')) {

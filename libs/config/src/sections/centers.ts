@@ -3,6 +3,7 @@ import { boolean, integer, path, seconds, secret, text, url, type Conflict, type
 const tls = {
   verifyServer: boolean("Check the center's certificate chain and host name.").or(true),
   caCertsPath: path("The CAs to trust, in place of Node's."),
+  serverCertsPath: path("Servers' own certificates to trust beside the CAs, whatever names they hold."),
   clientCertPath: path('The client certificate for mTLS.'),
   clientKeyPath: path("The client certificate's key: PEM or DER."),
   clientKeyPassword: secret('The password of an encrypted key.'),

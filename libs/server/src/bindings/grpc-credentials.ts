@@ -5,7 +5,7 @@ import type { ServerCredentials } from '@grpc/grpc-js';
 import type { grpcSection } from '../../../config/src/sections/http.js';
 import type { ValuesOf } from '../../../config/src/setting.js';
 import { RotatingFiles } from '../../../net/src/index.js';
-import { loadSecureContext } from '../../../net/src/tls-files.js';
+import { loadTlsFiles } from '../../../net/src/tls-files.js';
 import { readTextFile, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, messageOf } from '../../../protocol/src/index.js';
 
@@ -75,7 +75,7 @@ function readIdentity(certPath: string, keyPath: string, passphrase = ''): Secur
 // Node takes a CA file of any content, and would then turn every caller away.
 function readCas(caCertsPath: string): string {
   try {
-    loadSecureContext({ caCertsPath });
+    loadTlsFiles({ caCertsPath });
     return readTextFile(caCertsPath);
   } catch (cause) {
     throw new A2atError('server.grpc_tls', messageOf(cause), { cause });
