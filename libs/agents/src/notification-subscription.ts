@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { TaskState } from '@a2a-js/sdk';
-import { AbortScope, log, logError, MAX_TIMEOUT_MS, sleep } from '../../platform/src/index.js';
+import { AbortScope, Backoff, log, logError, MAX_TIMEOUT_MS } from '../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -127,21 +127,20 @@ export class Subscription implements NotificationSubscription {
   private async stayConnected(content: MessageContent, signal: AbortSignal): Promise<void> {
     const { reconnect } = this.options;
     const { maxAttempts = Infinity, maxDelayMs = MAX_DELAY_MS } = typeof reconnect === 'object' ? reconnect : {};
-    for (let attempts = 0, delayMs = FIRST_DELAY_MS; ; attempts++) {
+    const backoff = new Backoff({ firstMs: FIRST_DELAY_MS, maxMs: maxDelayMs });
+    for (let attempts = 0; ; attempts++) {
       const [eventsBefore, startedAt] = [this.eventCount, performance.now()];
       const failure = await this.stream(content).catch((error: A2atError) => error);
       if (this.eventCount > eventsBefore) attempts = 0;
       // An agent that acknowledges and hangs up at once must not be called in a tight loop.
-      if (performance.now() - startedAt > maxDelayMs) delayMs = FIRST_DELAY_MS;
+      if (performance.now() - startedAt > maxDelayMs) backoff.reset();
       const goesOn = reconnect && this.isAccepted && attempts < maxAttempts && !signal.aborted;
       if (failure && !(goesOn && mayPass(failure))) throw failure;
       if (!goesOn) return;
       const reason = failure?.code ?? 'ended';
       if (!this.lost) log(this.link.network.logger, 'warn', 'NOTIFICATION_LOST', { ...this.link.fields(), reason });
       this.lost ??= { from: this.lastEventAt ?? this.openedAt, reason };
-      const retryAfter = failure instanceof RemoteA2AError ? Number(failure.retryAfter) * 1000 || 0 : 0;
-      await sleep(Math.max(Math.min(delayMs, maxDelayMs) * (0.5 + Math.random() / 2), retryAfter), signal);
-      delayMs *= 2;
+      await backoff.wait(signal, failure);
       this.link.forgetCard();
     }
   }

@@ -66,7 +66,11 @@ export class RemoteA2AError extends A2atError {
       retryAfter: textOf(headers['retry-after']),
     };
     const who = agent === undefined ? 'The agent' : JSON.stringify(agent);
-    const message = textOf(error.message, MAX_TEXT_CHARS) ?? `${who} answered ${facts.status ?? `HTTP ${httpStatus}`}`;
+    const answered = `${who} answered ${facts.status ?? `HTTP ${httpStatus}`}`;
+    const target = textOf(redirectTargetOf(httpStatus, headers), MAX_TEXT_CHARS);
+    const message = target
+      ? `${answered}, a redirect to ${target}. None is followed, so its card must give the URL that answers`
+      : (textOf(error.message, MAX_TEXT_CHARS) ?? answered);
     super(codeOf(reason, equivalentStatus), message, {
       details: Object.fromEntries(Object.entries(facts).filter(([, fact]) => fact !== undefined)) as JsonObject,
     });
@@ -92,6 +96,12 @@ export class RemoteA2AError extends A2atError {
     }
     return undefined;
   }
+}
+
+/** Where a redirect points, without the parts of a URL that may hold a credential. */
+export function redirectTargetOf(status = 0, { location }: Readonly<Record<string, unknown>>): string | undefined {
+  if (status < 300 || status > 399 || typeof location !== 'string') return undefined;
+  return location.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//');
 }
 
 function codeOf(reason: string | undefined, status: number | undefined): string {

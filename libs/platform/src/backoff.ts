@@ -4,8 +4,10 @@ import { sleep } from './abort.js';
 const MAX_RETRY_AFTER_MS = 60 * 60_000;
 
 export interface BackoffOptions {
-  /** The longest first pause. Each further one may be twice as long. */
+  /** The longest first pause. */
   readonly firstMs: number;
+  /** How many times longer each further pause may be. By default 2. */
+  readonly growth?: number;
   readonly maxMs: number;
   /** The most that a peer's `Retry-After` can ask for. By default an hour. */
   readonly maxRetryAfterMs?: number;
@@ -25,8 +27,8 @@ export function retryAfterMs(header: unknown): number | undefined {
  * callers that failed together do not return together, and is at least what the error's `details.retryAfter` asks.
  */
 export function backoffMs(failures: number, options: BackoffOptions, error?: unknown): number {
-  const { firstMs, maxMs, maxRetryAfterMs = MAX_RETRY_AFTER_MS } = options;
-  const stepMs = Math.min(firstMs * 2 ** Math.min(failures - 1, 64), maxMs);
+  const { firstMs, growth = 2, maxMs, maxRetryAfterMs = MAX_RETRY_AFTER_MS } = options;
+  const stepMs = Math.min(firstMs * growth ** Math.min(failures - 1, 64), maxMs);
   const details = A2atError.is(error) ? error.details : {};
   const askedMs = retryAfterMs(details.retryAfter ?? details.retryAfterSeconds) ?? 0;
   return Math.ceil(Math.max(stepMs * (0.5 + Math.random() / 2), Math.min(askedMs, maxRetryAfterMs)));

@@ -1,10 +1,11 @@
 import type { AgentCard } from '@a2a-js/sdk';
 import { LRUCache } from 'lru-cache';
-import type { Dispatcher } from 'undici';
 import { httpUrlOf } from '../../../net/src/index.js';
-import { abortable, log, withAbortScope, type A2atLogger } from '../../../platform/src/index.js';
+import { abortable, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, messageOf, parseAgentCard, parseAgentCards } from '../../../protocol/src/index.js';
-import { cardFilesAt, fetchCards, readCardFile } from './card-locations.js';
+import { cardFilesAt, readCardFile } from './card-locations.js';
+import { CardUrl, type CardUrlOptions } from './card-url.js';
+import { FetchedCards, type RefreshOptions } from './fetched-cards.js';
 
 /** Cards from elsewhere, such as the registry center. */
 export interface AgentCardSource {
@@ -12,54 +13,15 @@ export interface AgentCardSource {
   list?(options: { readonly signal: AbortSignal }): Promise<readonly object[]>;
 }
 
-interface DirectoryOptions {
+interface DirectoryOptions extends CardUrlOptions, RefreshOptions {
   readonly locations: readonly string[];
   readonly source: AgentCardSource | undefined;
-  readonly dispatcher: Dispatcher;
-  readonly refreshMs: number;
-  readonly timeoutMs: number;
-  readonly logger: A2atLogger;
-  /** Aborts when the client closes. */
-  readonly signal: AbortSignal;
 }
 
 const MAX_SOURCED_CARDS = 10_000;
 const MAX_NAMES_SHOWN = 20;
 /** How long the URLs have to themselves before the source is asked too. */
 const URL_HEAD_START_MS = 2_000;
-
-/** Cards that are fetched when first needed, and again in the background once they are old. */
-class FetchedCards {
-  cards: readonly AgentCard[] = [];
-  private fetchedAt = 0;
-  private pending: Promise<void> | undefined;
-
-  constructor(
-    private readonly fetch: () => Promise<readonly AgentCard[]>,
-    private readonly options: DirectoryOptions,
-  ) {}
-
-  /** Concurrent callers share one request. A failure keeps the cards that were there. */
-  load(): Promise<void> {
-    return (this.pending ??= this.fetch()
-      .then((cards) => void (this.cards = cards))
-      .finally(() => {
-        this.fetchedAt = performance.now();
-        this.pending = undefined;
-      }));
-  }
-
-  find(name: string): AgentCard | undefined {
-    const { refreshMs, logger, signal } = this.options;
-    const card = this.cards.find((known) => known.name === name);
-    if (card && !this.pending && performance.now() - this.fetchedAt > refreshMs) {
-      this.load().catch((error) => {
-        if (!signal.aborted) log(logger, 'warn', 'CARD_REFRESH_FAILED', { agent: name, error: messageOf(error) });
-      });
-    }
-    return card;
-  }
-}
 
 /** The cards by name. Files are read at once; a URL or the source is asked only when a name needs it. */
 export class AgentDirectory {
@@ -160,14 +122,14 @@ export class AgentDirectory {
   private cardsAtUrl(location: string): FetchedCards {
     const url = httpUrlOf(location);
     if (!url) throw new A2atError('config.invalid', 'A URL in cards is malformed, or holds a user name or password');
+    const place = new CardUrl(url, this.options);
     const fetched: FetchedCards = new FetchedCards(async () => {
-      const { dispatcher, timeoutMs, signal } = this.options;
-      const cards = await fetchCards(dispatcher, url, { timeoutMs, signal });
+      const { cards, freshMs } = await place.fetch();
       // Credentials go by name, so one peer must not be able to take another's.
       const others = this.urls.filter((other) => other !== fetched).flatMap((other) => other.cards);
       const taken = cards.find(({ name }) => this.given.has(name) || others.some((card) => card.name === name));
       if (taken) throw duplicate(taken.name, `, the second at ${url.origin}${url.pathname}`);
-      return cards;
+      return { cards, freshMs };
     }, this.options);
     return fetched;
   }
@@ -177,7 +139,7 @@ export class AgentDirectory {
     const fetch = () =>
       withAbortScope({ parents: [closing], timeoutMs }, async (signal) => {
         const card = await abortable(source.get(name, { signal }), signal);
-        return card ? [parseAgentCard(card)] : [];
+        return { cards: card ? [parseAgentCard(card)] : [] };
       });
     const fetched = this.sourced.get(name) ?? new FetchedCards(fetch, this.options);
     this.sourced.set(name, fetched);

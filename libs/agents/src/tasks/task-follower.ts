@@ -1,14 +1,16 @@
 import type { Task } from '@a2a-js/sdk';
-import { AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { AbortScope, Backoff, log, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, hasCode, isInterruptedState, isTerminalState, messageOf } from '../../../protocol/src/index.js';
 import type { AgentLink, FrameListener } from '../agent-link.js';
 import { isTransient, RemoteA2AError } from '../remote-error.js';
 import type { TaskView } from './task-view.js';
 
-const FIRST_PAUSE_MS = 20;
-const PAUSE_GROWTH = 1.5;
-/** Reads that fail in a row for a reason that may not pass, such as a 500 or an expired token. */
-const MAX_DOUBTFUL_FAILURES = 3;
+const POLLS = { firstMs: 20, growth: 1.5 };
+const FIRST_RETRY_MS = 100;
+/** How long reads may meet an error of the agent's own, such as a 500, before its task is given up. */
+const AGENT_FAULT_MS = 10_000;
+/** Few, since an agent may lock an account after some wrong passwords. */
+const MAX_REFUSED_LOGINS = 3;
 
 /** Follows one task by its stream, by subscribing again and by polling. It only reads, so it may try again freely. */
 export class TaskFollower {
@@ -73,12 +75,12 @@ export class TaskFollower {
   async follow(signal: AbortSignal): Promise<void> {
     const { taskId } = this.view;
     if (taskId === undefined) return;
-    let pauseMs = FIRST_PAUSE_MS;
+    const pauses = new Backoff({ ...POLLS, maxMs: this.link.network.settings.taskPollIntervalMillis });
     while (!this.isSettled()) {
-      await sleep(pauseMs, signal);
+      await pauses.wait(signal);
       const hadNews = await this.subscribe(taskId, signal);
       if (!this.isSettled()) await this.persistently(() => this.poll(taskId, signal), signal);
-      pauseMs = hadNews ? FIRST_PAUSE_MS : this.nextPause(pauseMs);
+      if (hadNews) pauses.reset();
     }
     if (this.isStored || !this.view.hasEnded) return;
     if (this.hasGap) await this.persistently(() => this.poll(taskId, signal), signal);
@@ -93,17 +95,26 @@ export class TaskFollower {
 
   /** Repeats a read while its failure may pass. */
   async persistently<T>(read: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    for (let pauseMs = FIRST_PAUSE_MS, doubtful = 0, failures = 0; ; pauseMs = this.nextPause(pauseMs)) {
+    const { network, fields } = this.link;
+    const { taskPollIntervalMillis, requestTimeoutSeconds } = network.settings;
+    const backoff = new Backoff({ firstMs: FIRST_RETRY_MS, maxMs: taskPollIntervalMillis });
+    let refusedLogins = 0;
+    let faultsEndAt: number | undefined;
+    const mayPass = (error: unknown) => {
+      if (isTransient(error)) return true;
+      if (isRefusedLogin(error)) return ++refusedLogins < MAX_REFUSED_LOGINS;
+      if (!isAgentFault(error)) return false;
+      faultsEndAt ??= performance.now() + Math.min(AGENT_FAULT_MS, requestTimeoutSeconds * 1000);
+      return performance.now() < faultsEndAt;
+    };
+    for (let isFirst = true; ; isFirst = false) {
       try {
         return await read();
       } catch (error) {
         signal.throwIfAborted();
-        if (!isTransient(error) && (!isDoubtful(error) || ++doubtful === MAX_DOUBTFUL_FAILURES)) throw error;
-        const { network, fields } = this.link;
-        if (failures++ === 0)
-          log(network.logger, 'warn', 'AGENT_READ_FAILED', { ...fields(), error: messageOf(error) });
-        const retryAfter = error instanceof RemoteA2AError ? Number(error.retryAfter) : NaN;
-        await sleep(Math.max(pauseMs, retryAfter * 1000 || 0), signal);
+        if (!mayPass(error)) throw error;
+        if (isFirst) log(network.logger, 'warn', 'AGENT_READ_FAILED', { ...fields(), error: messageOf(error) });
+        await backoff.wait(signal, error);
       }
     }
   }
@@ -124,7 +135,7 @@ export class TaskFollower {
     } catch (error) {
       signal.throwIfAborted();
       if (hasCode(error, 'remote.response_too_large')) throw error;
-      this.canSubscribe = isTransient(error) || isDoubtful(error);
+      this.canSubscribe = isTransient(error) || isRefusedLogin(error) || isAgentFault(error);
     }
     return frames > 1;
   }
@@ -144,13 +155,8 @@ export class TaskFollower {
     const taskId = this.view.taskId ?? (await this.link.findTask(contextId, signal))?.id;
     return taskId === undefined ? undefined : this.link.getTask(taskId, signal);
   }
-
-  private nextPause(pauseMs: number): number {
-    return Math.min(pauseMs * PAUSE_GROWTH, this.link.network.settings.taskPollIntervalMillis);
-  }
 }
 
-function isDoubtful(error: unknown): boolean {
-  const status = error instanceof RemoteA2AError ? error.equivalentStatus : undefined;
-  return status === 401 || status === 500 || hasCode(error, 'a2a.internal_error', 'auth.login_failed');
-}
+const statusOf = (error: unknown) => (error instanceof RemoteA2AError ? error.equivalentStatus : undefined);
+const isRefusedLogin = (error: unknown) => statusOf(error) === 401 || hasCode(error, 'auth.login_failed');
+const isAgentFault = (error: unknown) => statusOf(error) === 500 || hasCode(error, 'a2a.internal_error');

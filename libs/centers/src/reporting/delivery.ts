@@ -1,3 +1,4 @@
+import { backoffMs } from '../../../platform/src/index.js';
 import { A2atError } from '../../../protocol/src/index.js';
 import type { OrchestrationClient } from '../orchestration-client.js';
 import { eventTypeOf, executionEvent, type ExecutionEvent } from './execution-event.js';
@@ -49,6 +50,5 @@ export function retryDelayMs(error: unknown, failures: number, firstRetryMs: num
   const { code, details } = A2atError.is(error) ? error : { code: '', details: undefined };
   const status = details?.httpStatus;
   if (code === 'auth.login_failed' && (status === 401 || status === 403)) return REFUSED_LOGIN_RETRY_MS;
-  const askedMs = Number(details?.retryAfter) * 1000 || 0;
-  return Math.min(Math.max(askedMs, firstRetryMs * 2 ** (failures - 1)), MAX_RETRY_MS);
+  return backoffMs(failures, { firstMs: firstRetryMs, maxMs: MAX_RETRY_MS, maxRetryAfterMs: MAX_RETRY_MS }, error);
 }

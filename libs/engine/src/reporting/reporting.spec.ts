@@ -193,6 +193,8 @@ describe('a center in trouble', () => {
     ['center.rate_limited', { retryAfter: '7' }, 1, 7_000],
     ['auth.login_failed', { httpStatus: 401 }, 1, 900_000],
   ])('is left alone after %s %j, failure %d, for %d ms', (code, details, failures, waitMs) => {
-    expect(retryDelayMs(new A2atError(code, '', { details }), failures, 500)).toBe(waitMs);
+    const delayMs = retryDelayMs(new A2atError(code, '', { details }), failures, 500);
+    expect(delayMs).toBeLessThanOrEqual(waitMs);
+    expect(delayMs).toBeGreaterThanOrEqual('retryAfter' in details ? waitMs : waitMs / 2);
   });
 });

@@ -2,12 +2,12 @@ import { isIP } from 'node:net';
 import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { Agent, buildConnector, request } from 'undici';
 import { ClientTls, TlsPolicy } from '../../../net/src/index.js';
-import { sleep, withAbortScope, type A2atLogger } from '../../../platform/src/index.js';
+import { Backoff, withAbortScope, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, causesOf } from '../../../protocol/src/index.js';
 import type { ServerSettings } from '../server-options.js';
 import type { WebhookTargets } from './webhook-targets.js';
 
-const FIRST_RETRY_MS = 250;
+const PAUSES = { firstMs: 250, maxMs: 60_000, maxRetryAfterMs: 60_000 };
 const MAX_CONNECTIONS_PER_ORIGIN = 64;
 
 /** Posts to webhooks on the allow list. It follows no redirect. */
@@ -34,14 +34,15 @@ export class WebhookClient {
     signal: AbortSignal,
     isWanted: () => Promise<boolean>,
   ): Promise<void> {
+    const backoff = new Backoff(PAUSES);
     for (let attempt = 1; ; attempt++) {
       try {
         const scope = { parents: [signal], timeoutMs: this.settings.timeoutSeconds * 1000 };
         return await withAbortScope(scope, (attemptSignal) => this.post(config, body, attemptSignal));
       } catch (error) {
         if (attempt >= this.settings.maxAttempts || isFinal(error)) throw error;
+        await backoff.wait(signal, error);
       }
-      await sleep(FIRST_RETRY_MS * 2 ** (attempt - 1), signal);
       if (!(await isWanted())) return;
     }
   }
@@ -60,7 +61,9 @@ export class WebhookClient {
     const { statusCode } = response;
     if (statusCode < 300) return;
     const mayPass = statusCode >= 500 || statusCode === 408 || statusCode === 429;
-    throw new A2atError(mayPass ? 'push.unavailable' : 'push.rejected', `The webhook answered ${statusCode}`);
+    throw new A2atError(mayPass ? 'push.unavailable' : 'push.rejected', `The webhook answered ${statusCode}`, {
+      details: { retryAfter: response.headers['retry-after'] ?? null },
+    });
   }
 }
 
