@@ -9,6 +9,8 @@ const swc = {
 export default {
   roots: ['libs', 'apps', 'test'],
   testMatch: ['**/*.spec.ts'],
+  // These tests belong to the projects that the package test generates.
+  testPathIgnorePatterns: ['/test/package/stock-files/'],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
     '^(\\.{1,2}/.*)\\.js$': '$1',

@@ -4,10 +4,11 @@ import { resolve } from 'node:path';
 import { Extractor, ExtractorConfig } from '@microsoft/api-extractor';
 
 const { name, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
-const entries = Object.entries(exports).filter(([, entry]) => entry.types);
+const entries = Object.entries(exports).filter(([, entry]) => entry.default);
 const silent = { logLevel: 'none', addToApiReportFile: false };
 
-for (const [subpath, { types }] of entries) {
+for (const [subpath, entry] of entries) {
+  const { types } = entry.default;
   const config = ExtractorConfig.prepare({
     configObjectFullPath: undefined,
     packageJsonFullPath: resolve('package.json'),

@@ -1,8 +1,9 @@
-// Compiles into dist/, then adds the files that tsc does not emit: everything in a `resources` folder.
+// Compiles into dist/, then adds what tsc does not emit: every `resources` folder, and the CommonJS copy.
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { buildCommonJs } from './commonjs-build.js';
 
 rmSync('dist', { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
@@ -15,3 +16,5 @@ for (const parent of ['libs', 'apps']) {
     if (existsSync(resources)) cpSync(resources, join('dist', resources), { recursive: true });
   }
 }
+
+await buildCommonJs(JSON.parse(readFileSync('package.json', 'utf8')).exports);

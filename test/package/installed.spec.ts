@@ -1,24 +1,36 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { closing, oneStep } from '../module/spec-support/boot.js';
 import { outputOf, startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
-import { APPS, env, freePort, installApp, packageSources, writeFiles } from './spec-support/consumer.js';
-import { codeBlocks } from './spec-support/markdown.js';
-
-const INSTALL_MS = 900_000;
-const isAsked = process.env.CI || process.env.npm_lifecycle_event === 'test:package';
-const describeWithRegistry = (title, body) =>
-  isAsked
-    ? describe(title, body)
-    : describe.skip(`${title} (needs the npm registry: npm run test:package)`, () => it('runs', body));
+import {
+  APPS,
+  describeWithRegistry,
+  env,
+  INSTALL_MS,
+  freePort,
+  installApp,
+  packageSources,
+  writeFiles,
+} from './spec-support/consumer.js';
+import { anchorsOf, codeBlocks } from './spec-support/markdown.js';
 
 describeWithRegistry('the installed package', () => {
   const folder = scratchFolder();
   let sources;
   beforeAll(async () => (sources = await packageSources(folder.root)), INSTALL_MS);
 
-  const cases = ['npm pack', 'a git URL'].flatMap((source) => Object.keys(APPS).map((app) => [source, app]));
-  describe.each(cases)('from %s in %s', (source, app) => {
+  it('passes publint and Are the Types Wrong', async () => {
+    expect(await outputOf('npx', ['--no', '--', 'publint', '--strict', sources['npm pack']], { env })).toContain(
+      'All good',
+    );
+    expect(await outputOf('npx', ['--no', '--', 'attw', sources['npm pack']], { env })).toContain('No problems found');
+  }, 300_000);
+
+  describe.each([
+    ['npm pack', 'a CommonJS Nest 11 app'],
+    ['a git URL', 'an ESM Nest 12 app'],
+  ])('from %s in %s', (source, app) => {
     const cwd = join(folder.root, `${source} ${app}`.replaceAll(' ', '-'));
     const node = (...args) => outputOf(process.execPath, args, { cwd, env });
     beforeAll(() => installApp(cwd, APPS[app], sources[source]), INSTALL_MS);
@@ -64,6 +76,28 @@ describeWithRegistry('the installed package', () => {
       ].join(';');
       expect(await node('--no-warnings', '--input-type=commonjs', '-e', script)).toBe('13\n13\nhi\n');
       expect(await outputOf('npx', ['--no', 'a2at', 'keygen'], { cwd, env })).toMatch(/^[0-9a-f]{64}$/m);
+    });
+
+    it('gives `import` and `require` the same classes and tokens', async () => {
+      const script = `
+        const require = (await import('node:module')).createRequire(process.cwd() + '/');
+        for (const door of ['', '/engine', '/content', '/testing']) {
+          const [imported, required] = [await import('nestjs-a2at' + door), require('nestjs-a2at' + door)];
+          console.log(Object.keys(imported).every((name) => imported[name] === required[name]));
+        }`;
+      expect(await node('--no-warnings', '--input-type=module', '-e', script)).toBe('true\n'.repeat(4));
+    });
+
+    it('has every page and picture that its README links to', () => {
+      const root = join(cwd, 'node_modules/nestjs-a2at');
+      const links = [...readFileSync(join(root, 'README.md'), 'utf8').matchAll(/\]\((?!https:)([^)]+)\)/g)];
+      expect(links.length).toBeGreaterThan(10);
+      const isAlive = (link) => {
+        const [file, anchor] = link.split('#');
+        const path = join(root, file || 'README.md');
+        return existsSync(path) && (!anchor || anchorsOf(path).includes(anchor));
+      };
+      expect(links.map(([, link]) => link).filter((link) => !isAlive(link))).toEqual([]);
     });
 
     it('names the packages that an optional part lacks', async () => {

@@ -5,6 +5,14 @@ import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { outputOf } from '../../support/programs.js';
 
+export const INSTALL_MS = 900_000;
+
+const isAsked = process.env.CI || process.env.npm_lifecycle_event === 'test:package';
+export const describeWithRegistry = (title, body) =>
+  isAsked
+    ? describe(title, body)
+    : describe.skip(`${title} (needs the npm registry: npm run test:package)`, () => it('runs', body));
+
 // Without the variables of the npm and Jest that run this test.
 export const env = Object.fromEntries(
   Object.entries(process.env).filter(
