@@ -9,13 +9,14 @@ import { contentSection } from './sections/content.js';
 import { httpConflicts, httpSection } from './sections/http.js';
 import { inspectorSection } from './sections/inspector.js';
 import { serverConflicts, serverSection } from './sections/server.js';
+import { signingConflicts, signingSection } from './sections/signing.js';
 import { storeSection } from './sections/store.js';
 import { workflowConflicts, workflowSection } from './sections/workflow.js';
 import type { Conflict, OptionsOf, ValuesOf } from './setting.js';
 
 /** Every key under `a2at`. */
 export const settingsTree = {
-  server: { ...httpSection, ...serverSection },
+  server: { ...httpSection, ...serverSection, signing: signingSection },
   agents: agentsSection,
   taskCleanup: taskCleanupSection,
   protocolLog: protocolLogSection,
@@ -33,7 +34,11 @@ export type SettingsOptions = OptionsOf<typeof settingsTree>;
 /** The rules across keys that the settings break, by full key. */
 export function conflictsOf(settings: Settings): Conflict[] {
   const bySection = {
-    server: [...httpConflicts(settings.server), ...serverConflicts(settings.server)],
+    server: [
+      ...httpConflicts(settings.server),
+      ...serverConflicts(settings.server),
+      ...signingConflicts(settings.server.signing),
+    ],
     agents: agentsConflicts(settings.agents),
     orchestration: orchestrationConflicts(settings.orchestration),
     registry: registryConflicts(settings.registry),

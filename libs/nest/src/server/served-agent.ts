@@ -15,6 +15,7 @@ import { describeAgent, publishCard, readCard, type AgentFacts } from '../../../
 import { AgentServer, assertAgent, impliedExtensions } from '../../../server/src/index.js';
 import type { AgentMetadata } from './a2a-agent.decorator.js';
 import type { AgentAdditions } from './agent-plugin.js';
+import { CardSigning } from './card-signing.js';
 import type { ScopedAgent } from './scoped-agent.js';
 
 export interface ServedAgentOptions {
@@ -41,6 +42,7 @@ export class ServedAgent implements Endpoint {
   readonly declaredTenants: readonly string[];
   readonly routes: HttpRoutes;
   readonly http: HttpBinding;
+  private readonly signing: CardSigning;
   private grpc: GrpcBinding | undefined;
 
   constructor(readonly options: ServedAgentOptions) {
@@ -55,6 +57,7 @@ export class ServedAgent implements Endpoint {
       extendedAgentCard: metadata.extendedCard !== undefined,
     };
     this.card = describeAgent(parts, facts);
+    this.signing = new CardSigning(settings.signing, parts, logger);
     this.logger = logger;
     this.handler = new AgentServer({
       ...settings,
@@ -83,6 +86,10 @@ export class ServedAgent implements Endpoint {
     return publishCard(card, { origin, prefix, publicUrl: settings.publicUrl, grpc });
   }
 
+  sign(document: Record<string, unknown>, origin: string): Promise<Record<string, unknown>> {
+    return this.signing.sign(document, origin);
+  }
+
   async start(app: Pick<GrpcBindingOptions, 'admit' | 'httpOrigin'>): Promise<void> {
     const { grpcSettings, options } = this;
     const { maxBodyBytes, stalledStreamTimeoutSeconds } = options.settings;
@@ -94,6 +101,7 @@ export class ServedAgent implements Endpoint {
         ...app,
       });
     }
+    this.signing.start((origin) => this.publish(this.card, origin));
     this.handler.start();
   }
 

@@ -49,7 +49,7 @@ export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): A
     facts[key] || (given.signatures.length > 0 && given.capabilities?.[key] === undefined ? undefined : false);
   const skills =
     given.skills.length > 0 ? given.skills : AgentCard.fromJSON({ skills: [{ name, description }] }).skills;
-  return withValidSignatures(given, {
+  return withValidSignatures(parts.findLast(({ signatures }) => signatures.length > 0) ?? given, {
     ...given,
     name,
     description,

@@ -1,0 +1,58 @@
+import { AgentCard, canonicalizeAgentCard } from '@a2a-js/sdk';
+import { isRecord } from './json.js';
+
+// The texts that a card's signature may cover. Peers disagree on them, so a card may carry one signature for each.
+
+type Fields = Readonly<Record<string, unknown>>;
+
+/** The specification keeps these where they are empty, and protobuf's JSON does not. */
+const REQUIRED = ['description', 'version', 'skills', 'defaultInputModes', 'defaultOutputModes'];
+
+/** The whole document but its signatures, as RFC 8785 writes it. */
+export const wholePayload = (document: Fields): string => canonical({ ...document, signatures: undefined }, RFC_8785);
+
+/** The A2A 1.0 fields without their default values, as the specification has it. */
+export function protobufPayload(document: Fields): string {
+  const required = Object.fromEntries(REQUIRED.map((name) => [name, document[name]]));
+  return wholePayload({ ...required, ...knownFields(document) });
+}
+
+/** The A2A 1.0 fields without any empty value, as the JS SDK has it. */
+export const sdkPayload = (document: Fields): string => canonicalizeAgentCard(AgentCard.fromJSON(document));
+
+/** The same as the Python SDK writes it, and so OpenAN's registry: all that is not ASCII is escaped. */
+export const pythonPayload = (document: Fields): string => canonical(JSON.parse(sdkPayload(document)), PYTHON);
+
+/** What a protobuf reader of A2A 1.0 keeps of a document. */
+export const knownFields = (document: Fields) => AgentCard.toJSON(AgentCard.fromJSON(document)) as Fields;
+
+/** The document from which a registry's card was read, for whoever checks its signature. */
+export const receivedDocuments = new WeakMap<object, Fields>();
+
+interface Spelling {
+  readonly order?: (first: string, second: string) => number;
+  readonly scalar: (value: unknown) => string;
+}
+
+const RFC_8785: Spelling = { scalar: (value) => JSON.stringify(value) };
+
+const PYTHON: Spelling = {
+  order: (first, second) => Buffer.compare(Buffer.from(first), Buffer.from(second)),
+  scalar: (value) =>
+    typeof value === 'number'
+      ? pythonNumber(value)
+      : JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+};
+
+function pythonNumber(value: number): string {
+  if (Number.isInteger(value)) return String(BigInt(value));
+  return Math.abs(value) < 1e-4 ? value.toExponential().replace(/e-(\d)$/, 'e-0$1') : String(value);
+}
+
+function canonical(value: unknown, spelling: Spelling): string {
+  if (Array.isArray(value)) return `[${value.map((item) => canonical(item, spelling)).join()}]`;
+  if (!isRecord(value)) return spelling.scalar(value);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  const members = keys.sort(spelling.order).map((key) => `${spelling.scalar(key)}:${canonical(value[key], spelling)}`);
+  return `{${members.join()}}`;
+}
