@@ -8,8 +8,12 @@ export type {
   AgentResult,
   AgentStream,
   AgentTask,
+  ArtifactOptions,
+  ConversationOptions,
   NegotiateOptions,
   NegotiationAnswer,
+  ProgressOptions,
+  TaskFile,
   TaskMessage,
   TaskOutcome,
 } from '../../server/src/index.js';

@@ -34,6 +34,9 @@ function frozenCopy(input: unknown, what: string, depth: number): JsonValue | un
   if (Symbol.iterator in value) {
     throw new A2atError('json.invalid', `${what} holds a Map, Set or other collection; use an object or an array`);
   }
+  if (isStream(value)) {
+    throw new A2atError('json.invalid', `${what} holds a stream or a file; return it by itself, or read it first`);
+  }
   const object: Record<string, JsonValue> = {};
   for (const key of Object.keys(value)) {
     const copy = frozenCopy((value as Record<string, unknown>)[key], what, depth + 1);
@@ -43,6 +46,12 @@ function frozenCopy(input: unknown, what: string, depth: number): JsonValue | un
     else object[key] = copy;
   }
   return Object.freeze(object);
+}
+
+/** Their fields are not their content. An Observable is known by two of its methods. */
+function isStream(value: { subscribe?: unknown; pipe?: unknown; arrayBuffer?: unknown }): boolean {
+  if (Symbol.asyncIterator in value || typeof value.arrayBuffer === 'function') return true;
+  return typeof value.subscribe === 'function' && typeof value.pipe === 'function';
 }
 
 function hasToJson(value: unknown): value is { toJSON(): unknown } {

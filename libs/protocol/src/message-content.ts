@@ -10,6 +10,11 @@ export interface MessageContentInit {
   readonly extensions?: Iterable<string>;
 }
 
+export interface FileOptions {
+  readonly filename?: string;
+  readonly mediaType?: string;
+}
+
 // A URI also travels in the comma-separated A2A-Extensions header.
 const EXTENSION_URI = /^[\x21-\x2b\x2d-\x7e]+$/;
 
@@ -29,6 +34,17 @@ export class MessageContent {
 
   static data(data: unknown): MessageContent {
     return MessageContent.of({ parts: [{ data }] });
+  }
+
+  /** A file part with these bytes, or one that points to the URL. */
+  static file(source: Uint8Array | URL | string, { filename, mediaType }: FileOptions = {}): MessageContent {
+    if (ArrayBuffer.isView(source)) {
+      const raw = Buffer.from(source.buffer, source.byteOffset, source.byteLength).toString('base64');
+      return MessageContent.of({ parts: [{ raw, filename, mediaType }] });
+    }
+    const url = String(source);
+    if (URL.canParse(url)) return MessageContent.of({ parts: [{ url, filename, mediaType }] });
+    throw new A2atError('content.invalid_part', 'MessageContent.file takes the bytes of a file, or its URL');
   }
 
   static of({ parts, metadata = {}, extensions = [] }: MessageContentInit): MessageContent {

@@ -1,5 +1,6 @@
+import type { SendMessageRequest } from '@a2a-js/sdk';
 import { ServerCallContext } from '@a2a-js/sdk/server';
-import { ANONYMOUS_CALLER, type Caller } from '../../protocol/src/index.js';
+import { ANONYMOUS_CALLER, type Caller, type JsonObject } from '../../protocol/src/index.js';
 
 export interface CallContextOptions {
   readonly caller?: Caller;
@@ -37,4 +38,27 @@ export function callerOf(context: ServerCallContext): Caller {
 /** What two requests share exactly when they may see the same tasks. */
 export function scopeOf(context: ServerCallContext): string {
   return JSON.stringify([context.tenant ?? '', context.user?.userName ?? '']);
+}
+
+/** What a request says beside its message. No task holds it, so it reaches another replica with the context. */
+export interface RequestExtras {
+  readonly metadata: JsonObject;
+  readonly acceptedOutputModes: readonly string[];
+}
+
+const keptExtras = new WeakMap<ServerCallContext, RequestExtras>();
+
+export function keepRequestExtras(context: ServerCallContext, extras: RequestExtras): void {
+  keptExtras.set(context, extras);
+}
+
+/** Without a request, what was kept with the context. */
+export function requestExtrasOf(request: SendMessageRequest | undefined, context: ServerCallContext): RequestExtras {
+  const kept = request ? undefined : keptExtras.get(context);
+  return (
+    kept ?? {
+      metadata: request?.metadata ?? {},
+      acceptedOutputModes: request?.configuration?.acceptedOutputModes ?? [],
+    }
+  );
 }

@@ -9,8 +9,10 @@ import {
   type JsonObject,
   type NegotiationDialect,
 } from '../../protocol/src/index.js';
+import type { TaskFile } from '../../server/src/agent/agent-task.js';
+import { filesOf } from '../../server/src/agent/task-message.js';
 
-/** A string is a text part, a MessageContent stands as it is, and any other object is a data part. */
+/** A string is a text part, bytes are a file part, a MessageContent stands as it is, and any other object is a data part. */
 export type ScriptedContent = string | object;
 
 /** Runs once for each message. What it returns becomes an artifact, and the task completes unless the script ended it. */
@@ -50,6 +52,10 @@ export interface ScriptedTask {
   readonly contextId: string;
   readonly text: string;
   readonly message: MessageContent;
+  readonly files: readonly TaskFile[];
+  /** The request's metadata. */
+  readonly metadata: JsonObject;
+  readonly acceptedOutputModes: readonly string[];
   /** 1 for the first message of a context, 2 for the next. */
   readonly turn: number;
   /** Aborts when the task is cancelled or the agent closes. */
@@ -115,7 +121,7 @@ export class ScriptedTasks {
     this.messages.push({ messageId: message.messageId, contextId, taskId: known?.id, text: content.text, content });
     if (known && hasEnded(known.status.state)) throw refused(400, 'UNSUPPORTED_OPERATION', 'The task has ended');
     this.turns.set(contextId, (this.turns.get(contextId) ?? 0) + 1);
-    this.run(known ?? newTask(contextId), params.message, content, sink);
+    this.run(known ?? newTask(contextId), params, content, sink);
   }
 
   send(params: Params): Promise<object> {
@@ -180,16 +186,17 @@ export class ScriptedTasks {
     return task;
   }
 
-  private run(task: StoredTask, received: unknown, message: MessageContent, sink: FrameSink): void {
+  private run(task: StoredTask, params: Params, message: MessageContent, sink: FrameSink): void {
     const { id, contextId } = task;
     const { signal } = task.aborter;
     const turn = this.turns.get(contextId) ?? 1;
     let phase: 'silent' | 'announced' | 'over' = 'silent';
+    let refusal: Refused | undefined;
     const act = (action: () => void, next: typeof phase = 'announced') => {
       if (phase === 'over' || hasEnded(task.status.state)) return;
       if (phase === 'silent') {
         this.stored.set(id, task);
-        task.history.push(received);
+        task.history.push(params.message);
         task.sinks.add(sink);
         sink({ task: jsonOf(task) }, false);
         setState(task, 'WORKING');
@@ -200,6 +207,9 @@ export class ScriptedTasks {
     const end = (state: string) => (content?: ScriptedContent) => act(() => setState(task, state, content), 'over');
     const scripted: ScriptedTask = {
       ...{ id, contextId, text: message.text, message, turn, signal },
+      files: filesOf(message),
+      metadata: (params.metadata ?? {}) as JsonObject,
+      acceptedOutputModes: ((params.configuration as Params | undefined)?.acceptedOutputModes ?? []) as string[],
       untilCancelled: () =>
         new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()))),
       progress: (content) => act(() => setState(task, 'WORKING', content)),
@@ -218,8 +228,10 @@ export class ScriptedTasks {
         phase = 'over';
         sink({ message: agentMessage(content, { contextId }) }, true);
       },
-      refuse: (refusal) => {
-        throw new Refused(refusal);
+      refuse: (given) => {
+        if (phase !== 'silent') throw new Error('refuse() must come before the first await or event of the script');
+        phase = 'over';
+        throw (refusal = new Refused(given));
       },
     };
     const finish = (value: ScriptedContent | void) => {
@@ -231,9 +243,10 @@ export class ScriptedTasks {
       Promise.resolve(this.script(scripted)).then(finish).catch(fail);
       act(() => undefined);
     } catch (error) {
-      if (error instanceof Refused && phase === 'silent') throw error;
       fail(error);
     }
+    // An async script turns the throw into a rejection, which would come too late.
+    if (refusal) throw refusal;
   }
 }
 
@@ -273,6 +286,7 @@ function addArtifact(
 
 function contentOf(content: ScriptedContent): Pick<MessageContent, 'parts' | 'metadata' | 'extensions'> {
   if (content instanceof MessageContent) return content;
+  if (ArrayBuffer.isView(content)) return MessageContent.file(content as Uint8Array);
   return typeof content === 'string' ? MessageContent.text(content) : MessageContent.data(content);
 }
 

@@ -1,3 +1,4 @@
+import { SendMessageRequest } from '@a2a-js/sdk';
 import { UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../../../../test/support/postgres.js';
 import { answerTo, negotiator } from '../../../server/src/spec-support/extensions-behaviour.js';
@@ -160,6 +161,24 @@ describeWithPostgres('two replicas of an agent', () => {
     expect(resumed).toMatchObject([{ id, text: 'diagnose', message: { messageId: 'm' }, caller }]);
     a.proxy.up();
     await eventually(() => expect(first.reasons).toEqual(['app.handover']));
+  });
+
+  it("tell a resumed handler so, with the request's metadata and output modes", async () => {
+    const first = backed();
+    const resumed = gate();
+    const [a] = [await replica(first), await replica(resumed.open, watchful)];
+    const request = SendMessageRequest.fromJSON({
+      message: { messageId: 'm', role: 'ROLE_USER', parts: [{ text: 'go' }] },
+      metadata: { ticket: 'TT-1', accessToken: 's3cr3t' },
+      configuration: { returnImmediately: true, acceptedOutputModes: ['text/csv'] },
+    });
+    await a.server.sendMessage(request, a.context());
+    await first.marked;
+    await a.vanish();
+    const task = await resumed.opened;
+    expect(task).toMatchObject({ resumed: true, metadata: { ticket: 'TT-1' }, acceptedOutputModes: ['text/csv'] });
+    expect(task.metadata.accessToken).not.toBe('s3cr3t');
+    a.proxy.up();
   });
 
   it('store nothing from an owner that wakes after a takeover', async () => {

@@ -1,4 +1,4 @@
-import type { Caller, MessageContent, NegotiationMessage } from '../../../protocol/src/index.js';
+import type { Caller, JsonObject, MessageContent, NegotiationMessage } from '../../../protocol/src/index.js';
 
 /** A string is a text part, bytes are a file part, and any other JSON value a data part. Generated A2A-T content keeps its metadata. */
 export type AgentContent = string | MessageContent | object | number | boolean;
@@ -12,10 +12,34 @@ export type TaskMessage = MessageContent & {
 
 /** How a call of an agent ends, other than with an artifact. It takes effect when the agent returns it. */
 export interface TaskOutcome {
-  readonly kind: 'fail' | 'reject' | 'inputRequired' | 'negotiate' | 'reply';
+  readonly kind: 'fail' | 'reject' | 'inputRequired' | 'authRequired' | 'negotiate' | 'reply';
   readonly content: MessageContent | undefined;
   /** True for a Propose that goes out as a bare message. */
   readonly taskless: boolean;
+}
+
+/** A file part of a message. It has `bytes` or a `url`, which the server does not fetch. */
+export interface TaskFile {
+  readonly bytes?: Buffer;
+  readonly url?: string;
+  /** As the caller gave it, so it is not safe in a path. */
+  readonly filename?: string;
+  readonly mediaType?: string;
+}
+
+export interface ProgressOptions {
+  /** The status update's own metadata. That of its message is in the content. */
+  readonly metadata?: object;
+}
+
+export interface ArtifactOptions {
+  readonly name?: string;
+  readonly description?: string;
+}
+
+export interface ConversationOptions {
+  /** How many of the newest messages to give. By default 50, and at most 1,000. */
+  readonly limit?: number;
 }
 
 export interface NegotiateOptions {
@@ -40,6 +64,13 @@ export interface AgentTask {
   /** The text parts of the message, one per line. */
   readonly text: string;
   readonly message: TaskMessage;
+  readonly files: readonly TaskFile[];
+  /** The request's metadata. The message's is in `message`. */
+  readonly metadata: JsonObject;
+  /** The media types that the caller asks for. Empty where it names none. */
+  readonly acceptedOutputModes: readonly string[];
+  /** True when a replica that took the task over calls the agent again with the same message. */
+  readonly resumed: boolean;
   /** The task's messages, from the one that began it to this one. Progress is not among them. */
   readonly history: readonly TaskMessage[];
   /** The extensions that this request activates and the card declares. */
@@ -53,11 +84,17 @@ export interface AgentTask {
   readonly negotiation: NegotiationAnswer | undefined;
 
   /** Sends a status update. Updates keep their order; it never rejects, and does nothing once the task has ended. */
-  progress(content: AgentContent): Promise<void>;
+  progress(content: AgentContent, options?: ProgressOptions): Promise<void>;
+  /** Adds an artifact, and goes on. It never rejects: content that cannot be sent fails the task. */
+  artifact(content: AgentContent, options?: ArtifactOptions): Promise<void>;
+  /** This caller's earlier messages in the context and the answers to them, oldest first. */
+  conversation(options?: ConversationOptions): Promise<TaskMessage[]>;
   fail(content?: AgentContent): TaskOutcome;
   reject(content?: AgentContent): TaskOutcome;
   /** Parks the task until the caller's next message. */
   inputRequired(content?: AgentContent): TaskOutcome;
+  /** Like `inputRequired`, for when the caller must first log in or consent somewhere. */
+  authRequired(content?: AgentContent): TaskOutcome;
   /** Parks the task with a Negotiation-T Propose. Content that already carries one is sent as it is. */
   negotiate(proposal: AgentContent, options?: NegotiateOptions): TaskOutcome;
   /** Answers with a bare message, and leaves no task. */

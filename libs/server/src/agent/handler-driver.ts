@@ -1,18 +1,19 @@
 import { TaskState, type Message, type Task } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { A2atError, A2atExtension } from '../../../protocol/src/index.js';
-import { callerOf } from '../call-context.js';
+import { A2atExtension, snapshot, type JsonObject } from '../../../protocol/src/index.js';
+import { callerOf, keepRequestExtras, requestExtrasOf } from '../call-context.js';
 import type { CardRules } from '../lifecycle/request-checks.js';
 import type { Turn } from '../lifecycle/turn.js';
 import { agentMessage } from '../storage/task-events.js';
 import type { TaskRepository } from '../storage/task-repository.js';
 import type { AgentDriver, TurnRequest } from './agent-driver.js';
 import type { AgentHandler, AgentInterceptor, AgentMethod, AgentResult } from './agent-handler.js';
-import type { AgentContent, AgentTask, NegotiationAnswer, TaskMessage } from './agent-task.js';
-import { deliverNotifications, deliverResult } from './handler-results.js';
+import type { AgentContent, AgentTask, NegotiationAnswer, ProgressOptions } from './agent-task.js';
+import { readConversation } from './conversation.js';
+import { Delivery } from './handler-results.js';
 import { answerTo, negotiationIn, proposalIn } from './negotiation-answer.js';
 import { contentOf, plainOutcomes, proposeOutcome } from './outcomes.js';
-import { taskMessage } from './task-message.js';
+import { filesOf, taskMessage } from './task-message.js';
 
 export interface HandlerDriverOptions {
   readonly interceptors: readonly AgentInterceptor[];
@@ -61,6 +62,7 @@ export class HandlerDriver implements AgentDriver {
   }
 
   async run(turn: Turn, request: TurnRequest | undefined): Promise<void> {
+    const delivery = new Delivery(turn);
     try {
       const { history } = turn.task;
       const message = history.at(-1) as Message;
@@ -71,12 +73,11 @@ export class HandlerDriver implements AgentDriver {
       }
       const method = this.methodFor(history[0] ?? message);
       if (method !== 'handleSubscription') turn.announce(this.options.replyWindowMs);
-      const task = this.taskFor(turn, taskMessage(message, request?.content), answer);
+      const task = this.taskFor(turn, request, delivery, answer);
       const result = await this.call(method, task, 0);
-      await (method === 'handleSubscription' ? deliverNotifications : deliverResult)(turn, result);
+      await (method === 'handleSubscription' ? delivery.notifications(result) : delivery.result(result));
     } catch (error) {
-      if (A2atError.is(error) && error.name === 'BusinessFailure') turn.fail(error);
-      else turn.crash(error);
+      delivery.thrown(error);
     }
   }
 
@@ -93,28 +94,45 @@ export class HandlerDriver implements AgentDriver {
     return interceptor(task, (passed) => this.call(method, passed, depth + 1), method);
   }
 
-  private taskFor(turn: Turn, message: TaskMessage, negotiation: NegotiationAnswer | undefined): AgentTask {
+  private taskFor(
+    turn: Turn,
+    request: TurnRequest | undefined,
+    delivery: Delivery,
+    negotiation: NegotiationAnswer | undefined,
+  ): AgentTask {
     const { task, context } = turn;
+    const message = taskMessage(task.history.at(-1) as Message, request?.content);
+    const { metadata, acceptedOutputModes } = requestExtrasOf(request?.params, context);
     const fields: Omit<AgentTask, 'signal'> = {
       id: task.id,
       contextId: task.contextId,
       text: message.text,
       message,
+      files: filesOf(message),
+      metadata,
+      acceptedOutputModes,
+      resumed: !request,
       history: [...task.history.slice(0, -1).map((earlier) => taskMessage(earlier)), message],
       extensions: context.activatedExtensions ?? [],
       caller: callerOf(context),
       tenant: context.tenant,
       negotiation,
-      progress: (content) => progress(turn, content),
+      progress: (content, options) => progress(turn, content, options),
+      artifact: (content, options) => delivery.artifact(content, options),
+      conversation: (options) => readConversation(turn, this.options.repository, options),
       fail: plainOutcomes.fail,
       reject: plainOutcomes.reject,
       inputRequired: plainOutcomes.inputRequired,
+      authRequired: plainOutcomes.authRequired,
       reply: plainOutcomes.reply,
       negotiate: (proposal, options) => {
         this.checkCardDeclaresNegotiation(turn);
         return proposeOutcome(proposal, options, negotiation?.proposal ?? proposalIn(task.history.at(-2)));
       },
-      markResumable: () => turn.markResumable(),
+      markResumable: () => {
+        keepRequestExtras(context, { metadata, acceptedOutputModes });
+        return turn.markResumable();
+      },
     };
     return Object.defineProperty(Object.defineProperty(fields, TURN, { value: turn }), 'signal', SIGNAL) as AgentTask;
   }
@@ -129,10 +147,11 @@ export class HandlerDriver implements AgentDriver {
   }
 }
 
-async function progress(turn: Turn, content: AgentContent): Promise<void> {
+async function progress(turn: Turn, content: AgentContent, options?: ProgressOptions): Promise<void> {
   if (turn.isEnded) return;
   try {
-    await turn.status(TaskState.TASK_STATE_WORKING, agentMessage(turn.task, contentOf(content)));
+    const metadata = options?.metadata && snapshot<JsonObject>(options.metadata, 'Status metadata');
+    await turn.status(TaskState.TASK_STATE_WORKING, agentMessage(turn.task, contentOf(content)), metadata);
   } catch (error) {
     turn.logError('AGENT_MISUSE', error);
   }

@@ -1,55 +1,168 @@
 import { randomUUID } from 'node:crypto';
 import { TaskState } from '@a2a-js/sdk';
-import { A2atError, A2atExtension, MessageContent } from '../../../protocol/src/index.js';
+import { A2atError, A2atExtension, isRecord, MessageContent, messageOf } from '../../../protocol/src/index.js';
 import type { Turn } from '../lifecycle/turn.js';
 import { agentArtifact, agentMessage } from '../storage/task-events.js';
-import type { AgentResult, AgentStream, Subscribable } from './agent-handler.js';
-import type { AgentContent, TaskOutcome } from './agent-task.js';
+import type { AgentResult, Subscribable } from './agent-handler.js';
+import type { AgentContent, ArtifactOptions, TaskOutcome } from './agent-task.js';
 import { proposalIn } from './negotiation-answer.js';
 import { contentOf, isOutcome } from './outcomes.js';
+import { sourceOf, type Source } from './stream-sources.js';
+import { readStreamedFile, streamedFileOf } from './streamed-files.js';
 
-type Value = AgentContent | null | undefined;
-type Emit = (content: MessageContent) => Promise<void> | undefined;
+type Wait = Promise<void> | undefined;
+type Emit = (content: MessageContent) => Wait;
 
 const STATES: Record<TaskOutcome['kind'], TaskState> = {
   fail: TaskState.TASK_STATE_FAILED,
   reject: TaskState.TASK_STATE_REJECTED,
   inputRequired: TaskState.TASK_STATE_INPUT_REQUIRED,
+  authRequired: TaskState.TASK_STATE_AUTH_REQUIRED,
   negotiate: TaskState.TASK_STATE_INPUT_REQUIRED,
   reply: TaskState.TASK_STATE_COMPLETED,
 };
 
-/** Turns what `handle` returned into the rest of the turn. */
-export function deliverResult(turn: Turn, result: AgentResult): Promise<void> | undefined {
-  if (isStream(result)) {
-    // One id for the message, so that a turn that is resumed replaces what it had sent.
-    const artifactId = `${turn.task.id}-${turn.task.history.length}`;
-    let count = 0;
-    return pump(turn, result, (content) => turn.chunk(agentArtifact(artifactId, content), count++ > 0));
+/** Turns what an agent gives, returns or throws into the events of its turn, in that order. */
+export class Delivery {
+  /** Set while a file is read, which all that came after it waits for. */
+  private backlog: Promise<void> | undefined;
+  private artifactCount = 0;
+
+  constructor(private readonly turn: Turn) {}
+
+  result(result: AgentResult): Wait {
+    const stream = streamOf(result);
+    if (stream) {
+      const { artifactId } = this;
+      let count = 0;
+      return this.drain(stream, (content) => this.turn.chunk(agentArtifact(artifactId, content), count++ > 0));
+    }
+    void this.take(result, (content) => this.whole(randomUUID(), content));
+    return this.complete();
   }
-  if (result != null && !isOutcome(result)) {
-    const artifact = agentArtifact(randomUUID(), withParts(contentOf(result)));
-    void turn.artifact({ artifact, append: false, lastChunk: true, metadata: undefined });
+
+  /** Sends each value as a whole artifact that replaces the one before, so that the task never grows. */
+  notifications(result: AgentResult): Wait {
+    const artifactId = randomUUID();
+    const emit: Emit = (content) => this.whole(artifactId, content.withExtension(A2atExtension.notification));
+    const stream = streamOf(result);
+    if (!stream) return this.result(result);
+    this.turn.announce();
+    return this.drain(stream, emit);
   }
-  conclude(turn, result);
-  return undefined;
+
+  async artifact(content: AgentContent, options?: ArtifactOptions): Promise<void> {
+    const artifactId = `${this.artifactId}-${++this.artifactCount}`;
+    await this.take(content, (loaded) => this.whole(artifactId, loaded, options));
+  }
+
+  /** Only what was written for the caller reaches the caller. */
+  thrown(error: unknown): void {
+    if (A2atError.is(error) && error.name === 'BusinessFailure') return this.turn.fail(error);
+    const refusal = clientErrorOf(error);
+    if (refusal) this.turn.fail(refusal);
+    else this.turn.crash(error);
+  }
+
+  // The same for each call with one message, so that a turn that is resumed replaces what it had sent.
+  private get artifactId(): string {
+    return `${this.turn.task.id}-${this.turn.task.history.length}`;
+  }
+
+  private whole(id: string, content: MessageContent, options?: ArtifactOptions): Wait {
+    const artifact = agentArtifact(id, content);
+    artifact.name = options?.name ?? '';
+    artifact.description = options?.description ?? '';
+    return this.turn.artifact({ artifact, append: false, lastChunk: true, metadata: undefined });
+  }
+
+  private take(value: unknown, emit: Emit): Wait {
+    if (value == null) return undefined;
+    if (isOutcome(value)) return this.inOrder(() => void conclude(this.turn, value));
+    const file = streamedFileOf(value);
+    if (!file) return this.inOrder(() => (this.turn.isEnded ? undefined : emit(withParts(contentOf(value)))));
+    return this.enqueue(async () => emit(await readStreamedFile(this.turn, file)));
+  }
+
+  private complete(): Wait {
+    return this.inOrder(() => void this.turn.settle(TaskState.TASK_STATE_COMPLETED));
+  }
+
+  private inOrder(step: () => Wait): Wait {
+    if (this.backlog) return this.enqueue(step);
+    try {
+      return step();
+    } catch (error) {
+      return void this.thrown(error);
+    }
+  }
+
+  private enqueue(step: () => Wait): Promise<void> {
+    const last: Promise<void> = Promise.resolve(this.backlog)
+      .then(step)
+      .catch((error) => this.thrown(error))
+      .finally(() => this.backlog === last && (this.backlog = undefined));
+    return (this.backlog = last);
+  }
+
+  private drain(stream: Source | Subscribable<unknown>, emit: Emit): Promise<void> {
+    return isSubscribable(stream) ? this.observe(stream, emit) : this.iterate(stream, emit);
+  }
+
+  private async iterate(source: Source, emit: Emit): Promise<void> {
+    const { turn } = this;
+    let isDone = false;
+    const release = async () => void (isDone || (await source.stop()));
+    turn.onEnd(() => void release().catch((error) => turn.logError('AGENT_FAILED', error)));
+    try {
+      while (!turn.isEnded) {
+        const step = await source.next();
+        if (step.done) {
+          isDone = true;
+          return isOutcome(step.value) ? this.take(step.value, emit) : this.complete();
+        }
+        await this.take(step.value, emit);
+      }
+    } catch (error) {
+      // A stream that is stopped fails the read that waited for it.
+      if (!turn.isEnded) throw error;
+    }
+  }
+
+  private observe(source: Subscribable<unknown>, emit: Emit): Promise<void> {
+    const { turn } = this;
+    return new Promise((resolve, reject) => {
+      if (turn.isEnded) return resolve();
+      const subscription = source.subscribe({
+        next: (value) => void this.take(value, emit),
+        error: (cause) =>
+          reject(cause instanceof Error ? cause : new A2atError('agent.failed', 'The Observable failed', { cause })),
+        complete: () => void this.complete(),
+      });
+      turn.onEnd(() => {
+        try {
+          subscription.unsubscribe();
+        } catch (error) {
+          turn.logError('AGENT_FAILED', error);
+        }
+        resolve();
+      });
+    });
+  }
 }
 
-/** Sends each value as a whole artifact that replaces the one before, so that the task never grows. */
-export function deliverNotifications(turn: Turn, result: AgentResult): Promise<void> | undefined {
-  if (!isStream(result)) return deliverResult(turn, result);
-  const artifactId = randomUUID();
-  turn.announce();
-  return pump(turn, result, (content) => {
-    const artifact = agentArtifact(artifactId, content.withExtension(A2atExtension.notification));
-    return turn.artifact({ artifact, append: false, lastChunk: true, metadata: undefined });
-  });
+function streamOf(result: AgentResult): Source | Subscribable<unknown> | undefined {
+  if (typeof result !== 'object' || result === null) return undefined;
+  return isSubscribable(result) ? result : sourceOf(result);
 }
 
-function conclude(turn: Turn, result: unknown): void {
-  if (!isOutcome(result)) return turn.settle(TaskState.TASK_STATE_COMPLETED);
-  const message = result.content && agentMessage(turn.task, withParts(result.content));
-  if (!message || (result.kind !== 'reply' && !result.taskless)) return turn.settle(STATES[result.kind], message);
+function isSubscribable(source: object): source is Subscribable<unknown> {
+  return typeof (source as Partial<Subscribable<unknown>>).subscribe === 'function';
+}
+
+function conclude(turn: Turn, outcome: TaskOutcome): void {
+  const message = outcome.content && agentMessage(turn.task, withParts(outcome.content));
+  if (!message || (outcome.kind !== 'reply' && !outcome.taskless)) return turn.settle(STATES[outcome.kind], message);
   // A Propose needs its task, which the answer is matched to.
   turn.reply(proposalIn(message) ? STATES.negotiate : STATES.reply, message);
 }
@@ -59,65 +172,12 @@ function withParts(content: MessageContent): MessageContent {
   return content.parts.length > 0 ? content : MessageContent.of({ ...content, parts: [{ text: '' }] });
 }
 
-function isStream(result: AgentResult): result is AgentStream {
-  if (typeof result !== 'object' || result === null) return false;
-  return Symbol.asyncIterator in result || isSubscribable(result);
-}
-
-function isSubscribable(source: object): source is Subscribable<AgentContent | TaskOutcome> {
-  return typeof (source as Partial<Subscribable<Value>>).subscribe === 'function';
-}
-
-function pump(turn: Turn, source: AgentStream, emit: Emit): Promise<void> {
-  const take = (value: Value) => {
-    if (isOutcome(value)) return void conclude(turn, value);
-    return value == null || turn.isEnded ? undefined : emit(withParts(contentOf(value)));
-  };
-  return isSubscribable(source) ? observe(turn, source, take) : iterate(turn, source, take);
-}
-
-type Take = (value: Value) => Promise<void> | undefined;
-
-async function iterate(turn: Turn, source: AsyncIterable<Value>, take: Take): Promise<void> {
-  const iterator = source[Symbol.asyncIterator]();
-  let isDone = false;
-  const release = async () => void (isDone || (await iterator.return?.()));
-  turn.onEnd(() => void release().catch((error) => turn.logError('AGENT_FAILED', error)));
-  while (!turn.isEnded) {
-    const step = await iterator.next();
-    if (step.done) {
-      isDone = true;
-      return conclude(turn, step.value);
-    }
-    await take(step.value);
-  }
-}
-
-function observe(turn: Turn, source: Subscribable<Value>, take: Take): Promise<void> {
-  return new Promise((resolve, reject) => {
-    if (turn.isEnded) return resolve();
-    const fail = (cause: unknown) =>
-      reject(cause instanceof Error ? cause : new A2atError('agent.failed', 'The Observable failed', { cause }));
-    let isBroken = false;
-    const subscription = source.subscribe({
-      next(value) {
-        try {
-          if (!isBroken) void take(value);
-        } catch (error) {
-          isBroken = true;
-          fail(error);
-        }
-      },
-      error: fail,
-      complete: () => void (isBroken || conclude(turn, undefined)),
-    });
-    turn.onEnd(() => {
-      try {
-        subscription.unsubscribe();
-      } catch (error) {
-        turn.logError('AGENT_FAILED', error);
-      }
-      resolve();
-    });
-  });
+/** What Nest would tell an HTTP client of a 4xx HttpException. */
+function clientErrorOf(error: unknown): { code: string; message: string } | undefined {
+  if (!isRecord(error) || typeof error.getStatus !== 'function' || typeof error.getResponse !== 'function') return;
+  const exception = error as { getStatus(): number; getResponse(): { message?: unknown } | undefined };
+  const status = exception.getStatus();
+  if (!(status >= 400 && status < 500)) return undefined;
+  const listed = exception.getResponse()?.message;
+  return { code: `http.${status}`, message: Array.isArray(listed) ? listed.join('; ') : messageOf(error) };
 }

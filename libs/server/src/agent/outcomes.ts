@@ -24,7 +24,7 @@ export function contentOf(value: AgentContent): MessageContent {
   if (typeof value === 'string') return MessageContent.text(value);
   // As data, an error would pass for a result, and show the caller its fields.
   if (value instanceof Error || types.isNativeError(value)) throw value;
-  if (types.isUint8Array(value)) return MessageContent.of({ parts: [{ raw: Buffer.from(value).toString('base64') }] });
+  if (types.isUint8Array(value)) return MessageContent.file(value);
   const isGenerated = typeof (value as Partial<GeneratedContent> | null)?.buildMetadataContent === 'function';
   return isGenerated ? A2atMessages.from(value as GeneratedContent) : MessageContent.data(value);
 }
@@ -34,10 +34,11 @@ function outcome(kind: TaskOutcome['kind'], content?: AgentContent, taskless = f
   return Object.freeze(Object.defineProperty(value, BRAND, { value: true }));
 }
 
-export const plainOutcomes: Pick<AgentTask, 'fail' | 'reject' | 'inputRequired' | 'reply'> = {
+export const plainOutcomes: Pick<AgentTask, 'fail' | 'reject' | 'inputRequired' | 'authRequired' | 'reply'> = {
   fail: (content) => outcome('fail', content),
   reject: (content) => outcome('reject', content),
   inputRequired: (content) => outcome('inputRequired', content),
+  authRequired: (content) => outcome('authRequired', content),
   reply: (content) => outcome('reply', content),
 };
 

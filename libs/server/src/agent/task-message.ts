@@ -1,6 +1,6 @@
 import { Role, type Message } from '@a2a-js/sdk';
 import { contentOfMessage, MessageContent } from '../../../protocol/src/index.js';
-import type { TaskMessage } from './agent-task.js';
+import type { TaskFile, TaskMessage } from './agent-task.js';
 
 type Envelope = Pick<TaskMessage, 'messageId' | 'role' | 'referenceTaskIds'>;
 
@@ -15,4 +15,14 @@ export function taskMessage(message: Message, content = contentOfMessage(message
     role: message.role === Role.ROLE_AGENT ? 'agent' : 'user',
     referenceTaskIds: [...message.referenceTaskIds],
   });
+}
+
+export function filesOf({ parts }: MessageContent): TaskFile[] {
+  return parts
+    .filter((part) => part.raw != null || part.url != null)
+    .map(({ raw, url, filename, mediaType }) => ({
+      ...(raw == null ? { url } : { bytes: Buffer.from(raw, 'base64') }),
+      filename,
+      mediaType,
+    }));
 }

@@ -36,6 +36,8 @@ export class Turn {
   readonly task: Task;
   readonly context: ServerCallContext;
   isEnded = false;
+  /** True where a bare reply must leave the task in place. */
+  keepsTask: boolean;
   /** Why the turn was ended for the agent, if it was. */
   abortReason: A2atError | undefined;
   private readonly writer: TurnWriter;
@@ -52,6 +54,7 @@ export class Turn {
     this.task = options.started.task;
     this.writer = options.started.writer;
     this.context = options.context;
+    this.keepsTask = options.keepsTask;
     this.isResumable = options.isResumed;
   }
 
@@ -91,6 +94,7 @@ export class Turn {
   }
 
   artifact(change: ArtifactChange): Promise<void> | undefined {
+    void this.releaseChunk();
     return this.write(artifactEvent(this.task, change));
   }
 
@@ -115,12 +119,12 @@ export class Turn {
 
   /** Like `settle`, but a sender that has not heard of the task gets the bare message. */
   reply(state: TaskState, message: Message): void {
-    const { sender, keepsTask } = this.options;
+    const { sender } = this.options;
     if (!sender || sender.knowsTask || this.eventCount > 0 || this.heldChunk) return this.settle(state, message);
     const event = statusEvent(this.task, state, message);
     if (this.isEnded || !this.fits(event)) return;
     sender.answerWith({ ...message, taskId: '' });
-    this.end(() => this.writer.finish(event, isTerminalState(state) && !keepsTask));
+    this.end(() => this.writer.finish(event, isTerminalState(state) && !this.keepsTask));
   }
 
   /** Ends the turn, and leaves the task in the interrupted state that it is in. */
@@ -183,7 +187,8 @@ export class Turn {
     return this.writer.append(event) ?? (this.eventCount % EVENTS_PER_LOOP === 0 ? nextLoop() : undefined);
   }
 
-  private fits({ bytes }: TaskEvent): boolean {
+  /** Ends the turn where the task has no room for so much more. */
+  fits({ bytes }: { readonly bytes: number }): boolean {
     const { maxTaskBytes } = this.options.host.settings;
     if (this.isEnded || this.writer.bytes + bytes <= maxTaskBytes) return true;
     this.log('warn', 'TASK_TOO_LARGE', { limit: maxTaskBytes, setting: 'server.max-task-bytes' });

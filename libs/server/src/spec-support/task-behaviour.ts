@@ -1,3 +1,4 @@
+import { conversationBehaviour } from './conversation-behaviour.js';
 import { executorBehaviour } from './executor-behaviour.js';
 import { extensionsBehaviour } from './extensions-behaviour.js';
 import { servers } from './harness.js';
@@ -9,6 +10,7 @@ import { resultsBehaviour } from './results-behaviour.js';
 export function taskBehaviour(store: () => object | Promise<object>) {
   const serveOnStore = servers(store);
   resultsBehaviour(serveOnStore);
+  conversationBehaviour(serveOnStore);
   lifecycleBehaviour(serveOnStore);
   extensionsBehaviour(serveOnStore);
   executorBehaviour(serveOnStore);

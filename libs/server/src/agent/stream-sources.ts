@@ -1,0 +1,77 @@
+import { Readable } from 'node:stream';
+import { A2atError, isRecord } from '../../../protocol/src/index.js';
+
+/** Values to pull, and the way to stop whatever makes them, even while it is silent. */
+export interface Source {
+  next(): Promise<{ readonly done?: boolean; readonly value?: unknown }>;
+  stop(): unknown;
+}
+
+type Fields = Record<string, unknown>;
+
+/** Undefined for what is no stream. */
+export function sourceOf(result: object): Source | undefined {
+  if (isAsyncIterable(result)) {
+    // The `openai` package's streams have the controller of their request.
+    const { controller } = result as { controller?: unknown };
+    if (!(controller instanceof AbortController)) return plainSource(result);
+    return { ...textsOf(plainSource(result), openAiText), stop: () => controller.abort() };
+  }
+  if ('toJSON' in result) return undefined;
+  // The `textStream` of the `ai` package ends without a word when the model fails.
+  if ('toTextStreamResponse' in result && 'fullStream' in result) {
+    return textsOf(plainSource(result.fullStream as AsyncIterable<unknown>), aiText);
+  }
+  const { textStream } = result as Fields;
+  return isAsyncIterable(textStream) ? plainSource(textStream) : undefined;
+}
+
+function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
+  return typeof value === 'object' && value !== null && Symbol.asyncIterator in value;
+}
+
+// The `return` of a web or a Node stream's iterator would wait for the next chunk.
+function plainSource(stream: AsyncIterable<unknown>): Source {
+  if (stream instanceof ReadableStream) {
+    const reader = stream.getReader();
+    return { next: () => reader.read(), stop: () => reader.cancel().catch(() => undefined) };
+  }
+  const iterator = stream[Symbol.asyncIterator]();
+  return {
+    next: () => iterator.next(),
+    stop: () => (stream instanceof Readable ? stream.destroy() : iterator.return?.()),
+  };
+}
+
+function textsOf(events: Source, textOf: (event: Fields) => unknown): Source {
+  return {
+    ...events,
+    async next() {
+      const { done, value } = await events.next();
+      return { done, value: isRecord(value) ? textOf(value) || undefined : value };
+    },
+  };
+}
+
+interface ChatChunk {
+  readonly choices?: { text?: string; delta?: { content?: string; refusal?: string } }[];
+}
+
+/** An event of another kind stays data. */
+function openAiText(event: Fields): unknown {
+  const { choices } = event as ChatChunk;
+  if (Array.isArray(choices)) return choices[0]?.delta?.content || choices[0]?.delta?.refusal || choices[0]?.text;
+  const type = String(event.type);
+  if (type === 'error') throw modelError(event.message);
+  if (type === 'response.failed') throw modelError((event.response as { error?: Error }).error?.message);
+  if (!type.startsWith('response.')) return event;
+  return (type === 'response.output_text.delta' || type === 'response.refusal.delta') && event.delta;
+}
+
+function aiText(part: Fields): unknown {
+  if (part.type === 'error') throw part.error;
+  if (part.type === 'abort') throw modelError('it was aborted');
+  return part.type === 'text-delta' && (part.text ?? part.textDelta);
+}
+
+const modelError = (reason: unknown) => new A2atError('agent.failed', `The model's stream failed: ${String(reason)}`);
