@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { cardAt, listen, rejectionOf, startClient, until } from './spec-support/harness.js';
 
 const WELL_KNOWN = '/.well-known/agent-card.json';
@@ -75,5 +76,58 @@ describe('a card at a URL', () => {
     const error = await rejectionOf(startClient({ cards: [`${url}/card.json`] }).client.getAgentCard('A'));
     expect(error.message).toContain(`${url}/card.json (HTTP 308, a redirect to /new/card.json)`);
     expect(asked).toHaveLength(1);
+  });
+});
+
+describe('card-url', () => {
+  const guarded = (name, token) =>
+    serve(({ headers }) => (headers.authorization === `Bearer ${token}` ? [200, {}, cardOf(name)] : [401]));
+  const authProvider = { applyAuth: ({ agent, headers }) => void (headers.authorization = `Bearer token-of-${agent}`) };
+  const tokensSentTo = ({ asked }) => asked.map(({ headers }) => headers.authorization);
+
+  it("sends that agent's credentials, only after a 401 and only there", async () => {
+    const [a, b, listed] = [
+      await guarded('A', 'token-of-A'),
+      await serve(() => [200, {}, cardOf('B')]),
+      await guarded('C', ''),
+    ];
+    const perAgent = { A: { cardUrl: `${a.url}/card` }, B: { cardUrl: b.url } };
+    const { client } = startClient({ cards: [`${listed.url}/c.json`], perAgent, authProvider });
+
+    expect((await client.getAgentCard('A')).name).toBe('A');
+    expect((await client.getAgentCard('B')).name).toBe('B');
+    expect((await rejectionOf(client.getAgentCard('C'))).message).toContain('HTTP 401; to send credentials, give');
+    expect([a, b, listed].map(tokensSentTo)).toEqual([[undefined, 'Bearer token-of-A'], [undefined], [undefined]]);
+  });
+
+  it('logs in by the credentials file', async () => {
+    const login = await serve(() => [200, {}, '{"accessSession":"session-1"}']);
+    const { url } = await guarded('A', 'session-1');
+    const credentials = { A: { bearer: { login_url: login.url, username: 'u', password: 'hunter2hunter2' } } };
+    const { client } = startClient({ perAgent: { A: { cardUrl: url } }, credentials });
+    expect(await client.listAgentCards()).toMatchObject([{ name: 'A' }]);
+  });
+
+  it('gives no card of another name, and no other place speaks for its agent', async () => {
+    const [own, other] = [await serve(() => [200, {}, cardOf('B')]), await serve(() => [200, {}, cardOf('A')])];
+    const cardSource = { get: async (name) => name === 'A' && JSON.parse(cardOf(name)) };
+    const { client } = startClient({
+      cards: [other.url],
+      cardSource,
+      perAgent: { A: { cardUrl: `${own.url}/a.json` } },
+    });
+    await expect(client.getAgentCard('B')).rejects.toMatchObject({ code: 'agent.unknown' });
+    await expect(client.getAgentCard('A')).rejects.toMatchObject({
+      code: 'card.unavailable',
+      message: expect.stringContaining('holds the cards ["B"], not one of "A"'),
+    });
+  });
+
+  it('shows no token that the answer repeats', async () => {
+    const { url } = await serve(({ headers }) => (headers.authorization ? [200, {}, cardOf('token-of-A')] : [401]));
+    const { client } = startClient({ perAgent: { A: { cardUrl: `${url}/a.json` } }, authProvider });
+    const shown = inspect(await rejectionOf(client.getAgentCard('A')), { depth: 9 });
+    expect(shown).toContain('["***"]');
+    expect(shown).not.toContain('token-of-A');
   });
 });

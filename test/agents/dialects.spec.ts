@@ -191,7 +191,18 @@ describe('following', () => {
     };
     expect((await follow(endsEarly, others, { requestTimeoutSeconds: 0.3 })).outcome.text).toBe('stored');
     expect((await follow(endsEarly, ({ json }) => json({}, 403))).outcome.code).toBe('a2a.http.403');
-    expect((await follow(endsEarly, ({ json }) => json({}, 500))).outcome.code).toBe('a2a.http.500');
+    const broken = await follow(endsEarly, ({ json }) => json({}, 500), { requestTimeoutSeconds: 1 });
+    expect(broken.outcome.code).toBe('a2a.http.500');
+  });
+
+  it('spreads its reads while the agent answers 500, and leaves the healthy task alone', async () => {
+    const times = [];
+    const others = (call) =>
+      call.route === 'GET /tasks/t1' && times.push(performance.now()) <= 4 ? call.json({}, 500) : onlyGet(call);
+    const { outcome, seen } = await follow(endsEarly, others);
+    expect(outcome.text).toBe('stored');
+    expect(times[4] - times[0]).toBeGreaterThan(700);
+    expect(seen.filter(({ route }) => route.includes('cancel'))).toEqual([]);
   });
 
   it('finds the task by its context when the connection broke before the id came', async () => {
@@ -280,7 +291,11 @@ describe('refusals', () => {
   it('follows no redirect', async () => {
     let reached = false;
     const { url } = await listen((_, response) => response.end(String((reached = true))));
-    expect((await sendTo(({ json }) => json({}, 307, { location: url }))).outcome.code).toBe('a2a.http.307');
+    const location = `${url}/a2a/?session=1`;
+    expect((await sendTo(({ json }) => json({ message: 'Moved' }, 307, { location }))).outcome).toMatchObject({
+      code: 'a2a.http.307',
+      message: expect.stringContaining(`"City" answered HTTP 307, a redirect to ${url}/a2a/. `),
+    });
     expect(reached).toBe(false);
   });
 

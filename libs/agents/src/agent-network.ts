@@ -33,7 +33,7 @@ export class AgentNetwork {
     this.directory = new AgentDirectory(options.agentCards ?? [], {
       ...{ locations: settings.cards, source: options.cardSource, dispatcher: this.dispatcher, logger },
       ...{ refreshMs: settings.cardRefreshSeconds * 1000, timeoutMs: settings.requestTimeoutSeconds * 1000 },
-      signal: this.closing,
+      ...{ perAgent: settings.perAgent, authenticator: this.authenticator, signal: this.closing },
     });
   }
 
@@ -45,7 +45,10 @@ export class AgentNetwork {
     return this.lifetime.signal;
   }
 
-  settingOf<K extends keyof AgentsSettings['perAgent'][string]>(agent: string, key: K): AgentsSettings[K] {
+  settingOf<K extends keyof AgentsSettings['perAgent'][string] & keyof AgentsSettings>(
+    agent: string,
+    key: K,
+  ): AgentsSettings[K] {
     const { perAgent } = this.settings;
     const own = Object.hasOwn(perAgent, agent) ? perAgent[agent]?.[key] : undefined;
     return (own as AgentsSettings[K] | undefined) ?? this.settings[key];

@@ -2,7 +2,7 @@ import type { AgentCard } from '@a2a-js/sdk';
 import { LRUCache } from 'lru-cache';
 import { httpUrlOf } from '../../../net/src/index.js';
 import { abortable, withAbortScope } from '../../../platform/src/index.js';
-import { A2atError, messageOf, parseAgentCard, parseAgentCards } from '../../../protocol/src/index.js';
+import { A2atError, cameFrom, messageOf, parseAgentCard, parseAgentCards } from '../../../protocol/src/index.js';
 import { cardFilesAt, readCardFile } from './card-locations.js';
 import { CardUrl, type CardUrlOptions } from './card-url.js';
 import { FetchedCards, type RefreshOptions } from './fetched-cards.js';
@@ -15,6 +15,7 @@ export interface AgentCardSource {
 
 interface DirectoryOptions extends CardUrlOptions, RefreshOptions {
   readonly locations: readonly string[];
+  readonly perAgent: Readonly<Record<string, { readonly cardUrl?: string }>>;
   readonly source: AgentCardSource | undefined;
 }
 
@@ -27,6 +28,8 @@ const URL_HEAD_START_MS = 2_000;
 export class AgentDirectory {
   private readonly given = new Map<string, AgentCard>();
   private readonly urls: FetchedCards[] = [];
+  /** The URLs that each belong to one agent, which no other URL and no source can speak for. */
+  private readonly tied = new Map<string, FetchedCards>();
   private readonly sourced = new LRUCache<string, FetchedCards>({ max: MAX_SOURCED_CARDS });
 
   constructor(
@@ -49,6 +52,13 @@ export class AgentDirectory {
       if (/^https?:\/\//i.test(location)) this.urls.push(this.cardsAtUrl(location));
       else for (const file of cardFilesAt(location)) register(readCardFile(file), file);
     }
+    for (const [name, { cardUrl }] of Object.entries(options.perAgent)) {
+      // A card that the program gives stands in for the URL, as it does in a test.
+      if (cardUrl === undefined || origins.get(name)?.startsWith('agentCards[')) continue;
+      if (origins.has(name)) throw duplicate(name, `: in ${origins.get(name)} and at its card-url`);
+      const place = new CardUrl(urlOf(cardUrl), options, name);
+      this.tied.set(name, new FetchedCards(() => place.fetch(), options));
+    }
   }
 
   /** Adds cards, each in place of an earlier one of its name. */
@@ -63,20 +73,22 @@ export class AgentDirectory {
   /** The names of the configured cards, or where there are none the source's, and why any could not be fetched. */
   async names(signal: AbortSignal): Promise<{ names: string[]; failures: Error[] }> {
     const failures: Error[] = [];
-    const unfetched = this.urls.filter((url) => url.cards.length === 0);
+    const unfetched = this.allUrls().filter((url) => url.cards.length === 0);
     await abortable(
       Promise.all(unfetched.map((url) => url.load().catch((error: Error) => failures.push(error)))),
       signal,
     );
     const { source } = this.options;
-    if (this.given.size + this.urls.length > 0 || !source?.list) return { names: this.configuredNames(), failures };
+    const names = this.configuredNames();
+    if (this.given.size + this.urls.length > 0 || !source?.list) return { names, failures };
     const listed = await abortable(source.list({ signal }), signal);
-    return { names: [...new Set(listed.map((card) => parseAgentCard(card).name))], failures };
+    return { names: [...new Set([...names, ...listed.map((card) => parseAgentCard(card).name)])], failures };
   }
 
   private known(name: string): AgentCard | undefined {
     const given = this.given.get(name);
     if (given) return given;
+    if (this.tied.has(name)) return this.tied.get(name)?.find(name);
     for (const fetched of [...this.urls, this.sourced.get(name)]) {
       const card = fetched?.find(name);
       if (card) return card;
@@ -91,7 +103,8 @@ export class AgentDirectory {
       return fetched.find(name) ?? Promise.reject(new Error('Another agent'));
     };
     // The first URL that has the name wins, so that one peer that hangs delays no other.
-    const unfetched = this.urls.filter((url) => url.cards.length === 0);
+    const tied = this.tied.get(name);
+    const unfetched = tied ? [tied] : this.urls.filter((url) => url.cards.length === 0);
     const { source, signal } = this.options;
     const fromUrls = Promise.any(unfetched.map(ask));
     const fromSource = async (asked: AgentCardSource) => {
@@ -101,7 +114,9 @@ export class AgentDirectory {
       ).catch(() => signal.throwIfAborted());
       return early ?? ask(this.cardInSource(asked, name));
     };
-    const card = await Promise.any(source ? [fromUrls, fromSource(source)] : [fromUrls]).catch(() => undefined);
+    const card = await Promise.any(source && !tied ? [fromUrls, fromSource(source)] : [fromUrls]).catch(
+      () => undefined,
+    );
     if (card) return card;
 
     const missing = `No card names the agent ${JSON.stringify(name)}`;
@@ -115,13 +130,18 @@ export class AgentDirectory {
     throw new A2atError('agent.unknown', known ? `${missing}. Known: ${known}` : missing);
   }
 
+  private allUrls(): FetchedCards[] {
+    return [...this.tied.values(), ...this.urls];
+  }
+
   private configuredNames(): string[] {
-    return [...new Set([...this.given.keys(), ...this.urls.flatMap(({ cards }) => cards.map(({ name }) => name))])];
+    return [
+      ...new Set([...this.given.keys(), ...this.allUrls().flatMap(({ cards }) => cards.map(({ name }) => name))]),
+    ];
   }
 
   private cardsAtUrl(location: string): FetchedCards {
-    const url = httpUrlOf(location);
-    if (!url) throw new A2atError('config.invalid', 'A URL in cards is malformed, or holds a user name or password');
+    const url = urlOf(location);
     const place = new CardUrl(url, this.options);
     const fetched: FetchedCards = new FetchedCards(async () => {
       const { cards, freshMs } = await place.fetch();
@@ -139,12 +159,18 @@ export class AgentDirectory {
     const fetch = () =>
       withAbortScope({ parents: [closing], timeoutMs }, async (signal) => {
         const card = await abortable(source.get(name, { signal }), signal);
-        return { cards: card ? [parseAgentCard(card)] : [] };
+        return { cards: cameFrom('', card ? [parseAgentCard(card)] : []) };
       });
     const fetched = this.sourced.get(name) ?? new FetchedCards(fetch, this.options);
     this.sourced.set(name, fetched);
     return fetched;
   }
+}
+
+function urlOf(location: string): URL {
+  const url = httpUrlOf(location);
+  if (!url) throw new A2atError('config.invalid', 'A URL in cards is malformed, or holds a user name or password');
+  return url;
 }
 
 function duplicate(name: string, where: string): A2atError {

@@ -1,13 +1,16 @@
 import { AGENT_CARD_PATH, type AgentCard } from '@a2a-js/sdk';
 import type { Dispatcher } from 'undici';
-import { requestText, type TextResponse } from '../../../net/src/index.js';
-import { A2atError, abortErrorOf, hasCode, messageOf, parseAgentCards } from '../../../protocol/src/index.js';
+import { NO_AUTH, requestText, withAuthQuery, type AuthHeaders, type TextResponse } from '../../../net/src/index.js';
+import { redactError, redactText, withAbortScope } from '../../../platform/src/index.js';
+import { A2atError, abortErrorOf, cameFrom, messageOf, parseAgentCards } from '../../../protocol/src/index.js';
+import type { AgentAuthenticator } from '../credentials/index.js';
 import { redirectTargetOf } from '../remote-error.js';
 import { CARD_FILE } from './card-locations.js';
 import type { CardAnswer } from './fetched-cards.js';
 
 export interface CardUrlOptions {
   readonly dispatcher: Dispatcher;
+  readonly authenticator: AgentAuthenticator;
   readonly timeoutMs: number;
   readonly signal: AbortSignal;
 }
@@ -19,46 +22,61 @@ interface Found {
 }
 
 const MAX_CARD_BYTES = 4 * 1024 * 1024;
+const MAX_NAMES_SHOWN = 5;
+const CREDENTIALS_ADVICE = '; to send credentials, give this URL as agents.per-agent.<name>.card-url';
 const OLDER_CARD_PATH = '.well-known/agent.json';
 
 /** The cards at one URL. It remembers where it found them, and asks there only whether they have changed. */
 export class CardUrl {
   private found: Found | undefined;
 
+  /** Only a URL that is tied to an `agent` is sent credentials, that agent's, and it can give no other's card. */
   constructor(
     private readonly url: URL,
     private readonly options: CardUrlOptions,
+    private readonly agent?: string,
   ) {}
 
   async fetch(): Promise<CardAnswer> {
     const { signal } = this.options;
     const failures: string[] = [];
+    const secrets: string[] = [];
     let cause: unknown;
     for (const href of new Set([...(this.found ? [this.found.href] : []), ...this.places()])) {
       const url = new URL(href);
-      const shown = url.origin + url.pathname;
       const known = this.found?.href === href ? this.found : undefined;
       try {
-        const { status, headers, text } = await this.get(url, conditionsOf(known));
-        if (status === 200) this.found = { href, headers, cards: parseAgentCards(text, 'The answer') };
-        else if (status === 304 && known)
-          this.found = { ...known, headers: { ...known.headers, age: '0', ...headers } };
-        else {
-          const target = redirectTargetOf(status, headers);
-          failures.push(`${shown} (HTTP ${status}${target ? `, a redirect to ${target}` : ''})`);
-          // Another place may hold another agent's card, so a passing fault here is no reason to look there.
-          if (known && status !== 404 && status !== 410) break;
-          continue;
-        }
-        return { cards: this.found.cards, freshMs: freshMsOf(this.found.headers) };
+        const { headers, cards } = (this.found = this.foundIn(await this.ask(url, known, secrets), href, known));
+        return { cards, freshMs: freshMsOf(headers) };
       } catch (error) {
         if (signal.aborted) throw abortErrorOf(signal);
-        cause ??= error;
-        failures.push(`${shown} (${messageOf(error)})`);
-        if (known || hasCode(error, 'net.unreachable', 'net.tls')) break;
+        cause ??= redactError(error, secrets);
+        failures.push(`${url.origin}${url.pathname} (${redactText(messageOf(error), secrets)})`);
+        // Another place may hold another agent's card, so a passing fault of the known one is no reason to look there.
+        const hasMoved = A2atError.is(error) && [404, 410].includes(error.details.httpStatus as number);
+        if ((known && !hasMoved) || (A2atError.is(error) && /^(auth\.|net\.(unreachable|tls))/.test(error.code))) break;
       }
     }
     throw new A2atError('card.unavailable', `No agent card at ${failures.join(' or ')}`, { cause });
+  }
+
+  private foundIn({ status, headers, text }: TextResponse, href: string, known: Found | undefined): Found {
+    if (status === 304 && known) return { ...known, headers: { ...known.headers, age: '0', ...headers } };
+    if (status !== 200) {
+      const target = redirectTargetOf(status, headers);
+      const advice = status === 401 && this.agent === undefined ? CREDENTIALS_ADVICE : '';
+      const message = `HTTP ${status}${target ? `, a redirect to ${target}` : advice}`;
+      throw new A2atError('card.unavailable', message, { details: { httpStatus: status } });
+    }
+    const served = cameFrom(this.url.origin, parseAgentCards(text, 'The answer'));
+    if (this.agent === undefined) return { href, headers, cards: served };
+    const cards = served.filter(({ name }) => name === this.agent);
+    if (cards.length === 1) return { href, headers, cards };
+    const names = JSON.stringify(served.slice(0, MAX_NAMES_SHOWN).map(({ name }) => name));
+    throw new A2atError(
+      'card.invalid',
+      `The answer holds the cards ${names}, not one of ${JSON.stringify(this.agent)}`,
+    );
   }
 
   /**
@@ -69,14 +87,37 @@ export class CardUrl {
     const { href, origin, pathname } = this.url;
     if (CARD_FILE.test(pathname)) return [href];
     const wellKnown = (name: string) => [`${origin}${pathname.replace(/\/+$/, '')}/${name}`, `${origin}/${name}`];
-    return [...wellKnown(AGENT_CARD_PATH), href, ...wellKnown(OLDER_CARD_PATH)];
+    // A URL that is given as the card's own comes first.
+    const own = this.agent === undefined ? [] : [href];
+    return [...own, ...wellKnown(AGENT_CARD_PATH), href, ...wellKnown(OLDER_CARD_PATH)];
   }
 
-  private get(url: URL, conditions: Record<string, string>): Promise<TextResponse> {
-    const { dispatcher, timeoutMs, signal } = this.options;
-    const headers = { accept: 'application/json', 'a2a-version': '1.0', ...conditions };
-    const request = { peer: 'the agent', method: 'GET', maxBytes: MAX_CARD_BYTES, timeoutMs, signal };
-    return requestText(dispatcher, { ...request, url, headers });
+  /** Adds the credentials that it sends to `secrets`. */
+  private async ask(url: URL, known: Found | undefined, secrets: string[]): Promise<TextResponse> {
+    const { dispatcher, authenticator, timeoutMs, signal } = this.options;
+    const get = (auth: AuthHeaders) =>
+      requestText(dispatcher, {
+        ...{
+          peer: 'the agent',
+          method: 'GET',
+          url: withAuthQuery(url, auth),
+          maxBytes: MAX_CARD_BYTES,
+          timeoutMs,
+          signal,
+        },
+        headers: { accept: 'application/json', 'a2a-version': '1.0', ...conditionsOf(known), ...auth.headers },
+      });
+    const { agent } = this;
+    const response = await get(NO_AUTH);
+    if (response.status !== 401 || agent === undefined) return response;
+    for (let isRepeat = false; ; isRepeat = true) {
+      const auth = await withAbortScope({ parents: [signal], timeoutMs }, (login) =>
+        authenticator.headersForCard(agent, login),
+      );
+      secrets.push(...auth.secrets);
+      const answer = await get(auth);
+      if (answer.status !== 401 || !authenticator.rejected(auth) || isRepeat) return answer;
+    }
   }
 }
 

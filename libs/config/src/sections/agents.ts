@@ -9,6 +9,7 @@ import {
   pattern,
   seconds,
   secret,
+  url,
   type Conflict,
   type ValuesOf,
 } from '../setting.js';
@@ -23,7 +24,9 @@ const recoveryResendEnabled = boolean(
 /** The agents that the app calls. */
 export const agentsSection = {
   cards: locations('Card files, folders of them, and agent URLs.'),
-  cardRefreshSeconds: seconds('The age at which a card from a URL or the registry is fetched again.').or(300),
+  cardRefreshSeconds: seconds(
+    'The age at which a card from a URL or the registry is fetched again, unless its cache headers say sooner.',
+  ).or(300),
   credentialsPath: path("The agents' credentials file."),
   credentials: object<Record<string, unknown>>("The credentials file's content, in its place."),
   credentialEncryptionKey: pattern('The key of `enc:` values.', {
@@ -55,6 +58,7 @@ export const agentsSection = {
   notificationAckTimeoutSeconds: seconds("How long to wait for a subscription's first event.").or(300),
   maxNegotiationExchanges: integer('Replies to Proposes within one task.').or(3),
   perAgent: map('Other values for single agents, by card name.', {
+    cardUrl: url("Where this agent's card is. After a 401 it is asked for with this agent's credentials."),
     actionStyle,
     preferredProtocol,
     maxConcurrentCalls,
