@@ -42,7 +42,7 @@ describeWithSharedData("OpenAN's goldens and resource tree", () => {
     });
 
     it('loads the whole tree without a warning, with our headings and slot names', () => {
-      expect(prompts).toHaveLength(5);
+      expect(prompts).toHaveLength(9);
       for (const { uri, content } of prompts) {
         expect(headingsOf(ours.getPrompt(uri).content)).toEqual(headingsOf(content));
         expect(slotsOf(ours.getPrompt(uri).content)).toEqual(slotsOf(content));

@@ -271,6 +271,35 @@ describe('validating', () => {
     expect(llm.requests).toHaveLength(answers.length);
   });
 
+  const NEEDS_PORT = {
+    type: 'object',
+    properties: { port: { type: 'string' }, site: { properties: { name: { enum: ['A'] } }, required: ['name'] } },
+    required: ['port'],
+  };
+
+  it('returns null for a required value that a Propose only asks for', async () => {
+    const params = { port: null, site: { name: null } };
+    const { content } = await scripted([verdict({ params })]);
+    const { data } = await content.validateAndFillingProposeData(text, NEEDS_PORT, PROPOSE, CONTEXT);
+    expect(data).toEqual({ ...CONTEXT, ...params });
+  });
+
+  it('still wants a required value of an Accept', async () => {
+    const { content } = await scripted([verdict({ params: { port: null } })]);
+    const accept = generate(offline, 'ACCEPT', { context: CONTEXT, content: { conclusion: 'ACCEPT', items } }, ENDING);
+    const error = await rejectionOf(
+      content.validateAndFillingAcceptData(accept.promptText, NEEDS_PORT, ENDING, CONTEXT),
+    );
+    expect([error.code, error.params]).toEqual(['param_extraction_failed', { port: null }]);
+  });
+
+  it('gives the partial parameters with a rejection', async () => {
+    const params = { port: 'NE1', site: null };
+    const { content } = await scripted([verdict({ semantic_verdict: false, params })]);
+    const error = await rejectionOf(content.validateAndFillingProposeData(text, NEEDS_PORT, PROPOSE, CONTEXT));
+    expect([error.code, error.params]).toEqual(['negotiation_semantic_rejected', params]);
+  });
+
   it('keeps a null only where the schema allows one', async () => {
     const nullable = { anyOf: [{ type: 'string' }, { type: 'null' }] };
     const schema = {

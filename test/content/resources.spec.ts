@@ -196,7 +196,7 @@ describe('overrides', () => {
         expect(content.parseNegotiation(text).content.items).toEqual(data.content.items);
       }
       await content.validateAndFillingProposeData(promptText, {}, uri, CONTEXT);
-      expect(llm.requests[0].body.messages[3].content).toContain('{{wanted}}');
+      expect(llm.requests[0].body.messages[1].content).toContain('{{wanted}}');
       expect(JSON.stringify(llm.requests[0].body)).not.toContain('LOCAL');
       expect(content.getPrompt(INCIDENT).content).toContain('## Mine');
     },
@@ -209,7 +209,7 @@ describe('overrides', () => {
     const { content, llm } = await scripted([passed], { promptSourceType, promptResourceLocalRootDir: tree(files) });
     expect(content.renderPrompt(INCIDENT, { notification_topic: 'T' }).promptText.startsWith('## Mine')).toBe(isLocal);
     await content.validateNotificationPromptAndDataFilling('[schema]', {}, INCIDENT);
-    const sent = llm.requests[0].body.messages[3].content;
+    const sent = llm.requests[0].body.messages[1].content;
     expect([sent.startsWith('LOCAL "[schema]" [other]'), sent.includes('## Mine')]).toEqual([isLocal, isLocal]);
   });
 });
@@ -258,7 +258,7 @@ describe('template queries', () => {
   it.each(LANGUAGES)('list the bundled %s templates in order', (language) => {
     const content = new A2atContent({ language });
     const uris = content.getPrompts().map(({ uri }) => uri);
-    expect(uris).toHaveLength(13);
+    expect(uris).toHaveLength(17);
     expect(uris).toEqual(uris.toSorted());
     expect(content.getPrompts().filter(({ description }) => !description)).toEqual([]);
     const six = ['information', 'target', 'feasibility'].flatMap((type) => [

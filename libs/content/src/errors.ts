@@ -1,4 +1,4 @@
-import { A2atError, type A2atErrorOptions } from '../../protocol/src/index.js';
+import { A2atError, type A2atErrorOptions, type JsonObject } from '../../protocol/src/index.js';
 
 /** What is wrong with one slot or parameter. */
 export type SlotError = { readonly slotName: string; readonly code: string; readonly message: string };
@@ -29,6 +29,8 @@ export class NegotiationGenerationException extends NegotiationProcessingExcepti
 
 export class A2ATParamExtractionError extends A2ATError {
   override name = 'A2ATParamExtractionError';
+  /** What the model read from a message that was then rejected, unchecked. */
+  readonly params?: JsonObject = this.details.params as JsonObject | undefined;
 }
 
 export class NegotiationParamExtractionException extends A2ATParamExtractionError {

@@ -1,18 +1,20 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
+import { closest } from 'fastest-levenshtein';
 import { defaultLogger, log, MAX_TIMEOUT_MS, readTextFile, type A2atLogger } from '../../platform/src/index.js';
-import { A2atError } from '../../protocol/src/index.js';
+import { A2atError, isRecord, parseDocument } from '../../protocol/src/index.js';
 import { NegotiationContentException } from './errors.js';
 import { folded, LANGUAGES, type Language } from './language.js';
 import type { LlmProvider } from './llm/provider.js';
 import type { NegotiationRole, NegotiationStateStore } from './negotiation/state-store.js';
 
 const REASONING_EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
+const OWN_FIELDS = ['model', 'messages', 'stream'];
 const ATTEMPTS = { min: 1, max: 10, default: 3 };
 
 export interface LlmOptions {
-  /** `openai` (the default) for any OpenAI-compatible service, or a provider of your own. */
+  /** `openai` (the default) or `deepseek` for any OpenAI-compatible service, or a provider of your own. */
   readonly provider?: string | LlmProvider;
   readonly model?: string;
   readonly baseUrl?: string;
@@ -20,6 +22,8 @@ export interface LlmOptions {
   readonly maxTokens?: number;
   readonly temperature?: number;
   readonly reasoningEffort?: (typeof REASONING_EFFORTS)[number];
+  /** Fields to add to each request, such as `{ enable_thinking: false }`. A null removes one of ours. */
+  readonly extraBody?: Readonly<Record<string, unknown>>;
   /** The deadline of one attempt, from the request to the answer's last byte. Default 60. */
   readonly timeoutSeconds?: number;
   /** Attempts per step. Default 3, clamped to 1–10. */
@@ -60,12 +64,38 @@ export interface ContentSettings {
   readonly logger: A2atLogger;
 }
 
+const OPTION_NAMES: Record<keyof A2atContentOptions, true> = {
+  envPath: true,
+  language: true,
+  promptSourceType: true,
+  promptResourceLocalRootDir: true,
+  inputTextMaxChars: true,
+  llm: true,
+  role: true,
+  negotiationStore: true,
+  logger: true,
+};
+const LLM_OPTION_NAMES: Record<keyof LlmOptions, true> = {
+  provider: true,
+  model: true,
+  baseUrl: true,
+  apiKey: true,
+  maxTokens: true,
+  temperature: true,
+  reasoningEffort: true,
+  extraBody: true,
+  timeoutSeconds: true,
+  maxAttempts: true,
+};
+
 /** `llm.baseUrl` as a `.env` file spells it: `A2AT_LLM_BASE_URL`. */
 export const envNameOf = (key: string) => `A2AT_${key.replace(/[A-Z]/g, '_$&').replace('.', '_').toUpperCase()}`;
 
 export function contentSettings(options: A2atContentOptions): ContentSettings {
   const logger = options.logger ?? defaultLogger;
   const llm: LlmOptions = options.llm && 'complete' in options.llm ? { provider: options.llm } : (options.llm ?? {});
+  refuseUnknown(options, OPTION_NAMES);
+  refuseUnknown(llm, LLM_OPTION_NAMES, 'llm.');
   const reader = new SettingReader(options.envPath);
 
   const languageName = reader.text('language', options.language) ?? 'en-US';
@@ -89,12 +119,25 @@ export function contentSettings(options: A2atContentOptions): ContentSettings {
   };
 }
 
+function refuseUnknown(options: object, known: object, prefix = ''): void {
+  const [name] = Object.entries(options).find(([key, value]) => value != null && !Object.hasOwn(known, key)) ?? [];
+  if (name === undefined) return;
+  const message = `${prefix}${name} is no option; did you mean ${closest(name, Object.keys(known))}?`;
+  throw new A2atError('config.invalid', message, { details: { key: prefix + name } });
+}
+
 function llmSettings(llm: LlmOptions, reader: SettingReader, logger: A2atLogger): LlmSettings {
-  if (typeof llm.provider !== 'object') reader.choice('llm.provider', llm.provider, ['openai']);
+  if (typeof llm.provider !== 'object') reader.choice('llm.provider', llm.provider, ['openai', 'deepseek']);
   const baseUrl = reader.text('llm.baseUrl', llm.baseUrl);
-  if (baseUrl && !(URL.canParse(baseUrl) && /^https?:\/\/[^@?#]+$/i.test(baseUrl))) {
-    throw invalid('llm.baseUrl', 'be an http or https URL with no credentials, query or fragment');
+  if (baseUrl && !(URL.canParse(baseUrl) && /^https?:\/\/[^@?#]+(\?api-version=[\w.-]+)?$/i.test(baseUrl))) {
+    throw invalid(
+      'llm.baseUrl',
+      'be an http or https URL with no credentials or fragment, and no query but api-version',
+    );
   }
+  const extraBody = reader.object('llm.extraBody', llm.extraBody);
+  const ownField = OWN_FIELDS.find((field) => extraBody && field in extraBody);
+  if (ownField) throw invalid('llm.extraBody', `not hold ${ownField}`);
   return {
     provider: typeof llm.provider === 'object' ? llm.provider : undefined,
     model: reader.text('llm.model', llm.model),
@@ -103,6 +146,7 @@ function llmSettings(llm: LlmOptions, reader: SettingReader, logger: A2atLogger)
     maxTokens: reader.integer('llm.maxTokens', llm.maxTokens),
     temperature: reader.number('llm.temperature', llm.temperature, 0, 2),
     reasoningEffort: reader.choice('llm.reasoningEffort', llm.reasoningEffort, REASONING_EFFORTS),
+    extraBody,
     timeoutSeconds: reader.number('llm.timeoutSeconds', llm.timeoutSeconds, 0.001, MAX_TIMEOUT_MS / 1000) ?? 60,
     maxAttempts: attemptLimit(reader.text('llm.maxAttempts', llm.maxAttempts), logger),
   };
@@ -147,6 +191,14 @@ class SettingReader {
     const value = this.number(key, option, 1, 2 ** 31);
     if (value !== undefined && !Number.isInteger(value)) throw invalid(key, `be an integer, not ${value}`);
     return value;
+  }
+
+  /** A line of the file holds it as JSON. */
+  object(key: string, option: object | undefined): Readonly<Record<string, unknown>> | undefined {
+    const text = this.text(key, undefined);
+    const value = option ?? (text && parseDocument(text, envNameOf(key)));
+    if (value === undefined || isRecord(value)) return value;
+    throw invalid(key, 'be an object');
   }
 
   /** An option is relative to the working directory, and a line of the file to the file. */

@@ -7,3 +7,32 @@ export const A2atExtension = {
   authorization: `${EXTENSION_BASE}Authorization-T/v1`,
   notification: `${EXTENSION_BASE}Notification-T/v1`,
 } as const;
+
+// OpenAN's samples name these with `/NL/v1`. Negotiation-T/NL/v1 is no such name: it is a dialect of its own.
+const STANDARD_NAMES = new Map<string, string>(
+  [A2atExtension.task, A2atExtension.authorization, A2atExtension.notification].map((uri) => [
+    uri.replace(/v1$/, 'NL/v1'),
+    uri,
+  ]),
+);
+
+/** @internal */
+export const standardExtensionName = (uri: string) => STANDARD_NAMES.get(uri) ?? uri;
+
+/** @internal The URIs, and the standard name of each. */
+export const withStandardNames = (uris: readonly string[]) => [
+  ...new Set([...uris, ...uris.map(standardExtensionName)]),
+];
+
+/** @internal The metadata, with each extension's content under its standard name too. */
+export function withStandardKeys<M extends object>(metadata: M | undefined = {} as M): M {
+  const added = [...STANDARD_NAMES].filter(([other]) => other in metadata);
+  if (added.length === 0) return metadata;
+  return { ...Object.fromEntries(added.map(([other, uri]) => [uri, metadata[other as keyof M]])), ...metadata };
+}
+
+/** @internal The name under which a card declares an extension: the one that it requires, else the given one if it can. */
+export function declaredName(uri: string, declared: readonly { uri: string; required?: boolean }[] = []): string {
+  const same = declared.filter((each) => standardExtensionName(each.uri) === standardExtensionName(uri));
+  return (same.find(({ required }) => required) ?? same.find((each) => each.uri === uri) ?? same[0])?.uri ?? uri;
+}

@@ -24,10 +24,24 @@ class Misbehaviour {
 export type ScriptedLlmAnswer =
   string | object | ((request: ScriptedLlmRequest) => string | object | Promise<string | object>);
 
+/** What real services refuse: the status and reason, or false for a request that they take. */
+const SERVICES = {
+  'qwen-on-vllm': ({ body }) =>
+    body.messages.slice(1).some(({ role }) => role === 'system') && [400, 'Only the first message may be a system one'],
+  'reasoning-model': ({ body }) => 'max_tokens' in body && [400, 'Use max_completion_tokens in place of max_tokens'],
+  'no-json-mode': ({ body }) =>
+    (body.response_format as { type?: string } | undefined)?.type === 'json_object' && [400, 'No json_object here'],
+  'qwen-on-dashscope': ({ body }) =>
+    body.enable_thinking !== false && [400, 'A call that does not stream needs enable_thinking: false'],
+  azure: ({ headers }, query) =>
+    query.has('api-version') ? !headers['api-key'] && [401, 'No api-key header'] : [404, 'No api-version'],
+} satisfies Record<string, (request: ScriptedLlmRequest, query: URLSearchParams) => false | [number, string]>;
+
 /** An OpenAI-compatible service on loopback that gives its answers in order, one per request. */
 export class ScriptedLlm {
   readonly requests: ScriptedLlmRequest[] = [];
   private readonly script: ScriptedLlmAnswer[] = [];
+  private readonly imitated: (keyof typeof SERVICES)[] = [];
   private fallback: ScriptedLlmAnswer = ScriptedLlm.httpError(500, 'The script has no answer left');
   private readonly server = createServer((request, response) => {
     this.serve(request, response).catch((error: unknown) =>
@@ -81,6 +95,12 @@ export class ScriptedLlm {
     return this;
   }
 
+  /** Refuses what these services refuse. A refused request is recorded, and uses up no answer. */
+  imitate(...services: ('qwen-on-vllm' | 'reasoning-model' | 'no-json-mode' | 'qwen-on-dashscope' | 'azure')[]): this {
+    this.imitated.push(...services);
+    return this;
+  }
+
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.server.closeAllConnections();
@@ -88,14 +108,18 @@ export class ScriptedLlm {
   }
 
   private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (incoming.method !== 'POST' || incoming.url !== '/v1/chat/completions') {
+    const { pathname, searchParams } = new URL(incoming.url ?? '', 'http://127.0.0.1');
+    if (incoming.method !== 'POST' || pathname !== '/v1/chat/completions') {
       return sendJson(response, 404, { error: { message: 'Only POST /v1/chat/completions is served' } });
     }
     const closed = new Promise<void>((resolve) => response.once('close', resolve));
     const body = (await json(incoming)) as ScriptedLlmRequest['body'];
-    const step = /\{"title":"(\w+)"/.exec(body.messages[1]?.content ?? '')?.[1];
+    const step = /\{"title":"(\w+)"/.exec(body.messages.map(({ content }) => content).join('\n'))?.[1];
     const request = { step, headers: incoming.headers, body, closed };
     this.requests.push(request);
+
+    const refusal = this.imitated.map((service) => SERVICES[service](request, searchParams)).find(Boolean);
+    if (refusal) return sendJson(response, refusal[0], { error: { message: refusal[1] } });
 
     const next = this.script.shift() ?? this.fallback;
     const answer: unknown =

@@ -1,15 +1,17 @@
 import { abortable, log, observe, sleep, withAbortScope } from '../../../platform/src/index.js';
-import { abortErrorOf, hasCode, isRecord, messageOf, snapshot } from '../../../protocol/src/index.js';
+import { abortErrorOf, hasCode, isRecord, messageOf } from '../../../protocol/src/index.js';
 import type { Catalog } from '../catalog/catalog.js';
 import { A2ATError, describeErrors } from '../errors.js';
 import { schemaCheck, type JsonSchema } from '../schema-check.js';
 import { envNameOf, type ContentSettings } from '../settings.js';
+import { jsonIn } from './answer-json.js';
 import { OpenAiProvider } from './openai-provider.js';
 import { LlmCode, type LlmCallOptions, type LlmMessage, type LlmProvider } from './provider.js';
 
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 2_000;
 const MAX_RETRY_AFTER_MS = 30_000;
+const PASSING_STATUSES = [408, 409, 429];
 const JSON_ONLY = 'Answer with one JSON object and nothing else: no code fence and no commentary.';
 const NEVER_ABORTS = new AbortController().signal;
 
@@ -58,7 +60,7 @@ export class Llm {
         return (await this.attempt(this.provider, step, messages, signal)) as Reply;
       } catch (error) {
         if (signal.aborted) throw abortErrorOf(signal);
-        if (!(error instanceof A2ATError) || attempt >= this.settings.llm.maxAttempts) throw error;
+        if (!(error instanceof A2ATError) || isRefusal(error) || attempt >= this.settings.llm.maxAttempts) throw error;
         log(this.settings.logger, 'warn', 'LLM_RETRY', {
           step: step.name,
           attempt,
@@ -104,13 +106,10 @@ export class Llm {
       delete unplaced[key];
       return JSON.stringify(data[key] ?? null);
     });
+    const schema = `The object must fit this JSON Schema:\n${JSON.stringify({ title: name, ...replySchema })}`;
+    // Some chat templates, such as Qwen's, take only one system message.
     return [
-      { role: 'system', content: JSON_ONLY },
-      {
-        role: 'system',
-        content: `The object must fit this JSON Schema:\n${JSON.stringify({ title: name, ...replySchema })}`,
-      },
-      { role: 'system', content: this.catalog.prompt(name, 'system') },
+      { role: 'system', content: [JSON_ONLY, schema, this.catalog.prompt(name, 'system')].join('\n\n') },
       { role: 'user', content: `${prompt}\n\n${JSON.stringify(unplaced)}` },
     ];
   }
@@ -120,6 +119,11 @@ export class Llm {
     const names = unset.map((key) => `llm.${key} (${envNameOf(`llm.${key}`)})`);
     return new A2ATError(LlmCode.notConfigured, `This needs an LLM: set ${names.join(', ')}`);
   }
+}
+
+/** The service would refuse the same request again. */
+function isRefusal({ details: { status } }: A2ATError): boolean {
+  return typeof status === 'number' && status >= 400 && status < 500 && !PASSING_STATUSES.includes(status);
 }
 
 function backoffMs({ details }: A2ATError, attempt: number): number {
@@ -134,16 +138,4 @@ function checkedReply(answer: unknown, schema: JsonSchema): unknown {
   const errors = schemaCheck(schema)(reply);
   if (errors.length === 0) return reply;
   throw new A2ATError(LlmCode.offSchema, describeErrors("The model's answer does not fit its schema", errors));
-}
-
-/** Models add a code fence or their reasoning even when told not to. */
-function jsonIn(answer: string): unknown {
-  const text = answer.trim().replace(/^<think>.*?<\/think>\s*/s, '');
-  const [start, end] = [text.indexOf('```'), text.lastIndexOf('```')];
-  const json = text.startsWith('{') || end <= start ? text : text.slice(start + 3, end).replace(/^json/i, '');
-  try {
-    return snapshot(JSON.parse(json), 'The answer');
-  } catch {
-    return undefined;
-  }
 }

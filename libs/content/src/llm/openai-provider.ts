@@ -3,7 +3,7 @@ import { loadOptionalPeer, MAX_TIMEOUT_MS, redactText, traceHeaders } from '../.
 import { causesOf, messageOf } from '../../../protocol/src/index.js';
 import { A2ATError } from '../errors.js';
 import type { LlmSettings } from '../settings.js';
-import { LlmCode, type LlmProvider, type LlmRequest } from './provider.js';
+import { LlmCode, type LlmMessage, type LlmProvider, type LlmRequest } from './provider.js';
 
 const MAX_RESPONSE_BYTES = 4 * 1024 * 1024;
 const MAX_QUOTED_CHARS = 300;
@@ -15,20 +15,9 @@ export class OpenAiProvider implements LlmProvider {
   constructor(private readonly settings: LlmSettings & { model: string; baseUrl: string; apiKey: string }) {}
 
   async complete({ messages, signal }: LlmRequest): Promise<string> {
-    const { model, temperature, maxTokens, reasoningEffort } = this.settings;
     const client = await (this.client ??= this.connect());
     const completion: Partial<OpenAI.ChatCompletion> | undefined = await client.chat.completions
-      .create(
-        {
-          model,
-          messages: [...messages],
-          response_format: { type: 'json_object' },
-          temperature,
-          max_tokens: maxTokens,
-          reasoning_effort: reasoningEffort,
-        },
-        { signal, headers: traceHeaders() },
-      )
+      .create(this.bodyOf(messages), { signal, headers: traceHeaders() })
       .catch((error: unknown) => {
         throw this.failure(error);
       });
@@ -47,11 +36,28 @@ export class OpenAiProvider implements LlmProvider {
     return content;
   }
 
+  private bodyOf(messages: readonly LlmMessage[]): OpenAI.ChatCompletionCreateParamsNonStreaming {
+    const { model, temperature, maxTokens, reasoningEffort, extraBody } = this.settings;
+    const fields: Record<string, unknown> = {
+      response_format: { type: 'json_object' },
+      temperature,
+      max_tokens: maxTokens,
+      reasoning_effort: reasoningEffort,
+      ...extraBody,
+    };
+    const sent = Object.entries(fields).filter(([, value]) => value != null);
+    return { ...Object.fromEntries(sent), model, messages: [...messages] };
+  }
+
   private async connect(): Promise<OpenAI> {
     const { OpenAI } = await loadOptionalPeer('Calling an LLM', 'openai', () => import('openai'));
+    const { origin, pathname, searchParams } = new URL(this.settings.baseUrl);
     // What is left unset here, the client would take from OPENAI_* variables meant for another service.
     return new OpenAI({
-      baseURL: this.settings.baseUrl,
+      // Azure's portal shows the whole URL of the operation, and its deployments take the key in a header of their own.
+      baseURL: origin + pathname.replace(/\/chat\/completions\/?$/, ''),
+      defaultQuery: Object.fromEntries(searchParams),
+      defaultHeaders: searchParams.has('api-version') ? { 'api-key': this.settings.apiKey } : undefined,
       apiKey: this.settings.apiKey,
       adminAPIKey: null,
       organization: null,
@@ -68,7 +74,8 @@ export class OpenAiProvider implements LlmProvider {
     const { status, headers } = error as { status?: number; headers?: Headers };
     const retryAfterSeconds = Number(headers?.get('retry-after') ?? NaN);
     const reason = this.quoted(causesOf(error).map(messageOf).join(': '));
-    return new A2ATError(LlmCode.failed, `The LLM service failed: ${reason}`, {
+    const fix = status === 400 ? '. To add or remove a request field, set llm.extraBody (A2AT_LLM_EXTRA_BODY)' : '';
+    return new A2ATError(LlmCode.failed, `The LLM service failed: ${reason}${fix}`, {
       details: { ...(status && { status }), ...(retryAfterSeconds >= 0 && { retryAfterSeconds }) },
     });
   }

@@ -37,39 +37,61 @@ export function slotErrorsOf(errors: ModelErrors | undefined): SlotError[] {
   }));
 }
 
-/** A model that says "passed" and lists an error has rejected. */
-export function rejectionOf(passed: boolean, listed: ModelErrors | undefined, code: string): A2ATError | undefined {
+/** A model that says "passed" and lists an error has rejected. `params` are those that it could still read. */
+export function rejectionOf(
+  passed: boolean,
+  listed: ModelErrors | undefined,
+  code: string,
+  params?: JsonObject | null,
+): A2ATError | undefined {
   const errors = slotErrorsOf(listed);
   if (passed && errors.length === 0) return undefined;
-  return new A2ATError(code, describeErrors('The semantic check rejected the content', errors), { errors });
+  const message = describeErrors('The semantic check rejected the content', errors);
+  return new A2ATError(code, message, { errors, ...(params && { details: { params } }) });
 }
 
-/** The model's parameters, checked against the caller's schema, under the context's, which win. */
-export function filledParams(params: JsonObject | null, schema: JsonSchema, context: JsonObject = {}): FilledParamData {
-  const extracted = Object.entries(withoutNulls(params ?? {}, [schema], schema) as JsonObject).filter(
+interface Filling {
+  /** Values that win over the model's. */
+  readonly context?: JsonObject;
+  /** The message asks for values, so a required one may be null. */
+  readonly isRequest?: boolean;
+}
+
+/** The model's parameters, checked against the caller's schema. */
+export function filledParams(
+  params: JsonObject | null,
+  schema: JsonSchema,
+  { context = {}, isRequest = false }: Filling = {},
+): FilledParamData {
+  const askedFor = new Set<string>();
+  // Models are told to answer null for what a text does not state.
+  const withoutNulls = (value: JsonValue, schemas: readonly unknown[], path: readonly unknown[]): JsonValue => {
+    const branches = branchesOf(schemas, schema);
+    if (Array.isArray(value)) {
+      const itemSchemas = branches.map(({ items }) => items);
+      return value.map((item: JsonValue, index) => withoutNulls(item, itemSchemas, [...path, index]));
+    }
+    if (!isRecord(value)) return value;
+    const entries = Object.entries(value).flatMap(([key, item]): [string, JsonValue][] => {
+      const own = branches.map((branch) => propertiesOf(branch).get(key));
+      if (item !== null) return [[key, withoutNulls(item, own, [...path, key])]];
+      if (typesIn(branchesOf(own, schema)).includes('null')) return [[key, null]];
+      if (!isRequest || !branches.flatMap(requiredOf).includes(key)) return [];
+      askedFor.add([...path, key].join('.'));
+      return [[key, null]];
+    });
+    return Object.fromEntries(entries);
+  };
+
+  const extracted = Object.entries(withoutNulls(params ?? {}, [schema], []) as JsonObject).filter(
     ([key]) => !Object.hasOwn(context, key),
   );
   const named = [...propertiesOf(schema).keys(), ...requiredOf(schema)];
   const checked = [...extracted, ...Object.entries(context).filter(([key]) => named.includes(key))];
-  const errors = schemaCheck(schema)(Object.fromEntries(checked));
+  const errors = schemaCheck(schema)(Object.fromEntries(checked)).filter(({ slotName }) => !askedFor.has(slotName));
   if (errors.length > 0) {
-    throw new A2ATError('param_extraction_failed', describeErrors('The parameters do not fit the schema', errors), {
-      errors,
-    });
+    const message = describeErrors('The parameters do not fit the schema', errors);
+    throw new A2ATError('param_extraction_failed', message, { errors, ...(params && { details: { params } }) });
   }
   return { data: { ...context, ...Object.fromEntries(extracted) } };
-}
-
-// Models are told to answer null for what a text does not state.
-function withoutNulls(value: JsonValue, schemas: readonly unknown[], root: JsonSchema): JsonValue {
-  const branches = branchesOf(schemas, root);
-  if (Array.isArray(value)) {
-    const itemSchemas = branches.map(({ items }) => items);
-    return value.map((item: JsonValue) => withoutNulls(item, itemSchemas, root));
-  }
-  if (!isRecord(value)) return value;
-  const schemasOf = (key: string) => branches.map((branch) => propertiesOf(branch).get(key));
-  const isNullable = (key: string) => typesIn(branchesOf(schemasOf(key), root)).includes('null');
-  const kept = Object.entries(value).filter(([key, item]) => item !== null || isNullable(key));
-  return Object.fromEntries(kept.map(([key, item]) => [key, withoutNulls(item, schemasOf(key), root)]));
 }

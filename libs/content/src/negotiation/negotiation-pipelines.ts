@@ -87,9 +87,9 @@ export class NegotiationPipelines {
       };
       const isOtherType = verdict.semantic_verdict && kind.type !== undefined && type !== kind.type;
       const errors = [...(verdict.errors ?? []), ...(isOtherType ? [mismatch] : [])];
-      const rejection = rejectionOf(verdict.semantic_verdict, errors, 'negotiation_semantic_rejected');
+      const rejection = rejectionOf(verdict.semantic_verdict, errors, 'negotiation_semantic_rejected', verdict.params);
       if (rejection) throw rejection;
-      return filledParams(verdict.params, schema, position);
+      return filledParams(verdict.params, schema, { context: position, isRequest: performative === 'PROPOSE' });
     } catch (error) {
       throw recast(error, NegotiationParamExtractionException, everyLlmCodeAs('negotiation_llm_infrastructure_error'));
     }

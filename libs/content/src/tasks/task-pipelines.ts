@@ -138,7 +138,12 @@ export class TaskPipelines {
         { name: 'content_validation', data, replySchema: VERDICT_SCHEMA },
         options,
       );
-      const rejection = rejectionOf(verdict.semantic_verdict, verdict.errors, 'validation_semantic_rejected');
+      const rejection = rejectionOf(
+        verdict.semantic_verdict,
+        verdict.errors,
+        'validation_semantic_rejected',
+        verdict.params,
+      );
       if (rejection) throw rejection;
       return filledParams(verdict.params, schema);
     } catch (error) {

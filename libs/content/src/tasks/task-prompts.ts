@@ -22,9 +22,12 @@ import {
 } from '../errors.js';
 import { LANGUAGES, languagesFrom, type Language } from '../language.js';
 import { MetadataContent } from '../metadata-content.js';
+import { requiredOf } from '../schema-check.js';
 import { MAX_TEXT_CHARS, type Section } from '../text/sections.js';
 import { Template } from '../text/template.js';
 import { isMissing, TaskTemplate, type Slots } from './task-template.js';
+
+const BASIC_TEMPLATES = ['Task-T/basic-task/v1', 'Notification-T/basic-notification/v1'];
 
 export interface RenderOptions {
   /** Leaves required slots blank instead of failing, so that the receiver can ask for them. */
@@ -105,7 +108,8 @@ export class TaskPrompts {
     const candidates = wanted === undefined ? this.everyTemplate() : this.translations(wanted);
     if (wanted !== undefined && candidates.length === 0) throw templateNotFound(wanted, this.language);
 
-    const { fits, problems } = readAll(candidates, sections);
+    const { fits: all, problems } = readAll(candidates, sections);
+    const fits = wanted === undefined ? withoutIdleBasics(all) : all;
     const [best] = fits;
     if (!best) return needsLlm((wanted !== undefined && problems[0]) || 'its sections are those of no known template');
     const rival = fits.find((fit) => fit.sameText === best.sameText && fit.candidate.uri !== best.candidate.uri);
@@ -148,6 +152,16 @@ function unlessBroken(load: () => TaskTemplate[]): TaskTemplate[] {
     if (error instanceof A2ATError) return [];
     throw error;
   }
+}
+
+type Fit = ReturnType<typeof readAll>['fits'][number];
+
+/** An L0 template fits many texts, so it counts only where its required section is there and no scenario fits as closely. */
+function withoutIdleBasics(fits: readonly Fit[]): Fit[] {
+  const isBasic = ({ candidate }: Fit) => BASIC_TEMPLATES.includes(candidate.uri);
+  const closest = fits.find((fit) => !isBasic(fit))?.sameText ?? -1;
+  const isWhole = ({ candidate, slots }: Fit) => requiredOf(candidate.schema).every((name) => slots.has(name));
+  return fits.filter((fit) => !isBasic(fit) || (fit.sameText > closest && isWhole(fit)));
 }
 
 /** The templates that the text fits, the closest in wording first. */

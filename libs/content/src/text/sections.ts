@@ -5,6 +5,8 @@ export const MAX_TEXT_CHARS = 1_000_000;
 export interface Section {
   readonly heading: string;
   readonly body: string;
+  /** Two blank lines follow the heading, which is how Python's renderer leaves a blank value. */
+  readonly opensBlank?: boolean;
 }
 
 const HEADING_LINE = /^ {0,3}##(?!#)(.+)$/s;
@@ -20,7 +22,11 @@ export function splitSections(text: string): Section[] {
     else sections.at(-1)?.lines.push(line);
   }
   return sections
-    .map(({ heading, lines }) => ({ heading, body: lines.join('\n').trim() }))
+    .map(({ heading, lines }) => ({
+      heading,
+      body: lines.join('\n').trim(),
+      opensBlank: lines[0] === '' && lines[1] === '',
+    }))
     .filter(({ heading, body }) => heading || body);
 }
 

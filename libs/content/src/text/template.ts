@@ -29,6 +29,11 @@ const DESCRIPTION = /^<!--(.*?)-->/s;
 // These sections name the scenario. The wording of other fixed text differs between SDKs.
 const NAMING_HEADING = /tasktype|任务类型|notificationtopic|通知主题/;
 
+/** A Chinese heading is the same with and without its English name, as in `任务类型(Task Type)`. */
+const shortKey = (heading: string) => spellingKey(heading).replace(/(?<=\p{sc=Han})\([a-z]+\)$/u, '');
+/** OpenAN's newer templates end in a glossary, and its older ones do not. */
+const isGlossary = (heading = '') => ['terminologyexplanation', '术语解释'].includes(shortKey(heading));
+
 export const descriptionOf = (source: string) => DESCRIPTION.exec(source.trimStart())?.[1]?.trim() ?? '';
 
 const sectionsOf = (text: string) => splitSections(text.trimStart().replace(DESCRIPTION, ''));
@@ -91,8 +96,10 @@ export class Template {
     const slots = new Map<string, string>();
     const seen = new Set<TemplateSection>();
     let sameText = 0;
-    for (const { heading, body } of sections) {
-      const section = this.byHeading.get(spellingKey(heading));
+    for (const received of sections) {
+      const { heading, body } = received;
+      const section = this.sectionUnder(heading);
+      if (!section && received === sections.at(-1) && isGlossary(heading)) continue;
       const name = heading
         ? `the section ${JSON.stringify(heading.slice(0, 80))}`
         : 'the text before the first heading';
@@ -105,7 +112,7 @@ export class Template {
         else if (NAMING_HEADING.test(spellingKey(heading))) return { problem: `${name} names another scenario` };
         continue;
       }
-      const values = 'literals' in section ? readFixed(section, body) : [this.valueIn(section, body)];
+      const values = 'literals' in section ? readFixed(section, body) : [this.valueIn(section, received)];
       if (typeof values === 'string') return { problem: `${name} ${values}` };
       for (const [index, slot] of slotsIn(section).entries()) {
         const value = unescapeHeadings(values[index] ?? '');
@@ -113,7 +120,10 @@ export class Template {
         slots.set(slot, value);
       }
     }
-    const absent = this.sections.find((section) => 'literals' in section && !seen.has(section));
+    const absent = this.sections.find(
+      (section) =>
+        'literals' in section && !seen.has(section) && (section.slots.length > 0 || !isGlossary(section.heading)),
+    );
     if (absent) return { problem: `the section ${JSON.stringify(absent.heading)} is missing` };
     return seen.size > 0 ? { slots, sameText } : { problem: 'it is empty' };
   }
@@ -123,8 +133,16 @@ export class Template {
     return sectionsOf(text);
   }
 
-  private valueIn(section: SlotSection, body: string): string {
-    return this.isTask ? withoutGuidance(body, section.tail) : body;
+  private sectionUnder(heading: string): TemplateSection | undefined {
+    const key = spellingKey(heading);
+    const known = this.byHeading.get(key) ?? this.byHeading.get(shortKey(heading));
+    if (known) return known;
+    const [only, rival] = this.sections.filter((section) => shortKey(section.heading) === key);
+    return rival ? undefined : only;
+  }
+
+  private valueIn(section: SlotSection, { body, opensBlank }: Section): string {
+    return this.isTask ? withoutGuidance(opensBlank ? `\n\n${body}` : body, section.tail) : body;
   }
 
   private slotSection({ heading, body }: Section): SlotSection | undefined {

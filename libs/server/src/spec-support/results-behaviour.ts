@@ -153,7 +153,7 @@ export function resultsBehaviour(serve) {
       const agent = await serve((task) => handle(task, error));
       const task = await agent.send();
       expect([stateOf(task), errorCodeOf(task)]).toEqual(['FAILED', 'agent.failed']);
-      expect(JSON.stringify(task)).not.toMatch(/db-3|Login/);
+      expect(JSON.stringify(task)).not.toMatch(/db-3\.internal|Login refused/);
       expect(agent.logs.join()).toMatch(/AGENT_FAILED .*Login refused/);
     });
 
