@@ -8,6 +8,7 @@ import {
 import { contentSection } from './sections/content.js';
 import { httpConflicts, httpSection } from './sections/http.js';
 import { inspectorSection } from './sections/inspector.js';
+import { proxySection } from './sections/proxy.js';
 import { serverConflicts, serverSection } from './sections/server.js';
 import { signingConflicts, signingSection } from './sections/signing.js';
 import { storeSection } from './sections/store.js';
@@ -20,6 +21,7 @@ export const settingsTree = {
   agents: agentsSection,
   taskCleanup: taskCleanupSection,
   protocolLog: protocolLogSection,
+  proxy: proxySection,
   orchestration: orchestrationSection,
   registry: registrySection,
   workflow: workflowSection,

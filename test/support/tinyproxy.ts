@@ -1,0 +1,45 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { freePort } from './nginx.js';
+
+const binary = (process.env.PATH ?? '')
+  .split(delimiter)
+  .map((folder) => join(folder, 'tinyproxy'))
+  .find(existsSync);
+
+/** `describe`, skipped visibly where tinyproxy is not installed. In CI its absence is a failure. */
+export const describeWithProxy = (title, body) =>
+  binary || process.env.CI === 'true'
+    ? describe(title, body)
+    : describe.skip(`${title} (needs tinyproxy)`, () => it('runs', body));
+
+/** Runs a forward proxy on a loopback port. `tunnels()` gives the `host:port` of each CONNECT so far. */
+export async function startProxy({ password = '', directives = '' } = {}) {
+  if (!binary) throw new Error('tinyproxy is not installed');
+  const folder = mkdtempSync(join(tmpdir(), 'a2at-proxy-'));
+  const [port, config, logFile] = [await freePort(), join(folder, 'conf'), join(folder, 'log')];
+  const lines = [`Port ${port}`, 'Listen 127.0.0.1', 'MaxClients 500', `LogFile "${logFile}"`, 'LogLevel Info'];
+  writeFileSync(config, [...lines, password && `BasicAuth ops ${password}`, directives, ''].join('\n'));
+  writeFileSync(logFile, '');
+  const proxy = spawn(binary, ['-d', '-c', config], { stdio: 'ignore' });
+  const exited = once(proxy, 'close');
+  const log = () => readFileSync(logFile, 'utf8');
+  while (!log().includes('Starting main loop')) {
+    if (proxy.exitCode !== null) throw new Error(`tinyproxy did not start: ${log()}`);
+    await delay(10);
+  }
+  return {
+    address: `127.0.0.1:${port}`,
+    url: `http://${password && `ops:${password}@`}127.0.0.1:${port}`,
+    tunnels: () => Array.from(log().matchAll(/: CONNECT (\S+) HTTP/g), ([, target]) => target),
+    async close() {
+      proxy.kill('SIGKILL');
+      await exited;
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
