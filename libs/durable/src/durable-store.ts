@@ -3,7 +3,7 @@ import { withDefaults, type OptionsOf } from '../../config/src/setting.js';
 import { defaultLogger, type A2atLogger } from '../../platform/src/index.js';
 import { Database } from './database/index.js';
 import { reportingMigrations } from './reporting/index.js';
-import { DurableDriver, runMigrations } from './runs/index.js';
+import { dispatchMigrations, DurableDriver, PostgresProofClaims, runMigrations } from './runs/index.js';
 import { PostgresNegotiationStore, PostgresTaskStorage, taskMigrations } from './tasks/index.js';
 
 export interface DurableStoreOptions extends OptionsOf<typeof storeSection> {
@@ -16,6 +16,7 @@ export class DurableStore {
   readonly runs: DurableDriver;
   readonly tasks: PostgresTaskStorage;
   readonly negotiations: PostgresNegotiationStore;
+  readonly proofClaims: PostgresProofClaims;
 
   private constructor(
     readonly database: Database,
@@ -28,10 +29,11 @@ export class DurableStore {
     this.runs = new DurableDriver({ database, url, retentionSeconds, resumableTaskIds, logger });
     this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns });
     this.negotiations = new PostgresNegotiationStore({ database, retentionSeconds });
+    this.proofClaims = new PostgresProofClaims(database);
   }
 
   static async open(options: DurableStoreOptions): Promise<DurableStore> {
-    const migrations = [taskMigrations, runMigrations, reportingMigrations];
+    const migrations = [taskMigrations, runMigrations, reportingMigrations, dispatchMigrations];
     return new DurableStore(await Database.open({ ...options, migrations }), options);
   }
 

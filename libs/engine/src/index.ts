@@ -1,3 +1,4 @@
+export { CLAIM_SECONDS, type ProofClaims } from './dispatch/proof.js';
 export * from './execute-psop.js';
 export * from './outages.js';
 export * from './run-driver.js';

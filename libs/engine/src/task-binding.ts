@@ -1,15 +1,22 @@
 import { v5 as uuidV5 } from 'uuid';
-import { MessageContent, type Caller } from '../../protocol/src/index.js';
+import {
+  centerEventMetadata,
+  MessageContent,
+  type Caller,
+  type CenterEvent,
+  type JsonObject,
+} from '../../protocol/src/index.js';
 import type { WorkflowEvent } from '../../workflow/src/index.js';
+import { centerEventsOf } from './dispatch/center-events.js';
 
 /** What a run needs of the A2A task that it is bound to. An `AgentTask` fits. */
 export interface BoundTask {
   readonly id: string;
   readonly text: string;
-  readonly message: { readonly messageId: string };
+  readonly message: { readonly messageId: string; readonly metadata?: JsonObject };
   readonly caller: Caller;
   readonly signal: AbortSignal;
-  progress(content: MessageContent): unknown;
+  progress(content: MessageContent, options?: { readonly metadata?: object }): unknown;
   /** @internal */
   markResumable?(): Promise<void>;
 }
@@ -30,10 +37,29 @@ export function nextRunIdOf(task: BoundTask, workflowId: string): string {
 
 /** Tells the task's caller of steps and their states. Nothing that a peer said is passed on. */
 export function reportProgress(task: BoundTask, event: WorkflowEvent): unknown {
+  const content = stepProgressOf(event);
+  return content && task.progress(content);
+}
+
+/** Tells the orchestration center of everything, outputs included. */
+export function reportToCenter(task: BoundTask, event: WorkflowEvent): unknown {
+  const content = stepProgressOf(event);
+  return Promise.all(centerEventsOf(event).map((drawn) => sendCenterEvent(task, drawn, content)));
+}
+
+export function sendCenterEvent(
+  task: BoundTask,
+  event: CenterEvent,
+  content = MessageContent.text(event.type),
+): unknown {
+  return task.progress(content, { metadata: centerEventMetadata(event) });
+}
+
+function stepProgressOf(event: WorkflowEvent): MessageContent | undefined {
   const state = stepStateOf(event);
   if (!state) return undefined;
   const { step } = event.data as { step: string };
-  return task.progress(MessageContent.of({ parts: [{ text: `${step}: ${state}` }], metadata: { step, state } }));
+  return MessageContent.of({ parts: [{ text: `${step}: ${state}` }], metadata: { step, state } });
 }
 
 function stepStateOf({ type, data }: WorkflowEvent): string | undefined {

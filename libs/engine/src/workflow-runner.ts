@@ -11,6 +11,7 @@ import {
   AbortCode,
   abortErrorOf,
   ANONYMOUS_CALLER,
+  failureEvents,
   messageOf,
   snapshot,
   type Caller,
@@ -24,14 +25,16 @@ import {
   type WorkflowDefinition,
   type WorkflowEvent,
 } from '../../workflow/src/index.js';
+import { DispatchGate, type Dispatch, type DispatchOptions } from './dispatch/dispatch-gate.js';
+import type { ProofClaims } from './dispatch/proof.js';
 import { MemoryDriver } from './memory-driver.js';
 import { throughOutages } from './outages.js';
 import { runnerClosed, runNotFound, type DrivenRun, type RunDriver } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
 import type { RunSpec } from './run/run-facts.js';
-import { nextRunIdOf, reportProgress, type BoundTask } from './task-binding.js';
-import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
+import { nextRunIdOf, reportProgress, reportToCenter, sendCenterEvent, type BoundTask } from './task-binding.js';
+import { centerSource, checkRolesResolved, localSource, noSource, type WorkflowSource } from './workflow-source.js';
 
 /** By name. A run that names none gets the one called `default`, or else the only one. */
 export type ControlPoints = Readonly<Record<string, ControlPoint>>;
@@ -40,15 +43,21 @@ export interface WorkflowRunnerOptions extends OptionsOf<typeof workflowSection>
   /** Calls the agents. Its owner closes it. Workflows of local steps need none. */
   readonly engineClient?: EngineClient;
   readonly orchestration?: Pick<OrchestrationClient, 'search' | 'load'>;
+  /** The `orchestration.dispatch` settings, for runs that are bound to a task. */
+  readonly dispatch?: DispatchOptions;
+  /** Gives the names on the host's own cards. A search prefers a workflow that names one as its host. */
+  readonly hostNames?: () => readonly string[];
   /** A function is asked whenever a callback is needed. */
   readonly controlPoints?: ControlPoints | (() => ControlPoints);
   readonly logger?: A2atLogger;
   /** @internal */
   readonly driver?: RunDriver;
+  /** @internal */
+  readonly proofClaims?: ProofClaims;
 }
 
 export interface RunOptions {
-  /** An id or a definition. Without it, the center is searched by `intent`. */
+  /** An id or a definition. Without it, the one that the center dispatched, or else a search by `intent`. */
   readonly workflow?: string | WorkflowDefinition | Workflow;
   /** @internal A definition as JSON or YAML, in place of `workflow`. */
   readonly workflowText?: string;
@@ -75,15 +84,25 @@ export interface RunLookup {
   readonly caller?: Caller;
 }
 
-const CODE_OPTIONS = ['engineClient', 'orchestration', 'controlPoints', 'logger', 'driver'];
+const CODE_OPTIONS = [
+  'engineClient',
+  'orchestration',
+  'dispatch',
+  'hostNames',
+  'controlPoints',
+  'logger',
+  'driver',
+  'proofClaims',
+];
 const RUN_ID = /^[^\p{Cc}\p{Cs}]{1,256}$/u;
-const INVALID_DEFINITION = ['workflow.invalid', 'document.malformed'];
+const INVALID_DEFINITION = ['workflow.invalid', 'document.malformed', 'dispatch.invalid', 'dispatch.refused'];
 
 /** Finds workflows and runs them. */
 export class WorkflowRunner {
   private readonly settings: ValuesOf<typeof workflowSection>;
   private readonly logger: A2atLogger;
   private readonly source: WorkflowSource;
+  private readonly gate: DispatchGate | undefined;
   private readonly driver: RunDriver;
   private readonly observers: RunObservers;
   private readonly taskTimeoutMs: number;
@@ -100,7 +119,13 @@ export class WorkflowRunner {
     this.logger = logger;
     this.driver = driver;
     this.observers = new RunObservers(logger);
-    this.source = localEnabled ? localSource(localPath) : orchestration ? centerSource(orchestration) : noSource;
+    this.gate = DispatchGate.of(options.dispatch, logger, options.proofClaims);
+    const { hostNames = () => [] } = options;
+    this.source = localEnabled
+      ? localSource(localPath)
+      : orchestration
+        ? centerSource(orchestration, hostNames)
+        : noSource;
     const clientTimeoutMs = engineClient?.sendTimeoutMs ?? agentsSection.sendTimeoutSeconds.defaultValue * 1000;
     this.taskTimeoutMs = taskTimeoutSeconds === undefined ? clientTimeoutMs : Math.ceil(taskTimeoutSeconds * 1000);
     driver.attach(
@@ -126,7 +151,8 @@ export class WorkflowRunner {
     const runId = options.runId ?? (task ? nextRunIdOf(task, workflowId) : executionId);
     const wanted = new AbortScope({ parents: [options.signal, task?.signal] });
     const followed = new AbortScope({ parents: [this.following.signal] });
-    const run = this.open(options, { executionId, runId }, wanted.signal);
+    let report = reportProgress;
+    const run = this.open(options, { executionId, runId }, wanted.signal, () => (report = reportToCenter));
     const handle = new FollowedRun({
       runId,
       run,
@@ -134,7 +160,7 @@ export class WorkflowRunner {
       signal: followed.signal,
       onCancel: () => wanted.abort(new A2atError(CANCELLED.errorCode, CANCELLED.error)),
       onEvent: (event) => {
-        if (task) callSafely(this.logger, 'LISTENER_FAILED', (value) => reportProgress(task, value), event);
+        if (task) callSafely(this.logger, 'LISTENER_FAILED', (value) => report(task, value), event);
         if (onEvent) callSafely(this.logger, 'LISTENER_FAILED', onEvent, event);
       },
     });
@@ -142,7 +168,13 @@ export class WorkflowRunner {
     handle.result.then(release, release);
     run.then(
       (driven) => onAbort(wanted.signal, () => this.stop(driven, abortErrorOf(wanted.signal), followed)),
-      (error: unknown) => log(this.logger, 'warn', 'WORKFLOW_NOT_STARTED', { runId, reason: messageOf(error) }),
+      (error: unknown) => {
+        log(this.logger, 'warn', 'WORKFLOW_NOT_STARTED', { runId, reason: messageOf(error) });
+        if (!task || report !== reportToCenter || !A2atError.is(error)) return;
+        for (const event of failureEvents({ error: error.message, error_code: error.code })) {
+          callSafely(this.logger, 'LISTENER_FAILED', (value) => sendCenterEvent(task, value), event);
+        }
+      },
     );
     return handle;
   }
@@ -194,7 +226,13 @@ export class WorkflowRunner {
     this.observers.flush();
   }
 
-  private async open(options: RunOptions, ids: Pick<RunSpec, 'executionId' | 'runId'>, signal: AbortSignal) {
+  /** Calls `onDrawn`, before the first event, where the task's caller gets the center's events. */
+  private async open(
+    options: RunOptions,
+    ids: Pick<RunSpec, 'executionId' | 'runId'>,
+    signal: AbortSignal,
+    onDrawn: () => void,
+  ) {
     const { task, controlPoint, timeoutMs, caller = task?.caller ?? ANONYMOUS_CALLER } = options;
     if (this.accepting.signal.aborted) throw runnerClosed();
     if (typeof ids.runId !== 'string' || !RUN_ID.test(ids.runId)) {
@@ -212,11 +250,21 @@ export class WorkflowRunner {
     // A task has been accepted already, so its run waits for the store where another would be refused.
     const stored = <T>(call: () => Promise<T>) => (task ? throughOutages(call, signal) : call());
     const [existing] = ids.runId === ids.executionId ? [] : await stored(() => this.driver.find(ids.runId, caller));
+    const { gate } = this;
+    // After a takeover the proof may be too old, so the run says how it was let in.
+    const isResumed = existing && existing.info.taskId === task?.id;
+    const dispatch = task && gate && !isResumed ? await stored(() => gate.admit(task)) : undefined;
+    if (isResumed ? existing.info.dispatch : dispatch?.trust) onDrawn();
     if (existing) return existing;
     const runtimeIntent = options.intent ?? task?.text ?? '';
+    const definition = await this.definitionFor(options, runtimeIntent, signal, dispatch);
+    // A refused run has no outputs to hide, and the center would record it as a success.
+    const isRefused = definition.refusal?.errorCode === 'dispatch.refused';
+    if (isRefused) onDrawn();
     const spec: RunSpec = {
       ...ids,
-      ...(await this.definitionFor(options, runtimeIntent, signal)),
+      ...definition,
+      dispatch: isRefused ? 'refused' : dispatch?.trust,
       ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
       ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },
     };
@@ -224,13 +272,21 @@ export class WorkflowRunner {
   }
 
   /** An invalid definition, or a cancel before the first step, makes a run that fails at once. */
-  private async definitionFor({ workflow: given, workflowText }: RunOptions, intent: string, signal: AbortSignal) {
+  private async definitionFor(
+    { workflow: given, workflowText }: RunOptions,
+    intent: string,
+    signal: AbortSignal,
+    dispatch: Dispatch | undefined,
+  ) {
     const scope = new AbortScope({ parents: [signal, this.accepting.signal] });
     try {
-      const found =
-        workflowText ?? (typeof given === 'object' ? given : await this.source(given, intent, scope.signal));
+      const find = (id?: string) => this.source(id, intent, scope.signal);
+      const named = workflowText ?? (typeof given === 'string' ? await find(given) : given);
+      const found = named ?? (await dispatch?.workflow(find)) ?? (await find());
       if (signal.aborted) throw abortErrorOf(signal);
-      return { workflow: parseWorkflow(found) };
+      const workflow = parseWorkflow(found);
+      checkRolesResolved(workflow);
+      return { workflow };
     } catch (thrown) {
       const error = signal.aborted ? abortErrorOf(signal) : thrown;
       const isRefusal = A2atError.is(error) && (signal.aborted || INVALID_DEFINITION.includes(error.code));

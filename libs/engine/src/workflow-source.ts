@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import type { OrchestrationClient } from '../../centers/src/index.js';
 import { readTextFile } from '../../platform/src/index.js';
-import { A2atError } from '../../protocol/src/index.js';
+import { A2atError, hasCode } from '../../protocol/src/index.js';
 import { parseWorkflow, type Workflow } from '../../workflow/src/index.js';
 
 /** Finds a workflow by its id or, given none, by an intent. */
@@ -17,14 +17,49 @@ export const noSource: WorkflowSource = () => {
   return Promise.reject(new A2atError('workflow.no_source', `There is nowhere to find a workflow: ${fix}`));
 };
 
-export function centerSource(center: Pick<OrchestrationClient, 'search' | 'load'>): WorkflowSource {
+const CANDIDATES = 10;
+
+/** A search prefers a workflow that names one of `hostNames` as its host. */
+export function centerSource(
+  center: Pick<OrchestrationClient, 'search' | 'load'>,
+  hostNames: () => readonly string[],
+): WorkflowSource {
   return async (id, intent, signal) => {
     if (id !== undefined) return center.load(id, { signal });
     if (!intent.trim()) throw notFound('A run needs a workflow, or an intent to search by');
-    const [best] = await center.search(intent, { signal });
-    if (!best) throw notFound('The orchestration center has no workflow for this intent');
-    return center.load(best.workflowId, { signal });
+    const names = hostNames();
+    const hits = await center.search(intent, { signal, ...(names.length > 0 && { topN: CANDIDATES }) });
+    let best: Promise<Workflow> | undefined;
+    for (const { workflowId } of hits) {
+      const loading = center.load(workflowId, { signal });
+      if (names.length === 0) return loading;
+      best ??= loading;
+      const workflow = await loading.catch(unlessBroken);
+      if (workflow && hostsOf(workflow).some((host) => names.includes(host))) return workflow;
+    }
+    if (best) return best;
+    throw notFound('The orchestration center has no workflow for this intent');
   };
+}
+
+/** Another host's broken or deleted workflow must not stop the search for ours. */
+function unlessBroken(error: unknown): undefined {
+  if (!hasCode(error, 'workflow.invalid', 'center.not_found')) throw error;
+}
+
+function hostsOf({ workflowHost, steps }: Workflow): string[] {
+  if (workflowHost) return [workflowHost];
+  return steps.flatMap(({ type, subtasks }) => (type === 'SelfLoop' ? subtasks.map(({ agent }) => agent) : []));
+}
+
+/** Throws for a role in an agent's place, before any step has run. */
+export function checkRolesResolved({ steps }: Workflow): void {
+  for (const { name, subtasks } of steps) {
+    const role = subtasks.find(({ binding }) => binding === 'role')?.agent;
+    if (role === undefined) continue;
+    const problem = `Step ${JSON.stringify(name)} is bound to the role ${JSON.stringify(role)}, which is not resolved`;
+    throw new A2atError('workflow.invalid', `${problem}. Bind it to an agent at the orchestration center`);
+  }
 }
 
 /** Reads every file now, so that a broken one stops the boot. A workflow is known by its id, name and file name. */

@@ -1,4 +1,5 @@
 import type { Provider } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
 import { EngineClient, type AuthProvider, type AuthRequest } from '../../agents/src/index.js';
 import { OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
 import type { Settings } from '../../config/src/index.js';
@@ -10,6 +11,7 @@ import { AppProviders } from './app-providers.js';
 import { AppControlPoints } from './control-points.js';
 import { DURABLE_STORE } from './durable/index.js';
 import { OpenClients } from './open-clients.js';
+import { ServedAgents } from './server/index.js';
 import { A2AT_LOGGER, A2AT_SETTINGS, AGENT_AUTH_PROVIDER, AGENT_TLS_POLICY } from './tokens.js';
 import { ifUsable } from './unconfigured.js';
 
@@ -22,7 +24,7 @@ export const engineProviders: Provider[] = [
   },
   {
     provide: WorkflowRunner,
-    inject: [A2AT_SETTINGS, A2AT_LOGGER, EngineClient, OrchestrationClient, AppControlPoints, DURABLE_STORE],
+    inject: [A2AT_SETTINGS, A2AT_LOGGER, EngineClient, OrchestrationClient, AppControlPoints, DURABLE_STORE, ModuleRef],
     useFactory: workflowRunner,
   },
 ];
@@ -47,14 +49,27 @@ async function engineClient(
 }
 
 function workflowRunner(
-  { workflow }: Settings,
+  { workflow, orchestration: { dispatch } }: Settings,
   logger: A2atLogger,
   engineClient: EngineClient,
   center: OrchestrationClient,
   points: AppControlPoints,
   store: DurableStore | undefined,
+  modules: ModuleRef,
 ): WorkflowRunner {
   const orchestration = ifUsable(center);
   const controlPoints = () => points.byName();
-  return new WorkflowRunner({ ...workflow, engineClient, orchestration, controlPoints, driver: store?.runs, logger });
+  // Looked up late, since the agents need the runner.
+  const hostNames = () => modules.get(ServedAgents, { strict: false }).agents.map(({ card }) => card.name);
+  const stored = { driver: store?.runs, proofClaims: store?.proofClaims };
+  return new WorkflowRunner({
+    ...workflow,
+    ...stored,
+    engineClient,
+    orchestration,
+    dispatch,
+    hostNames,
+    controlPoints,
+    logger,
+  });
 }

@@ -4,6 +4,7 @@ import { MessageContent, type ReceivedMessage } from './message-content.js';
 import { metadataLayersOf, negotiationMetadata, readNegotiation } from './negotiation-metadata.js';
 import type { NegotiationContext, NegotiationMessage, Performative } from './negotiation.js';
 import type { PartInput } from './parts.js';
+import { hasResolutionDialect, resolutionDialectMetadata, resolutionText } from './resolution-dialect.js';
 
 /** A2A-T content as a generator returns it. */
 export interface GeneratedContent {
@@ -23,7 +24,7 @@ export const A2atMessages = {
 
   /** The negotiation in a message, or undefined where there is none. Invalid metadata throws. */
   negotiationOf(received: Received): NegotiationMessage | undefined {
-    return readNegotiation('parts' in received ? [received.metadata] : metadataLayersOf(received));
+    return readNegotiation(layersOf(received));
   },
 
   contextOf(received: Received): NegotiationContext {
@@ -33,6 +34,9 @@ export const A2atMessages = {
   /** The answer to a Propose, in the context and the dialect that it came in. */
   reply(received: Received, performative: Exclude<Performative, 'PROPOSE'>, text: string): MessageContent {
     const propose = requireNegotiation(received);
+    if (propose.dialect === 'resolution-text') {
+      return resolutionContent(received, { context: { ...propose.context, performative }, text });
+    }
     return negotiationContent({
       ...propose,
       context: { ...propose.context, performative },
@@ -49,6 +53,19 @@ export function negotiationContent(negotiation: NegotiationMessage): MessageCont
     extensions: [A2atExtension.negotiation],
   });
 }
+
+/** The answer to a Propose of the `resolution-text` dialect, whose agents do the task that the answer repeats. */
+export function resolutionContent(
+  propose: Received,
+  answer: Pick<NegotiationMessage, 'context' | 'text'>,
+  originalTask = '',
+): MessageContent {
+  const metadata = resolutionDialectMetadata(answer, layersOf(propose).find(hasResolutionDialect));
+  const text = resolutionText(answer.text, originalTask, metadata);
+  return MessageContent.of({ parts: [{ text }], metadata, extensions: [A2atExtension.negotiation] });
+}
+
+const layersOf = (received: Received) => ('parts' in received ? [received.metadata] : metadataLayersOf(received));
 
 function requireNegotiation(received: Received): NegotiationMessage {
   const negotiation = A2atMessages.negotiationOf(received);

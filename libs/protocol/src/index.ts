@@ -12,3 +12,5 @@ export * from './parts.js';
 export * from './task-states.js';
 export * from './agent-card.js';
 export * from './skill-schema.js';
+export * from './center-dispatch.js';
+export * from './resolution-dialect.js';

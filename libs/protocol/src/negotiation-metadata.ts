@@ -3,12 +3,17 @@ import { A2atExtension, EXTENSION_BASE } from './extensions.js';
 import { isRecord, type JsonObject, type JsonValue } from './json.js';
 import type { ReceivedMessage } from './message-content.js';
 import { PERFORMATIVES, type NegotiationContext, type NegotiationMessage, type Performative } from './negotiation.js';
+import {
+  hasResolutionDialect,
+  readResolutionDialect,
+  resolutionDialectMetadata,
+  UPPER_CASE_KEY,
+} from './resolution-dialect.js';
 
 type Position = Omit<NegotiationContext, 'performative'>;
 
 const CONTEXT_HEADINGS = ['Negotiation Context', '协商上下文'];
 const STATEFUL_KEY = `${EXTENSION_BASE}Negotiation-T/NL/v1`;
-const UPPER_CASE_KEY = `${EXTENSION_BASE}NEGOTIATION-T`;
 
 /** Every metadata object of an answer: the message's, the task's and each artifact's. */
 export function metadataLayersOf({ message, taskMetadata, artifacts }: ReceivedMessage): JsonObject[] {
@@ -17,11 +22,14 @@ export function metadataLayersOf({ message, taskMetadata, artifacts }: ReceivedM
 
 /**
  * The negotiation that the metadata carries, or undefined where it carries none.
- * Throws `negotiation.invalid_metadata`, or `negotiation.unsupported_dialect` for the two oldest forms.
+ * Throws `negotiation.invalid_metadata`, or `negotiation.unsupported_dialect` for the oldest forms.
  */
 export function readNegotiation(layers: readonly JsonObject[]): NegotiationMessage | undefined {
   const carrier = layers.find((layer) => A2atExtension.negotiation in layer);
-  if (!carrier) return refuseOldDialects(layers);
+  if (!carrier) {
+    const early = layers.find(hasResolutionDialect);
+    return early ? readResolutionDialect(early) : refuseOldDialects(layers);
+  }
 
   const text = carrier[A2atExtension.negotiation];
   if (isRecord(text) && 'negotiationId' in text) throw statefulDialect();
@@ -48,6 +56,7 @@ export function readNegotiation(layers: readonly JsonObject[]): NegotiationMessa
 
 /** The metadata that carries a negotiation in its dialect. The text is sent as it is. */
 export function negotiationMetadata({ context, text, templateUri, dialect }: NegotiationMessage): JsonObject {
+  if (dialect === 'resolution-text') return resolutionDialectMetadata({ context, text });
   const { id, round, maxRounds, performative } = context;
   const uriKey = dialect === 'context-in-text' ? 'template_uri' : 'templateUri';
   return {
@@ -108,9 +117,7 @@ function sectionsOf(text: string): { heading: string; body: string }[] {
 function refuseOldDialects(layers: readonly JsonObject[]): undefined {
   const keys = layers.flatMap((layer) => Object.keys(layer));
   if (keys.includes(STATEFUL_KEY)) throw statefulDialect();
-  if (keys.some((key) => key === UPPER_CASE_KEY || key.includes('DATA-NEGOTIATION-T'))) {
-    throw unsupported('the NEGOTIATION-T dialect of early OpenAN engines');
-  }
+  if (keys.includes(UPPER_CASE_KEY)) throw unsupported('a NEGOTIATION-T text with neither a context nor a concern');
   return undefined;
 }
 

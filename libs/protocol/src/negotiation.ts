@@ -17,8 +17,9 @@ export interface NegotiationContext {
  * - `current`: `templateUri`, and `negotiationContext` with `performative`.
  * - `no-performative`: the same without it.
  * - `context-in-text`: `template_uri`, and the context as the text's first section.
+ * - `resolution-text`: `NEGOTIATION-T` and `negotiationConcern`, answered by a `[NEGOTIATION_RESOLUTION]` text.
  */
-export type NegotiationDialect = 'current' | 'no-performative' | 'context-in-text';
+export type NegotiationDialect = 'current' | 'no-performative' | 'context-in-text' | 'resolution-text';
 
 /** A Negotiation-T message, the same whichever dialect carried it. */
 export interface NegotiationMessage {

@@ -21,7 +21,7 @@ describe('a message', () => {
     [{ messageId: '' }, 'messageId is required'],
     [{ messageId: 'x'.repeat(257) }, 'at most 256'],
     [{ contextId: 'a\nb' }, 'control character'],
-    [{ role: 'ROLE_AGENT' }, 'ROLE_USER'],
+    [{ role: 'ROLE_UNSPECIFIED' }, 'ROLE_USER'],
     [{ parts: [] }, 'at least one part'],
     [{ parts: [{ text: '' }, { filename: 'a' }] }, 'parts[1]'],
     [{ parts: [{ data: nested(200) }] }, 'nested deeper'],

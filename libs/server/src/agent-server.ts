@@ -27,16 +27,18 @@ import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import { serverSection } from '../../config/src/sections/server.js';
 import { withDefaults } from '../../config/src/setting.js';
 import { defaultLogger, log } from '../../platform/src/index.js';
-import { isTerminalState } from '../../protocol/src/index.js';
+import { isDispatch, isTerminalState } from '../../protocol/src/index.js';
 import type { AgentDriver } from './agent/agent-driver.js';
 import { assertAgent, isAgentHandler } from './agent/agent-handler.js';
 import { ExecutorDriver } from './agent/executor-driver.js';
 import { HandlerDriver } from './agent/handler-driver.js';
 import { callerOf } from './call-context.js';
 import { EventStream, type StreamPool } from './lifecycle/event-stream.js';
+import { HostStream, WholeTaskStream } from './lifecycle/openan-streams.js';
 import { CardRules, checkHistoryLength, isStorableId, taskQuery } from './lifecycle/request-checks.js';
 import { UnarySender } from './lifecycle/sender.js';
 import { closingError, TurnRunner } from './lifecycle/turn-runner.js';
+import { readsWholeTasks, wholeTask } from './lifecycle/whole-tasks.js';
 import { PushNotifications } from './push/push-notifications.js';
 import type { AgentServerOptions } from './server-options.js';
 import { MemoryTasks } from './storage/memory-tasks.js';
@@ -81,7 +83,14 @@ export class AgentServer implements A2ARequestHandler {
       ? new HandlerDriver(agent, { interceptors, rules, repository, replyWindowMs })
       : new ExecutorDriver(agent, repository, host);
     this.push = new PushNotifications(repository, host, options.webhookLookup);
-    this.runner = new TurnRunner({ host, repository, driver: this.driver, rules, push: this.push });
+    this.runner = new TurnRunner({
+      host,
+      repository,
+      driver: this.driver,
+      rules,
+      push: this.push,
+      translatesResolutions: isAgentHandler(agent),
+    });
     this.pool = this.streamPool(host);
   }
 
@@ -118,12 +127,18 @@ export class AgentServer implements A2ARequestHandler {
   async sendMessage(params: SendMessageRequest, context: ServerCallContext): Promise<Message | Task> {
     const sender = new UnarySender(!params.configuration?.returnImmediately, params.configuration?.historyLength);
     await this.runner.send(params, context, sender);
-    return sender.answer;
+    if (!readsWholeTasks(params)) return sender.answer;
+    const answer = await sender.answer;
+    return 'messageId' in answer ? answer : wholeTask(answer);
   }
 
   sendMessageStream(params: SendMessageRequest, context: ServerCallContext): Stream {
     const open = (stream: EventStream) => this.runner.send(params, context, stream);
-    return new EventStream('send', this.pool, open, params.configuration?.historyLength);
+    const { isWorkflowHost = false } = this.options;
+    const Kind = readsWholeTasks(params) ? WholeTaskStream : isWorkflowHost ? HostStream : EventStream;
+    const stream = new Kind('send', this.pool, open, params.configuration?.historyLength);
+    if (stream instanceof HostStream) stream.isDrawn = isWorkflowHost && isDispatch(params.message?.metadata);
+    return stream;
   }
 
   resubscribe({ id }: SubscribeToTaskRequest, context: ServerCallContext): Stream {

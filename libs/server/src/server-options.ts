@@ -23,6 +23,8 @@ export interface AgentServerOptions extends OptionsOf<typeof serverSection> {
   readonly storage?: TaskStorage;
   /** Outermost first. */
   readonly interceptors?: readonly AgentInterceptor[];
+  /** True where OpenAN's orchestration center dispatches workflows to the agent. */
+  readonly isWorkflowHost?: boolean;
   readonly logger?: A2atLogger;
   /** Resolves the host names of webhooks; by default the system does. */
   readonly webhookLookup?: AddressLookup;

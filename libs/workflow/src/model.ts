@@ -18,6 +18,8 @@ export interface Subtask {
   readonly skill: string;
   readonly description: string;
   readonly input?: BusinessInput;
+  /** Set where `agent` is a role's id, which the center has yet to resolve. Such a workflow cannot run. */
+  readonly binding?: 'role';
 }
 
 export interface WorkflowEdge {

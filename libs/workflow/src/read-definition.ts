@@ -97,6 +97,7 @@ class DefinitionReader {
       skill: this.text(fields.get('skill'), `${path}.skill`),
       description: this.text(fields.get('description'), `${path}.description`),
       input: this.input(fields.get('input'), `${path}.input`),
+      ...(fold(this.text(fields.get('binding'), `${path}.binding`)) === 'role' && { binding: 'role' as const }),
     });
   }
 

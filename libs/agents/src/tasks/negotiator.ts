@@ -3,8 +3,11 @@ import {
   A2atError,
   A2atExtension,
   BusinessFailure,
+  hasResolutionDialect,
   metadataLayersOf,
   readNegotiation,
+  RESOLUTION_DIALECT_KEYS,
+  resolutionContent,
   type JsonObject,
   type MessageContent,
   type NegotiationContext,
@@ -38,10 +41,20 @@ export class Negotiator {
     readonly rounds: Round[],
   ) {}
 
-  /** True once the host has answered with an Abort. */
+  /** True once the host has answered with an Abort, or with a refusal that cannot be sent. */
   get isAborted(): boolean {
+    return this.lastAnswer?.context.performative === 'ABORT' || this.isUnsendable;
+  }
+
+  /** An agent of the `resolution-text` dialect takes any answer for consent, and does the task. */
+  get isUnsendable(): boolean {
+    const answer = this.lastAnswer;
+    return answer?.dialect === 'resolution-text' && answer.context.performative !== 'ACCEPT';
+  }
+
+  private get lastAnswer() {
     const reply = this.rounds.at(-1)?.reply;
-    return reply?.kind === 'send' && readNegotiation([reply.content.metadata])?.context.performative === 'ABORT';
+    return reply?.kind === 'send' ? readNegotiation([reply.content.metadata]) : undefined;
   }
 
   /** Throws the host's Stop, if that was its last answer. */
@@ -94,9 +107,9 @@ export class Negotiator {
   }
 
   /** The strategy to ask. Throws where this Propose must not reach the host. */
-  private strategy(): NegotiationStrategy {
+  private strategy(needsActivation: boolean): NegotiationStrategy {
     const { submission, strategy, maxExchanges } = this.options;
-    if (!submission.extensions.includes(A2atExtension.negotiation)) {
+    if (needsActivation && !submission.extensions.includes(A2atExtension.negotiation)) {
       const fix = 'to allow it, send content.withExtension(A2atExtension.negotiation)';
       throw failure(
         'not_activated',
@@ -119,7 +132,9 @@ export class Negotiator {
     { signal, remainingWait, onPrompt }: { signal: AbortSignal; remainingWait: number; onPrompt: () => void },
   ): Promise<NegotiationReply> {
     const { agent: agentName, submission: originalSubmission } = this.options;
-    const strategy = this.strategy();
+    const wantsResolution = readNegotiation(metadataLayersOf(propose.received))?.dialect === 'resolution-text';
+    // That dialect's callers activate nothing, so its agents propose regardless.
+    const strategy = this.strategy(!wantsResolution);
     const previousExchanges = this.rounds
       .filter(({ context }) => context.id === propose.context.id)
       .map(({ received, reply }) => ({ received, reply }));
@@ -140,7 +155,8 @@ export class Negotiator {
       // The host's message may hold a secret, so it stays in the cause.
       throw new A2atError('negotiation.handler_failed', `onNegotiation failed for ${this.agentName}`, { cause });
     }
-    const reply = checkedReply(answer, propose.context);
+    const checked = checkedReply(answer, propose.context);
+    const reply = wantsResolution ? asResolution(checked, propose.received, originalSubmission) : checked;
     this.rounds.push({ ...propose, reply });
     return reply;
   }
@@ -164,9 +180,24 @@ export class Negotiator {
   }
 }
 
-const NEGOTIATION_KEYS = [A2atExtension.negotiation, 'negotiationContext', 'templateUri', 'template_uri'];
+const NEGOTIATION_KEYS = [
+  A2atExtension.negotiation,
+  'negotiationContext',
+  'templateUri',
+  'template_uri',
+  ...RESOLUTION_DIALECT_KEYS,
+];
 
-const negotiates = (layer: JsonObject) => A2atExtension.negotiation in layer;
+const negotiates = (layer: JsonObject) => A2atExtension.negotiation in layer || hasResolutionDialect(layer);
+
+/** The host may have written its answer in any dialect. */
+function asResolution(reply: NegotiationReply, propose: ReceivedMessage, submission: MessageContent): NegotiationReply {
+  if (reply.kind === 'stop') return reply;
+  const prompt = submission.metadata[A2atExtension.task];
+  const originalTask = typeof prompt === 'string' ? prompt : submission.text;
+  const content = resolutionContent(propose, readNegotiation([reply.content.metadata])!, originalTask);
+  return Object.freeze({ kind: 'send', content });
+}
 
 function checkedReply(reply: NegotiationReply | undefined, propose: NegotiationContext): NegotiationReply {
   const invalid = (problem: string, cause?: unknown) =>

@@ -1,4 +1,5 @@
 import { boolean, integer, path, seconds, secret, text, url, type Conflict, type ValuesOf } from '../setting.js';
+import { dispatchSection, isShortKey, SHORT_KEY_FIX } from './dispatch.js';
 
 const tls = {
   verifyServer: boolean("Check the center's certificate chain and host name.").or(true),
@@ -18,6 +19,7 @@ export const orchestrationSection = {
   timeoutSeconds: seconds('The deadline of a load or a report, body included.').or(30),
   searchTimeoutSeconds: seconds('The deadline of a search, which the center ranks with a language model.').or(120),
   ...tls,
+  dispatch: dispatchSection,
   reporting: {
     enabled: boolean('Report the runs of workflows that were loaded from the center.').or(false),
     maxQueuedEvents: integer('Events kept while the center cannot take them.').or(10_000),
@@ -46,6 +48,7 @@ export function orchestrationConflicts(center: ValuesOf<typeof orchestrationSect
     !!username && !password && { key: 'username', fix: 'also set password' },
     !!password && !username && { key: 'password', fix: 'also set username' },
     !!apiToken && !!(username ?? password) && { key: 'apiToken', fix: 'set this or an account, not both' },
+    isShortKey(center.dispatch.key) && { key: 'dispatch.key', fix: SHORT_KEY_FIX },
     center.reporting.enabled && !center.url && { key: 'url', fix: 'set this, or turn reporting off' },
   ];
 }

@@ -5,6 +5,7 @@ import { RunReport } from './run-report.js';
 /** For `WorkflowRunner.observe`. Only a workflow that came from the center has the two values that a report needs. */
 export function reportingObserver(reporter: ExecutionReporter): RunObserver {
   return (run) => {
+    if (run.dispatch === 'proven') return undefined;
     const { revision, executionReportingSource: source } = run.workflow;
     const record = revision && source ? reporter.begin({ source, subject: run.executionId }) : undefined;
     if (!record) return undefined;

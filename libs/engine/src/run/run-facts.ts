@@ -12,6 +12,8 @@ export interface RunInfo {
   readonly taskId?: string;
   /** In milliseconds since the epoch. */
   readonly startedAt: number;
+  /** @internal Set where the task's caller gets the center's events. `proven` means that the center keeps the record. */
+  readonly dispatch?: 'proven' | 'listed' | 'open' | 'refused';
 }
 
 /** All that is fixed when a run begins. With the run's facts, in order, it gives every event and the result. */
@@ -42,6 +44,6 @@ export type RunFact =
   | { readonly kind: 'slice' }
   | { readonly kind: 'abort'; readonly reason: Failure };
 
-export function infoOf({ executionId, runId, workflow, caller, taskId, startedAt }: RunSpec): RunInfo {
-  return Object.freeze({ executionId, runId, workflow, caller, taskId, startedAt });
+export function infoOf({ executionId, runId, workflow, caller, taskId, startedAt, dispatch }: RunSpec): RunInfo {
+  return Object.freeze({ executionId, runId, workflow, caller, taskId, startedAt, ...(dispatch && { dispatch }) });
 }

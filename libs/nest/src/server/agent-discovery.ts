@@ -76,6 +76,7 @@ export class AgentDiscovery {
       prefix,
       isMain,
       settings: this.settings.server,
+      isWorkflowHost: this.settings.orchestration.dispatch.enabled,
       taskStore: await this.app.override<TaskStore>(TASK_STORE),
       additions,
       logger: this.logger,

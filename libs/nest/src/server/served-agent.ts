@@ -29,6 +29,7 @@ export interface ServedAgentOptions {
   /** The agent of the well-known card, `server.agent-card` and `server.grpc.port`. */
   readonly isMain: boolean;
   readonly settings: Settings['server'];
+  readonly isWorkflowHost: boolean;
   readonly taskStore: TaskStore | undefined;
   readonly additions: readonly AgentAdditions[];
   readonly logger: A2atLogger;
@@ -64,6 +65,7 @@ export class ServedAgent implements Endpoint {
       agent,
       card: this.card,
       extendedCard: this.extendedCard(facts),
+      isWorkflowHost: options.isWorkflowHost,
       taskStore,
       storage: additions.find((each) => each.storage)?.storage,
       interceptors: additions.flatMap((each) => each.interceptors ?? []),

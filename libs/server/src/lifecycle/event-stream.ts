@@ -89,7 +89,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   announce(): void {
     const task = this.unannounced;
     this.unannounced = undefined;
-    if (task) this.push({ payload: { $case: 'task', value: task }, bytes: 0 });
+    if (task) this.push({ payload: { $case: 'task', value: task }, bytes: 0 }, this.endsAt(task.status?.state));
   }
 
   answerWith(message: Message): void {
@@ -151,7 +151,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     return Promise.resolve({ done: false, value: { payload: item.payload } });
   }
 
-  private push(item: Item, isLast = false): void {
+  protected push(item: Item, isLast = false): void {
     if (this.isFinished) return;
     const reader = this.readers.shift();
     if (reader) return reader({ done: false, value: { payload: item.payload } });

@@ -53,7 +53,9 @@ export function checkedMessage({ message, configuration }: SendMessageRequest): 
   checkId('message.contextId', message.contextId);
   checkId('message.taskId', message.taskId);
   checkHistoryLength(configuration?.historyLength);
-  if (message.role !== Role.ROLE_USER) throw new RequestMalformedError('message.role must be ROLE_USER');
+  // OpenAN's centers and its Python engine 0.0.3 send as ROLE_AGENT.
+  if (message.role !== Role.ROLE_USER && message.role !== Role.ROLE_AGENT)
+    throw new RequestMalformedError('message.role must be ROLE_USER');
   if (message.parts.length === 0) throw new RequestMalformedError('message.parts must hold at least one part');
   const empty = message.parts.findIndex((part) => part.content?.value == null);
   if (empty >= 0) throw new RequestMalformedError(`message.parts[${empty}] needs one of text, data, url and raw`);
@@ -61,7 +63,10 @@ export function checkedMessage({ message, configuration }: SendMessageRequest): 
     throw new RequestMalformedError(`message.referenceTaskIds may hold at most ${MAX_REFERENCES} ids`);
   }
   try {
-    return [message, contentOfMessage(message)];
+    return [
+      message.role === Role.ROLE_USER ? message : { ...message, role: Role.ROLE_USER },
+      contentOfMessage(message),
+    ];
   } catch (cause) {
     throw new RequestMalformedError({ message: messageOf(cause), cause });
   }

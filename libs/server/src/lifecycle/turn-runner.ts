@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TaskState, type Message, type SendMessageRequest, type Task } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { A2atError, A2atExtension, AbortCode } from '../../../protocol/src/index.js';
+import { A2atError, A2atExtension, AbortCode, readResolution } from '../../../protocol/src/index.js';
 import type { AgentDriver, TurnRequest } from '../agent/agent-driver.js';
 import type { PushNotifications } from '../push/push-notifications.js';
 import { bytesOf } from '../storage/task-events.js';
@@ -15,6 +15,7 @@ import {
 } from '../storage/task-repository.js';
 import { EventStream } from './event-stream.js';
 import { checkedMessage, checkFollowUp, messageKey, type CardRules } from './request-checks.js';
+import { asFollowUp } from './resolutions.js';
 import type { Sender } from './sender.js';
 import { Turn, type TurnOptions } from './turn.js';
 
@@ -27,6 +28,8 @@ export interface TurnRunnerParts {
   readonly driver: AgentDriver;
   readonly rules: CardRules;
   readonly push: PushNotifications;
+  /** False for an SDK executor, which gets each message as it came. */
+  readonly translatesResolutions: boolean;
 }
 
 /** Lets messages in, and runs the agent for each until the server closes. */
@@ -49,19 +52,21 @@ export class TurnRunner {
   async send(params: SendMessageRequest, context: ServerCallContext, sender: Sender): Promise<void> {
     if (this.phase !== 'open') throw closingError();
     const { host, repository, driver, rules, push } = this.parts;
-    const [sent, content] = checkedMessage(params);
-    rules.checkFiles(sent);
-    rules.activateExtensions(sent, context);
+    const given = checkedMessage(params);
+    rules.checkFiles(given[0]);
+    rules.activateExtensions(given[0], context);
+    const resolution = this.parts.translatesResolutions && readResolution(given[1].text, given[1].metadata);
     const hasRoom = this.capacity > 0;
     this.admitting++;
     try {
+      const [sent, content] = (resolution && (await asFollowUp(given[0], resolution, repository, context))) || given;
       const asker = sent.taskId ? undefined : driver.findAsker?.(sent, context);
       const followedId = asker ? await asker : sent.taskId;
       const message = addressed(sent, followedId, context);
       const webhook = params.configuration?.taskPushNotificationConfig;
       const admission: Admission = {
         context,
-        key: host.settings.deduplicateMessages ? messageKey(sent, content, context) : undefined,
+        key: host.settings.deduplicateMessages ? messageKey(...given, context) : undefined,
         message,
         isFollowUp: Boolean(followedId),
         initialState: driver.initialState,

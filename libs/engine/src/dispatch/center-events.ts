@@ -1,0 +1,72 @@
+import {
+  A2atMessages,
+  failureEvents,
+  type CenterEvent,
+  type JsonValue,
+  type MessageContent,
+  type ReceivedMessage,
+} from '../../../protocol/src/index.js';
+import type { WorkflowEvent } from '../../../workflow/src/index.js';
+
+/** Past this many characters, an event keeps only its plain fields. */
+const MAX_EVENT_LENGTH = 1024 * 1024;
+const MAX_FIELD_LENGTH = 16 * 1024;
+
+/** A run's event as those that OpenAN's orchestration center draws. */
+export function centerEventsOf(event: WorkflowEvent): CenterEvent[] {
+  const { type, timestamp } = event;
+  if (type === 'close') return [];
+  const data = bounded(snakeCased({ ...event.data, ...drawnFields(event) }));
+  if (event.type === 'error' && event.data.step === undefined) return failureEvents(data, timestamp);
+  if (event.type !== 'task_request') return [{ type, data, timestamp }];
+  const running = { ...data, task: undefined, status: 'running', state: 'running' };
+  return [
+    { type, data, timestamp },
+    { type: 'task_status_changed', data: running, timestamp },
+  ];
+}
+
+/** The fields that the center's page reads, in place of whole messages. */
+function drawnFields({ type, data }: WorkflowEvent): object | undefined {
+  switch (type) {
+    case 'agent_request':
+      return { content: undefined, request: data.content.text, metadata: data.content.metadata };
+    case 'agent_response':
+      return { receivedMessages: undefined, metadata: data.receivedMessages.at(-1)?.taskMetadata };
+    case 'negotiation_request':
+      return { request: undefined, round: data.exchange, concern: negotiatedText(data.request) };
+    case 'negotiation_resolved': {
+      const clarification = data.reply.kind === 'send' ? negotiatedText(data.reply.content) : data.reply.reason;
+      return { reply: undefined, round: data.exchange, clarification };
+    }
+    case 'negotiation_failed':
+      return { reason: data.error };
+    case 'task_response':
+      return { output: textOf(data.outputs) };
+    case 'complete':
+    case 'error':
+      return { history: data.history?.map((entry) => snakeCased({ ...entry, receivedMessages: undefined })) };
+    default:
+      return undefined;
+  }
+}
+
+const negotiatedText = (message: ReceivedMessage | MessageContent) => A2atMessages.negotiationOf(message)?.text;
+
+const textOf = (outputs: readonly JsonValue[]) =>
+  outputs.map((output) => (typeof output === 'string' ? output : JSON.stringify(output))).join('\n');
+
+/** One level only: the keys below are the users' and the agents' own. */
+function snakeCased(fields: object): CenterEvent['data'] {
+  const rename = (key: string) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [rename(key), value]));
+}
+
+function bounded(data: CenterEvent['data']): CenterEvent['data'] {
+  if (JSON.stringify(data).length <= MAX_EVENT_LENGTH) return data;
+  const plain = Object.entries(data).filter(([, value]) => typeof value !== 'object');
+  // The center could not store half of a surrogate pair.
+  const clip = (text: string) => text.slice(0, MAX_FIELD_LENGTH).replace(/\p{Surrogate}$/u, '');
+  const clipped = plain.map(([key, value]) => [key, typeof value === 'string' ? clip(value) : value] as const);
+  return { ...Object.fromEntries(clipped), truncated: true };
+}

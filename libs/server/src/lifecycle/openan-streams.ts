@@ -1,0 +1,79 @@
+import { TaskState, type Task, type TaskStatus } from '@a2a-js/sdk';
+import {
+  AbortCode,
+  CENTER_EVENT_KEY,
+  centerEventMetadata,
+  contentOfMessage,
+  failureEvents,
+} from '../../../protocol/src/index.js';
+import { isSettledState, stateOf, statusEvent, type TaskEvent } from '../storage/task-events.js';
+import { TaskRecord } from '../storage/task-record.js';
+import { EventStream } from './event-stream.js';
+import { wholeTask } from './whole-tasks.js';
+
+const FAILURES: Partial<Record<TaskState, string>> = {
+  [TaskState.TASK_STATE_FAILED]: 'agent.failed',
+  [TaskState.TASK_STATE_REJECTED]: 'agent.rejected',
+  [TaskState.TASK_STATE_CANCELED]: AbortCode.cancelled,
+};
+
+/**
+ * The stream of a message to a workflow host. The orchestration center reads no task state, so it gets an event for
+ * each failure that the run did not tell of: a handler that throws, a deadline, a cancel or a shutdown.
+ */
+export class HostStream extends EventStream {
+  /** Set for the center's own message, and by the first event that it would draw. */
+  isDrawn = false;
+  private lastDrawn = '';
+
+  override event(event: TaskEvent): void {
+    if (event.payload.$case === 'statusUpdate') {
+      const { taskId: id, contextId, status, metadata } = event.payload.value;
+      const drawn: unknown = metadata?.[CENTER_EVENT_KEY];
+      if (typeof drawn === 'string') [this.isDrawn, this.lastDrawn] = [true, drawn];
+      for (const untold of this.untoldFailure(status)) {
+        this.pass(statusEvent({ id, contextId }, TaskState.TASK_STATE_WORKING, undefined, centerEventMetadata(untold)));
+      }
+    }
+    this.pass(event);
+  }
+
+  protected pass(event: TaskEvent): void {
+    super.event(event);
+  }
+
+  private untoldFailure(status: TaskStatus | undefined) {
+    const code = this.isDrawn && status && FAILURES[status.state];
+    if (!code || /^\{"type": ?"(error|cancelled)"/.test(this.lastDrawn)) return [];
+    const said = status.message && contentOfMessage(status.message);
+    const error = said?.text || `The task ended as ${TaskState[status.state]}`;
+    return failureEvents({ error, error_code: said?.metadata.errorCode ?? code });
+  }
+}
+
+/** For a caller that reads only whole tasks, and adds up the text of all that it gets. The last event is one. */
+export class WholeTaskStream extends HostStream {
+  private record: TaskRecord | undefined;
+
+  /** It would not read a bare message. */
+  override get knowsTask(): boolean {
+    return true;
+  }
+
+  override start(task: Task): void {
+    if (isSettledState(task.status?.state)) return super.start(wholeTask(task));
+    this.record = new TaskRecord(task);
+    super.start({ ...task, artifacts: [], metadata: undefined });
+  }
+
+  protected override pass(event: TaskEvent): void {
+    const { record } = this;
+    if (!record) return;
+    record.apply(event);
+    const isNotification = this.kind === 'notifications' && event.payload.$case === 'artifactUpdate';
+    if (isSettledState(stateOf(event))) return super.start(wholeTask(record.snapshot()));
+    if (!isNotification) return super.pass(event);
+    this.announce();
+    this.push({ payload: { $case: 'task', value: record.snapshot({ historyLength: 0 }) }, bytes: event.bytes });
+  }
+}
