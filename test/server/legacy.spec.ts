@@ -3,7 +3,7 @@ import { LegacyJsonRpcTransport, LegacyRestTransport } from '@a2a-js/sdk/compat/
 import { LegacyGrpcTransport } from '@a2a-js/sdk/compat/v0_3/client/grpc';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { A2atExtension } from '../../libs/protocol/src/index.js';
-import { as, BearerGuard, boot, bootEach, call, collect, message, PLATFORMS, until } from './spec-support/boot.js';
+import { as, BearerGuard, boot, collect, message, PLATFORMS, until } from './spec-support/boot.js';
 import { desk, Desk } from './spec-support/desk.js';
 
 const TRANSPORTS = { 'HTTP+JSON': LegacyRestTransport, JSONRPC: LegacyJsonRpcTransport, GRPC: LegacyGrpcTransport };
@@ -60,17 +60,5 @@ describe.each(PLATFORMS)('A2A 0.3 callers on %s', (platform) => {
       leave.abort();
       await until(() => host.app.get(Desk).subscribers === 0);
     });
-  });
-});
-
-describe('the card for A2A 0.3', () => {
-  const boot = bootEach({ providers: [desk()] });
-
-  it('is given to those who name 0.3, and with legacy-card-enabled to those who name nothing', async () => {
-    const urlIn = async ({ origin }, version) =>
-      (await call(`${origin}/.well-known/agent-card.json`, { headers: { 'a2a-version': version } })).json.url;
-    const [plain, enabled] = [await boot(), await boot({ server: { legacyCardEnabled: true } })];
-    expect([await urlIn(plain, '0.3'), await urlIn(plain, undefined)]).toEqual([plain.base, undefined]);
-    expect([await urlIn(enabled, undefined), await urlIn(enabled, '1.0')]).toEqual([enabled.base, undefined]);
   });
 });

@@ -16,6 +16,8 @@ const [httpPort = 41_300, grpcPort = httpPort + 1] = process.argv.slice(2).map(N
         shutdownGraceSeconds: 0,
         // The TCK sends one message id many times, and expects a new task each time.
         deduplicateMessages: false,
+        // The TCK names no version when it fetches the card, and refuses the fields of 0.3.
+        legacyCardEnabled: false,
         grpc: { enabled: true, host: LOOPBACK, port: grpcPort },
         pushNotifications: { enabled: true, allowedTargets: [LOOPBACK] },
       },

@@ -3,6 +3,7 @@ import {
   boolean,
   callback,
   integer,
+  object,
   path,
   pattern,
   seconds,
@@ -52,7 +53,12 @@ export const httpSection = {
   publicUrl: url('The address at which callers reach the app, which the card advertises.'),
   cardAtRoot: boolean('Also serve the card at `GET /`.').or(false),
   cardGuarded: boolean('Put the card behind the guards too.').or(false),
-  legacyCardEnabled: boolean('Add the fields that A2A 0.3 clients read to a card fetched with no version.').or(false),
+  legacyCardEnabled: boolean(
+    'Add the fields that A2A 0.3 clients read to a card fetched with no version. By default on, save for an agent that declares an A2A-T extension.',
+  ),
+  nonAuthenticatingGuards: object<readonly object[]>(
+    'Guard classes or instances, in code, that leave an open agent open. Those of nestjs-cls and the throttler are known.',
+  ),
   resolveCaller: callback<CallerResolver>('Tells who a request comes from. By default from `request.user`.'),
   maxBodyBytes: integer('The largest request body.').or(4 * 1024 * 1024),
   heartbeatIntervalSeconds: seconds('The time between SSE comments. 0 sends none.', 0).or(15),

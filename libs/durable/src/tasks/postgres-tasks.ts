@@ -139,7 +139,9 @@ export class PostgresTasks implements TaskRepository {
   async pushConfigs(taskId: string): Promise<TaskPushNotificationConfig[]> {
     const text = 'SELECT config FROM a2at.push_configs WHERE task_id = $1';
     const { rows } = await this.database.query<{ config: string }>(text, [taskId]);
-    const configs = rows.map(({ config }) => TaskPushNotificationConfig.fromJSON(JSON.parse(config)));
+    const configs = rows
+      .map(({ config }) => JSON.parse(config) as object)
+      .map((json) => ({ ...json, ...TaskPushNotificationConfig.fromJSON(json) }));
     return configs.sort((a, b) => (a.id < b.id ? -1 : 1));
   }
 

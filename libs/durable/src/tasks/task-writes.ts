@@ -132,6 +132,7 @@ export async function putPushConfig(sql: Queryable, config: TaskPushNotification
   if (rowCount === 0) throw tooManyPushConfigs(limit);
 }
 
+/** It keeps the fields that the server has added to the protocol's. */
 function encodeConfig(config: TaskPushNotificationConfig): string {
-  return JSON.stringify(TaskPushNotificationConfig.toJSON(config));
+  return JSON.stringify({ ...config, ...(TaskPushNotificationConfig.toJSON(config) as object) });
 }

@@ -1,6 +1,6 @@
 import { RequestMethod } from '@nestjs/common';
 import type { ApplicationConfig } from '@nestjs/core';
-import { CARD_PATH } from '../../../server/src/bindings/index.js';
+import { CARD_PATHS } from '../../../server/src/bindings/index.js';
 import type { ServedAgent } from './served-agent.js';
 
 /**
@@ -28,13 +28,13 @@ export function mountOf(agent: ServedAgent, index: number, all: readonly ServedA
     .filter((tenant) => /^[\w.~-]+$/.test(tenant))
     .map((tenant) => `/${tenant.slice(0, -1)}`);
   const ownsWellKnown = all.some((each) => each.options.prefix === '') ? prefix === '' : isMain;
-  const outside = [...(ownsWellKnown ? [CARD_PATH] : []), ...(isMain && settings.cardAtRoot ? ['/'] : [])];
+  const outside = [...(ownsWellKnown ? CARD_PATHS : []), ...(isMain && settings.cardAtRoot ? ['/'] : [])];
   return {
     agent,
     base: prefix || '/',
     stems: prefix ? [`${prefix}/`] : [...new Set([...ROOT_STEMS, ...tenantStems])],
     guardedCardPaths: settings.cardGuarded ? outside : [],
-    publicCardPaths: settings.cardGuarded ? [] : [...new Set([prefix + CARD_PATH, ...outside])],
+    publicCardPaths: settings.cardGuarded ? [] : [...new Set([...CARD_PATHS.map((path) => prefix + path), ...outside])],
     wildcard: `a2aPath${index}`,
   };
 }

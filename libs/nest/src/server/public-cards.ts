@@ -11,9 +11,12 @@ export class PublicCards implements OnModuleInit {
   constructor(@Inject(HttpAdapterHost) private readonly host: HttpAdapterHost) {}
 
   onModuleInit(): void {
+    const { httpAdapter } = this.host;
     for (const { agent, publicCardPaths } of this.mounts) {
+      const app = httpAdapter.getInstance<{ hasRoute?(route: { method: string; url: string }): boolean }>();
       const serveCard = cardHandler(agent);
-      for (const path of publicCardPaths) this.host.httpAdapter.get(path, serveCard);
+      // The app's own route at such a path wins, as on Express. Fastify would refuse a second one.
+      for (const url of publicCardPaths) if (!app.hasRoute?.({ method: 'GET', url })) httpAdapter.get(url, serveCard);
     }
   }
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { agentCardJson } from '../../../protocol/src/index.js';
 import type { Endpoint } from './endpoint.js';
 import type { HttpExchange } from './http-exchange.js';
-import { legacyCardJson } from './legacy.js';
+import { dualCardJson } from './legacy-card.js';
 import { namedVersion } from './service-parameters.js';
 
 const MAX_AGE_SECONDS = 300;
@@ -22,9 +22,10 @@ export async function sendCard(
   const { request, response, route } = exchange;
   const card = endpoint.publish(endpoint.card, exchange.origin());
   const version = namedVersion(request.headers, route.query);
-  // Strict 1.0 readers refuse the older fields, and many of them name no version either.
   const withLegacy = version === '0.3' || (version === '' && options.legacyCardEnabled);
-  const text = JSON.stringify({ ...agentCardJson(card), ...(withLegacy && (await legacyCardJson(card))) });
+  const text = JSON.stringify(
+    await endpoint.sign(withLegacy ? await dualCardJson(card) : agentCardJson(card), exchange.origin()),
+  );
   const etag = `"${createHash('sha256').update(text).digest('base64url').slice(0, 22)}"`;
   const headers = {
     etag,

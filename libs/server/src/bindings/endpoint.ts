@@ -1,6 +1,7 @@
 import type { AgentCard } from '@a2a-js/sdk';
-import type { A2ARequestHandler } from '@a2a-js/sdk/server';
+import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import type { A2atLogger } from '../../../platform/src/index.js';
+import type { Call } from './operations.js';
 
 /** The agent that a binding serves. */
 export interface Endpoint {
@@ -12,3 +13,11 @@ export interface Endpoint {
   sign(document: Record<string, unknown>, origin: string): Promise<Record<string, unknown>>;
   readonly logger: A2atLogger;
 }
+
+/** `origin` is where the caller reached the app. */
+export const callOf = (endpoint: Endpoint, context: ServerCallContext, origin: () => string): Call => ({
+  handler: endpoint.handler,
+  context,
+  publish: (card) => endpoint.publish(card, origin()),
+  sign: (document) => endpoint.sign(document, origin()),
+});

@@ -5,7 +5,7 @@ import type { ServerCallContext } from '@a2a-js/sdk/server';
 import type * as Grpc from '@grpc/grpc-js';
 import { loadOptionalPeer, observe } from '../../../platform/src/index.js';
 import { A2atError, type Caller } from '../../../protocol/src/index.js';
-import type { Endpoint } from './endpoint.js';
+import { callOf, type Endpoint } from './endpoint.js';
 import { grpcCredentials, type GrpcCredentials, type GrpcSettings } from './grpc-credentials.js';
 import { LegacyCall } from './legacy.js';
 import { drained, FLUSH_MS } from './open-responses.js';
@@ -162,11 +162,8 @@ export class GrpcBinding {
       certificate: call.getAuthContext()?.sslPeerCertificate,
     });
     checkVersion(namedVersion(headers), version);
-    return {
-      handler: endpoint.handler,
-      context: contextOf(caller, headers, version, [call.request.tenant]),
-      publish: (card) => endpoint.publish(card, options.httpOrigin(call.getHost())),
-    };
+    const context = contextOf(caller, headers, version, [call.request.tenant]);
+    return callOf(endpoint, context, () => options.httpOrigin(call.getHost()));
   }
 
   private async openStream(call: StreamCall, events: Events, context: ServerCallContext): Promise<void> {

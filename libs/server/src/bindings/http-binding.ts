@@ -6,12 +6,32 @@ import type { ValuesOf } from '../../../config/src/setting.js';
 import { observe, type Observation } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { sendCard } from './card-response.js';
-import type { Endpoint } from './endpoint.js';
+import { callOf, type Endpoint } from './endpoint.js';
 import { decodeSegment, isLegacyMethod, jsonRpcRequestOf, restParamsOf, type Dialect } from './http-dialects.js';
-import { dialectFor, echoExtensions, sendJson, sendRefusal, SSE_HEADERS, type HttpExchange } from './http-exchange.js';
-import { callLegacyJsonRpc, LegacyCall, serveLegacyRest } from './legacy.js';
-import { drained, flush, isFull, OpenResponses } from './open-responses.js';
-import { decodeRequest, isOperationName, OPERATIONS, type Call, type Events, type Operation } from './operations.js';
+import {
+  dialectFor,
+  echoExtensions,
+  errorFrame,
+  frame,
+  sendJson,
+  sendRefusal,
+  SSE_HEADERS,
+  type HttpExchange,
+} from './http-exchange.js';
+import { dualCardJson, hasStrictReaders } from './legacy-card.js';
+import { LEGACY_REST_ANSWERS, legacyRestCard, legacyRestEvent, paramsFromLegacyRest } from './legacy-rest.js';
+import { callLegacyJsonRpc, LegacyCall, legacyJsonRpcEvent } from './legacy.js';
+import { drained, isFull, OpenResponses } from './open-responses.js';
+import {
+  decodeRequest,
+  extendedCardJson,
+  isOperationName,
+  OPERATIONS,
+  type Call,
+  type Events,
+  type Operation,
+  type OperationName,
+} from './operations.js';
 import { Refusal, refusalOf } from './refusals.js';
 import { checkVersion, contextOf, namedVersion } from './service-parameters.js';
 import { checkWireTypes } from './wire-types.js';
@@ -26,7 +46,6 @@ interface Stream<T> {
 }
 
 const eventJson = (event: StreamResponse) => StreamResponse.toJSON(event);
-const frame = (json: unknown) => `data: ${JSON.stringify(json)}\n\n`;
 
 /** Serves one agent over HTTP+JSON and JSON-RPC, on Node's own request and response. */
 export class HttpBinding {
@@ -56,7 +75,7 @@ export class HttpBinding {
   }
 
   serveCard(exchange: HttpExchange): Promise<void> {
-    const { legacyCardEnabled, publicUrl, cardGuarded } = this.options;
+    const { legacyCardEnabled = !hasStrictReaders(this.endpoint.card), publicUrl, cardGuarded } = this.options;
     const options = { legacyCardEnabled, isShareable: !!publicUrl && !cardGuarded, lastModified: this.startedAt };
     return sendCard(this.endpoint, exchange, options).catch((error: unknown) => this.refuse(exchange, error));
   }
@@ -106,19 +125,14 @@ export class HttpBinding {
     const version = namedVersion(request.headers, route.query);
     if ('operation' in route) {
       checkVersion(version, route.kind === 'rest' ? '1.0' : '0.3');
-      if (route.kind === 'legacy-rest') return this.legacyRest(exchange, route, caller);
-      return this.perform(
-        exchange,
-        caller,
-        OPERATIONS[route.operation],
-        restParamsOf(route, request.method, body.json),
-      );
+      const params = restParamsOf(route, request.method, body.json);
+      if (route.kind === 'legacy-rest') return this.legacyRest(exchange, caller, route.operation, params);
+      return this.perform(exchange, caller, OPERATIONS[route.operation], params);
     }
     const { method, params } = jsonRpcRequestOf(body.json);
     if (isLegacyMethod(method) && version !== '1.0') {
       checkVersion(version, '0.3');
-      checkWireTypes(params);
-      return this.legacyJsonRpc(exchange, caller);
+      return this.legacyJsonRpc(exchange, caller, method, params);
     }
     checkVersion(version, '1.0');
     if (!isOperationName(method)) throw new Refusal('METHOD_NOT_FOUND', 'Method not found');
@@ -138,14 +152,14 @@ export class HttpBinding {
   }
 
   private callOf(exchange: HttpExchange, context: ServerCallContext): Call {
-    const { endpoint } = this;
-    return { handler: endpoint.handler, context, publish: (card) => endpoint.publish(card, exchange.origin()) };
+    return callOf(this.endpoint, context, () => exchange.origin());
   }
 
-  private answer(exchange: HttpExchange, context: ServerCallContext, json: unknown): void {
+  private answer(exchange: HttpExchange, context: ServerCallContext, json: unknown, status = 200): void {
     const dialect = dialectFor(exchange);
     echoExtensions(exchange, context);
-    sendJson(exchange.response, 200, dialect.contentType, dialect.result(json));
+    if (status === 204) exchange.response.writeHead(status).end();
+    else sendJson(exchange.response, status, dialect.contentType, dialect.result(json));
   }
 
   private async openStream<T>(exchange: HttpExchange, stream: Stream<T>): Promise<void> {
@@ -173,7 +187,7 @@ export class HttpBinding {
         response.write(frame(dialect.result(toJSON(next.value))));
       }
     } catch (error) {
-      response.write(`event: error\n${frame(dialect.refusal(refusalOf(error, this.endpoint.logger)).json)}`);
+      response.write(errorFrame(dialect.refusal(refusalOf(error, this.endpoint.logger)).json));
     }
     response.end();
   }
@@ -188,34 +202,46 @@ export class HttpBinding {
     return new LegacyCall(this.callOf(exchange, context), this.endpoint.logger);
   }
 
-  private async legacyJsonRpc(exchange: HttpExchange, caller: Caller): Promise<void> {
+  private async legacyJsonRpc(exchange: HttpExchange, caller: Caller, method: string, params: unknown): Promise<void> {
+    checkWireTypes(params);
     const legacy = this.legacyCall(exchange, caller);
-    const { context } = legacy.call;
-    const answer = await callLegacyJsonRpc(legacy, exchange.body.json);
+    const { call } = legacy;
+    const { context } = call;
+    if (method === 'agent/getAuthenticatedExtendedCard') {
+      return this.answer(exchange, context, await extendedCardJson(call, dualCardJson));
+    }
+    const answer = await callLegacyJsonRpc(legacy, method, params);
     if ('result' in answer) return this.answer(exchange, context, answer.result);
-    const stream: Stream<{ result?: unknown }> = {
-      events: answer,
-      context,
-      toJSON: ({ result }) => result,
-      release: () => legacy.release(),
-    };
-    await this.openStream(exchange, stream).catch((error: unknown) => {
-      throw legacy.refusal ?? error;
-    });
+    return this.legacyStream(exchange, legacy, answer, legacyJsonRpcEvent);
   }
 
-  private legacyRest(exchange: HttpExchange, route: Parameters<typeof serveLegacyRest>[1], caller: Caller) {
-    const { request, response, body } = exchange;
-    checkWireTypes(body.json);
+  private async legacyRest(
+    exchange: HttpExchange,
+    caller: Caller,
+    name: OperationName,
+    params: unknown,
+  ): Promise<void> {
+    const operation: Operation = OPERATIONS[name];
+    const request = decodeRequest(operation, paramsFromLegacyRest(name, params));
     const legacy = this.legacyCall(exchange, caller);
-    legacy.beforeEvent = () => {
-      if (!this.responses.has(response)) return void legacy.release();
-      flush(response);
-      this.responses.keepAlive(response);
-      return isFull(response) ? this.drained(response) : undefined;
-    };
-    response.on('close', () => legacy.release());
-    return serveLegacyRest(legacy, route, { request, response, json: body.json });
+    const call = { ...legacy.call, handler: legacy.handler };
+    if (name === 'GetExtendedAgentCard') {
+      return this.answer(exchange, call.context, await extendedCardJson(legacy.call, legacyRestCard));
+    }
+    if (operation.stream) return this.legacyStream(exchange, legacy, operation.stream(request, call), legacyRestEvent);
+    const response = await operation.call(request, call).catch((error: unknown) => legacy.rethrow(error));
+    const answer = LEGACY_REST_ANSWERS[name];
+    this.answer(exchange, call.context, answer?.toJSON(response as never), answer?.status);
+  }
+
+  private legacyStream<T>(
+    exchange: HttpExchange,
+    legacy: LegacyCall,
+    events: Events<T>,
+    toJSON: Stream<T>['toJSON'],
+  ): Promise<void> {
+    const stream = { events, context: legacy.call.context, toJSON, release: () => legacy.release() };
+    return this.openStream(exchange, stream).catch((error: unknown) => legacy.rethrow(error));
   }
 }
 

@@ -9,6 +9,8 @@ const JSON_CONTENT_TYPE = 'application/json';
 /** How one binding wraps results and refusals. */
 export interface Dialect {
   readonly contentType: string;
+  /** True where clients read no answer but a stream. */
+  readonly refusesInStream?: boolean;
   result(json: unknown): unknown;
   refusal(refusal: Refusal): { status: number; json: unknown };
 }
@@ -23,7 +25,10 @@ const REST = restDialect(A2A_CONTENT_TYPE);
 const REST_AS_PLAIN_JSON = restDialect(JSON_CONTENT_TYPE);
 const LEGACY_REST: Dialect = {
   ...REST_AS_PLAIN_JSON,
-  refusal: (refusal) => ({ status: refusal.httpStatus, json: refusal.toJsonRpc({ legacy: true }) }),
+  refusal: (refusal) => ({
+    status: refusal.reason === 'TASK_NOT_CANCELABLE' ? 409 : refusal.httpStatus,
+    json: refusal.toJsonRpc({ legacy: true }),
+  }),
 };
 
 class JsonRpcDialect implements Dialect {
@@ -31,15 +36,19 @@ class JsonRpcDialect implements Dialect {
 
   constructor(
     private readonly id: string | number | null,
-    private readonly legacy: boolean,
+    private readonly method: unknown,
   ) {}
+
+  get refusesInStream(): boolean {
+    return this.method === 'message/stream' || this.method === 'tasks/resubscribe';
+  }
 
   result(result: unknown): unknown {
     return { jsonrpc: '2.0', id: this.id, result };
   }
 
   refusal(refusal: Refusal): { status: number; json: unknown } {
-    const error = refusal.toJsonRpc({ legacy: this.legacy });
+    const error = refusal.toJsonRpc({ legacy: isLegacyMethod(this.method) });
     return { status: refusal.jsonRpcHttpStatus, json: { jsonrpc: '2.0', id: this.id, error } };
   }
 }
@@ -57,7 +66,7 @@ export function dialectOf(route: Route, headers: IncomingHttpHeaders, body: unkn
   if (route.kind === 'legacy-rest') return LEGACY_REST;
   if (route.kind === 'jsonrpc') {
     const { id, method } = isRecord(body) ? body : {};
-    return new JsonRpcDialect(isId(id) ? id : null, isLegacyMethod(method));
+    return new JsonRpcDialect(isId(id) ? id : null, method);
   }
   // A caller that speaks only of plain JSON may not know that a2a+json is JSON.
   const named = `${headers['content-type']} ${headers.accept}`;

@@ -19,6 +19,9 @@ export interface HttpExchange {
 export const dialectFor = ({ route, request, body }: HttpExchange): Dialect =>
   dialectOf(route, request.headers, body.json);
 
+export const frame = (json: unknown): string => `data: ${JSON.stringify(json)}\n\n`;
+export const errorFrame = (json: unknown): string => `event: error\n${frame(json)}`;
+
 export function sendJson(response: ServerResponse, status: number, contentType: string, json: unknown): void {
   const text = JSON.stringify(json);
   response.writeHead(status, { 'content-type': contentType, 'content-length': Buffer.byteLength(text) });
@@ -31,7 +34,8 @@ export function sendRefusal(exchange: HttpExchange, refusal: Refusal): void {
   if (refusal.retryAfterSeconds !== undefined) response.setHeader('retry-after', refusal.retryAfterSeconds);
   const dialect = dialectFor(exchange);
   const { status, json } = dialect.refusal(refusal);
-  sendJson(response, status, dialect.contentType, json);
+  if (status === 200 && dialect.refusesInStream) response.writeHead(status, SSE_HEADERS).end(errorFrame(json));
+  else sendJson(response, status, dialect.contentType, json);
 }
 
 export function echoExtensions({ request, response }: HttpExchange, context: ServerCallContext): void {

@@ -10,7 +10,8 @@ export type Route = { readonly tenant?: string; readonly query?: URLSearchParams
   | { readonly kind: 'rest' | 'legacy-rest'; readonly operation: OperationName; readonly fields?: Fields }
 );
 
-export const CARD_PATH = '/.well-known/agent-card.json';
+/** Clients from before A2A 0.3 know only the second. */
+export const CARD_PATHS = ['/.well-known/agent-card.json', '/.well-known/agent.json'];
 
 const CONFIGS = '/tasks/{taskId}/pushNotificationConfigs';
 
@@ -68,7 +69,7 @@ export class HttpRoutes {
     const query = queryStart < 0 ? undefined : new URLSearchParams(url.slice(queryStart));
 
     if (path === '') return method === 'POST' ? { kind: 'jsonrpc', query } : undefined;
-    if (path === CARD_PATH) return method === 'GET' || method === 'HEAD' ? { kind: 'card', query } : undefined;
+    if (CARD_PATHS.includes(path)) return method === 'GET' || method === 'HEAD' ? { kind: 'card', query } : undefined;
     const direct = this.operationAt(method, path);
     if (direct) return { kind: 'rest', query, ...direct };
 

@@ -1,22 +1,24 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { AgentCard, StreamResponse } from '@a2a-js/sdk';
-import { A2AError, fromRestErrorBody } from '@a2a-js/sdk/errors';
+import {
+  TaskState,
+  type AgentCard,
+  type GetTaskPushNotificationConfigRequest,
+  type SendMessageRequest,
+  type StreamResponse,
+  type TaskPushNotificationConfig,
+} from '@a2a-js/sdk';
+import { A2AError, fromRestErrorBody, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { A2ARequestHandler } from '@a2a-js/sdk/server';
-import { loadOptionalPeer, type A2atLogger } from '../../../platform/src/index.js';
-import { isRecord, messageOf } from '../../../protocol/src/index.js';
-import { restRouteOf, type Route } from './http-routes.js';
+import type { A2atLogger } from '../../../platform/src/index.js';
+import { isRecord, isTerminalState, messageOf } from '../../../protocol/src/index.js';
+import { asLegacyWebhook } from '../push/legacy-webhook.js';
+import { isSettledState } from '../storage/task-events.js';
+import { asLegacyCard } from './legacy-card.js';
 import type { Call, Events } from './operations.js';
 import { Refusal, refusalOf } from './refusals.js';
 
-/** A card whose interfaces say 0.3, as the SDK's compatibility layer wants to see it. */
-export const asLegacyCard = (card: AgentCard): AgentCard => ({
-  ...card,
-  supportedInterfaces: card.supportedInterfaces.map((entry) => ({ ...entry, protocolVersion: '0.3' })),
-});
-
 /**
- * One A2A 0.3 request, on its way through the SDK's compatibility layer. That layer shows callers the text of any
- * error and never leaves a stream, so it is given a handler that does both for it.
+ * One A2A 0.3 request, with a handler that behaves as the servers of that version do. The SDK's compatibility layer
+ * shows callers the text of any error and never leaves a stream, so the handler sees to both.
  */
 export class LegacyCall {
   /** Why the agent's server refused, if it did. */
@@ -33,25 +35,66 @@ export class LegacyCall {
     const { handler, context } = call;
     const safe = <T>(result: Promise<T>) => result.catch((error: unknown) => this.fail(error));
     const card = async (result: Promise<AgentCard>) => asLegacyCard(call.publish(await safe(result)));
+    const send = (request: SendMessageRequest): SendMessageRequest => {
+      const { configuration } = request;
+      if (!configuration?.taskPushNotificationConfig) return request;
+      const taskPushNotificationConfig = asLegacyWebhook(configuration.taskPushNotificationConfig, context);
+      return { ...request, configuration: { ...configuration, taskPushNotificationConfig } };
+    };
     this.handler = {
       getAgentCard: () => card(handler.getAgentCard()),
       getAuthenticatedExtendedAgentCard: (request) => card(handler.getAuthenticatedExtendedAgentCard(request, context)),
-      sendMessage: (request) => safe(handler.sendMessage(request, context)),
-      sendMessageStream: (request) => this.follow(handler.sendMessageStream(request, context)),
-      resubscribe: (request) => this.follow(handler.resubscribe(request, context)),
+      sendMessage: (request) => safe(handler.sendMessage(send(request), context)),
+      sendMessageStream: (request) => this.follow(handler.sendMessageStream(send(request), context)),
+      resubscribe: (request) => this.resubscribe(request),
       getTask: (request) => safe(handler.getTask(request, context)),
       listTasks: (request) => safe(handler.listTasks(request, context)),
       cancelTask: (request) => safe(handler.cancelTask(request, context)),
-      createTaskPushNotificationConfig: (request) => safe(handler.createTaskPushNotificationConfig(request, context)),
-      getTaskPushNotificationConfig: (request) => safe(handler.getTaskPushNotificationConfig(request, context)),
+      createTaskPushNotificationConfig: (request) =>
+        safe(handler.createTaskPushNotificationConfig(asLegacyWebhook(request, context), context)),
+      getTaskPushNotificationConfig: (request) => safe(this.webhook(request)),
       listTaskPushNotificationConfigs: (request) => safe(handler.listTaskPushNotificationConfigs(request, context)),
       deleteTaskPushNotificationConfig: (request) => safe(handler.deleteTaskPushNotificationConfig(request, context)),
     };
   }
 
+  /** Throws the server's own refusal in place of what the handler made of it. */
+  rethrow(error: unknown): never {
+    throw this.refusal ?? error;
+  }
+
   /** Ends the call's stream, if it has one. */
   release(): void {
     void this.events?.return().catch(() => undefined);
+  }
+
+  /** A request that names no webhook means the task's only one. */
+  private async webhook(request: GetTaskPushNotificationConfigRequest): Promise<TaskPushNotificationConfig> {
+    const { handler, context } = this.call;
+    if (request.id) return handler.getTaskPushNotificationConfig(request, context);
+    const { configs } = await handler.listTaskPushNotificationConfigs(
+      { ...request, pageSize: 0, pageToken: '' },
+      context,
+    );
+    const id = (configs.length === 1 && configs[0]?.id) || request.taskId;
+    return handler.getTaskPushNotificationConfig({ ...request, id }, context);
+  }
+
+  /** A task that has ended or waits for an answer is given as it is, and nothing follows. */
+  private async *resubscribe(request: { tenant: string; id: string }): Events {
+    const { handler, context } = this.call;
+    try {
+      for await (const event of this.follow(handler.resubscribe(request, context))) {
+        yield event;
+        const task = event.payload?.$case === 'task' ? event.payload.value : undefined;
+        if (task?.status?.state === TaskState.TASK_STATE_INPUT_REQUIRED) return;
+      }
+    } catch (error) {
+      const value = error instanceof UnsupportedOperationError && (await this.handler.getTask(request, context));
+      if (!value || !isTerminalState(value.status?.state)) throw error;
+      this.refusal = undefined;
+      yield { payload: { $case: 'task', value } };
+    }
   }
 
   private follow(events: Events): Events {
@@ -63,6 +106,7 @@ export class LegacyCall {
     try {
       for await (const event of events) {
         yield event;
+        if (event.payload?.$case === 'statusUpdate' && isSettledState(event.payload.value.status?.state)) return;
         await this.beforeEvent?.();
       }
     } catch (error) {
@@ -80,11 +124,15 @@ export class LegacyCall {
 /** The `result` of a 0.3 JSON-RPC request, or a stream of them. */
 export async function callLegacyJsonRpc(
   legacy: LegacyCall,
-  body: unknown,
+  method: string,
+  given: unknown,
 ): Promise<{ result: unknown } | Events<{ result?: unknown }>> {
   const { LegacyJsonRpcTransportHandler } = await import('@a2a-js/sdk/compat/v0_3/server');
+  const params = withoutNulls(given);
+  // The 0.3 SDKs wait unless told not to, and the compatibility layer reads silence the other way.
+  if (isRecord(params) && isRecord(params.configuration)) params.configuration.blocking ??= true;
   const transport = new LegacyJsonRpcTransportHandler(legacy.handler);
-  const answer = await transport.handle(body as Record<string, unknown>, legacy.call.context);
+  const answer = await transport.handle({ jsonrpc: '2.0', method, params }, legacy.call.context);
   if (Symbol.asyncIterator in answer) return answer;
   const { result, error } = answer as { result?: unknown; error?: unknown };
   if (!isRecord(error)) return { result };
@@ -94,33 +142,19 @@ export async function callLegacyJsonRpc(
   throw legacy.refusal ?? new Refusal('INVALID_PARAMS', message);
 }
 
-/** Answers a 0.3 HTTP+JSON request. The SDK translates those only inside an Express router. */
-export async function serveLegacyRest(
-  legacy: LegacyCall,
-  route: Extract<Route, { operation: string }>,
-  { request, response, json }: { request: IncomingMessage; response: ServerResponse; json: unknown },
-): Promise<void> {
-  const [{ default: express }, { legacyRestRouter }] = await loadOptionalPeer('A2A 0.3 over HTTP+JSON', 'express', () =>
-    Promise.all([import('express'), import('@a2a-js/sdk/compat/v0_3/server/express')]),
-  ).catch((cause: unknown) => {
-    throw new Refusal('VERSION_NOT_SUPPORTED', 'This agent does not serve A2A 0.3 over HTTP+JSON', { cause });
-  });
-  const { context } = legacy.call;
-  const router = legacyRestRouter({
-    requestHandler: legacy.handler,
-    userBuilder: () => Promise.resolve({ isAuthenticated: false, userName: '' }),
-    contextBuilder: () => context,
-  });
-  const path = route.operation === 'GetExtendedAgentCard' ? '/card' : restRouteOf(route.operation, route.fields).path;
-  Object.assign(request, { url: `/v1${path}?${route.query?.toString() ?? ''}`, body: json });
-  express().disable('x-powered-by').set('env', 'production').use(router)(request, response);
+/** The compatibility layer marks only a task's end as `final`, though a question ends a stream too. */
+export function legacyJsonRpcEvent({ result }: { result?: unknown }): unknown {
+  if (!isRecord(result) || result.kind !== 'status-update') return result;
+  const { state } = result.status as { state: string };
+  return state === 'input-required' || state === 'auth-required' ? { ...result, final: true } : result;
 }
 
-/** The card in the form of A2A 0.3. */
-export async function legacyCardJson(card: AgentCard): Promise<object> {
-  const { LegacyRestTransportHandler } = await import('@a2a-js/sdk/compat/v0_3/server');
-  // Its extended-card call is the only translation of a card that the SDK exports without Express.
-  const source = { getAuthenticatedExtendedAgentCard: () => Promise.resolve(asLegacyCard(card)) };
-  const transport = new LegacyRestTransportHandler(source as unknown as A2ARequestHandler);
-  return transport.getAuthenticatedExtendedAgentCard({} as Call['context']);
+/** Many serialisers write null for a field that is not set. Inside `data` and `metadata`, a null is the caller's own. */
+function withoutNulls(json: unknown): unknown {
+  if (Array.isArray(json)) return json.map(withoutNulls);
+  if (!isRecord(json)) return json;
+  const fields = Object.entries(json).filter(([, value]) => value !== null);
+  return Object.fromEntries(
+    fields.map(([name, value]) => [name, name === 'data' || name === 'metadata' ? value : withoutNulls(value)]),
+  );
 }

@@ -17,9 +17,11 @@ import {
   type StreamResponse,
 } from '@a2a-js/sdk';
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
-import { isRecord, MAX_JSON_DEPTH } from '../../../protocol/src/index.js';
+import { agentCardJson, isRecord, MAX_JSON_DEPTH } from '../../../protocol/src/index.js';
 import { Refusal } from './refusals.js';
 import { checkWireTypes } from './wire-types.js';
+
+type Fields = Record<string, unknown>;
 
 export interface WireRequest {
   readonly tenant: string;
@@ -38,6 +40,7 @@ export interface Call {
   readonly context: ServerCallContext;
   /** Gives a card the addresses at which this caller reaches the agent. */
   publish(card: AgentCard): AgentCard;
+  sign(document: Fields): Promise<Fields>;
 }
 
 interface UnaryOperation<Request = WireRequest, Response = unknown> {
@@ -114,7 +117,7 @@ export const OPERATIONS = {
   ),
   GetExtendedAgentCard: unary(
     GetExtendedAgentCardRequest,
-    async (request, call) => call.publish(await call.handler.getAuthenticatedExtendedAgentCard(request, call.context)),
+    async (_request, call) => AgentCard.fromJSON(await extendedCardJson(call, agentCardJson)),
     (card) => AgentCard.toJSON(card),
   ),
 } satisfies Record<string, Operation>;
@@ -122,6 +125,16 @@ export const OPERATIONS = {
 export type OperationName = keyof typeof OPERATIONS;
 
 export const isOperationName = (name: string): name is OperationName => Object.hasOwn(OPERATIONS, name);
+
+/** The caller's extended card, signed in the form in which it is sent. */
+export async function extendedCardJson(
+  call: Call,
+  toJSON: (card: AgentCard) => Fields | Promise<Fields>,
+): Promise<Fields> {
+  const { handler, context } = call;
+  const card = await handler.getAuthenticatedExtendedAgentCard({ tenant: context.tenant ?? '' }, context);
+  return call.sign(await toJSON(call.publish(card)));
+}
 
 // Protobuf JSON leaves out empty fields, but the specification requires these.
 function pageJson(page: ListTasksResponse, { includeArtifacts }: ListTasksRequest): object {

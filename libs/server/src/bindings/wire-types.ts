@@ -19,7 +19,10 @@ const TYPES: readonly (readonly [names: string, type: WireType])[] = [
     { expected: 'a string', holds: isText },
   ],
   ['raw', { expected: 'a base64 string', holds: isBase64 }],
-  ['returnImmediately includeArtifacts', { expected: 'true or false', holds: (value) => typeof value === 'boolean' }],
+  [
+    'returnImmediately blocking includeArtifacts',
+    { expected: 'true or false', holds: (value) => typeof value === 'boolean' },
+  ],
   [
     'historyLength pageSize',
     { expected: 'a whole number', holds: (value) => isText(value) && Number(value) % 1 === 0 },
@@ -54,7 +57,7 @@ export function checkWireTypes(json: unknown, at = ''): void {
     const type = TYPE_BY_FIELD.get(name);
     const value = json[name];
     if (!type || value === null) continue;
-    if (!type.holds(value)) throw invalid(at + name, `must be ${type.expected}`);
+    if (!type.holds(value)) throw invalidField(at + name, `must be ${type.expected}`);
     if (!type.hasFields) continue;
     if (isRecord(value)) checkWireTypes(value, `${at}${name}.`);
     else (value as Record<string, unknown>[]).forEach((part, index) => checkPart(part, `${at}${name}[${index}]`));
@@ -64,9 +67,9 @@ export function checkWireTypes(json: unknown, at = ''): void {
 function checkPart(part: Record<string, unknown>, field: string): void {
   checkWireTypes(part, `${field}.`);
   if (PAYLOADS.filter((name) => part[name] != null).length > 1) {
-    throw invalid(field, 'may hold only one of text, data, url and raw');
+    throw invalidField(field, 'may hold only one of text, data, url and raw');
   }
 }
 
-const invalid = (field: string, problem: string) =>
+export const invalidField = (field: string, problem: string) =>
   new Refusal('INVALID_PARAMS', `${field} ${problem}`, { metadata: { field } });

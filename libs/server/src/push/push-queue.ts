@@ -2,6 +2,7 @@ import { StreamResponse, type TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { abortable, AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, causesOf, hasCode, messageOf } from '../../../protocol/src/index.js';
 import type { TaskHost, TaskRepository } from '../storage/task-repository.js';
+import { isLegacyWebhook, legacyNotification } from './legacy-webhook.js';
 import type { WebhookClient } from './webhook-client.js';
 
 const CLOSE_TIMEOUT_MS = 5000;
@@ -59,7 +60,7 @@ export class PushQueue {
       const [update] = discard(backlog, configs.length === 0 ? waiting : 1);
       if (!update || configs.length === 0) continue;
       const body = JSON.stringify(StreamResponse.toJSON({ payload: update.payload }));
-      await Promise.all(configs.map((config) => this.deliver(config, body)));
+      await Promise.all(configs.map((config) => this.deliver(config, update, body)));
     }
     this.backlogs.delete(taskId);
   }
@@ -76,10 +77,11 @@ export class PushQueue {
     }
   }
 
-  private async deliver(config: TaskPushNotificationConfig, body: string): Promise<void> {
+  private async deliver(config: TaskPushNotificationConfig, update: Update, body: string): Promise<void> {
     const isWanted = async () => (await this.repository.pushConfigs(config.taskId)).some(({ id }) => id === config.id);
     try {
-      await this.client.deliver(config, body, this.scope.signal, isWanted);
+      const text = isLegacyWebhook(config) ? await legacyNotification(config, update, this.repository) : body;
+      if (text) await this.client.deliver(config, text, this.scope.signal, isWanted);
     } catch (error) {
       // A webhook's path and query often hold its secret.
       const origin = new URL(config.url).origin;

@@ -5,6 +5,7 @@ import { ClientTls, TlsPolicy } from '../../../net/src/index.js';
 import { Backoff, withAbortScope, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, causesOf } from '../../../protocol/src/index.js';
 import type { ServerSettings } from '../server-options.js';
+import { isLegacyWebhook } from './legacy-webhook.js';
 import type { WebhookTargets } from './webhook-targets.js';
 
 const PAUSES = { firstMs: 250, maxMs: 60_000, maxRetryAfterMs: 60_000 };
@@ -55,7 +56,8 @@ export class WebhookClient {
     const url = new URL(config.url);
     // A socket looks up no literal address, and a stored config may be older than the allow list.
     if (url.hostname.startsWith('[') || isIP(url.hostname)) await this.targets.addressesOf(url.hostname);
-    const headers = { 'content-type': 'application/a2a+json', ...credentialHeaders(config) };
+    const type = isLegacyWebhook(config) ? 'application/json' : 'application/a2a+json';
+    const headers = { 'content-type': type, ...credentialHeaders(config) };
     const response = await request(url, { dispatcher: this.dispatcher, method: 'POST', headers, body, signal });
     await response.body.dump();
     const { statusCode } = response;

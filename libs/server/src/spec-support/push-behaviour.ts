@@ -4,6 +4,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
+import { asLegacyWebhook } from '../push/legacy-webhook.js';
 import { bob, eventually, gist } from './harness.js';
 import { asksOnce } from './lifecycle-behaviour.js';
 
@@ -41,6 +42,18 @@ export function addWebhook(agent, config, context = agent.context()) {
 export function pushBehaviour(serve) {
   describe('push notifications', () => {
     const webhook = webhooks();
+
+    it("sends a 0.3 caller's webhook the whole task in that version's form", async () => {
+      const hook = await webhook();
+      const agent = await serve(asksOnce, PUSH_TO_LOOPBACK);
+      const { id: taskId } = await agent.send('go');
+      const config = asLegacyWebhook(TaskPushNotificationConfig.fromJSON({ taskId, url: hook.url }), agent.context());
+      await agent.server.createTaskPushNotificationConfig(config, agent.context());
+      await agent.server.cancelTask({ id: taskId }, agent.context());
+      await eventually(() =>
+        expect(hook.received.at(-1)?.body).toMatchObject({ kind: 'task', id: taskId, status: { state: 'canceled' } }),
+      );
+    });
 
     it('delivers every update in order, with the credentials', async () => {
       const hook = await webhook((response, count) => setTimeout(() => response.end(), count === 1 ? 20 : 0));
