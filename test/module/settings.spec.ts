@@ -3,6 +3,7 @@ import { ConfigModule, ConfigService, registerAs } from '@nestjs/config';
 import {
   A2aAgent,
   A2atModule,
+  encryptCredential,
   EngineClient,
   MessageContent,
   OrchestrationClient,
@@ -58,6 +59,14 @@ describe('precedence', () => {
       ConfigModule.forRoot({ envFilePath: folder.write('.env', 'A2AT_SERVER_PATH_PREFIX=/dotenv\r\n') });
     expect(await servedPrefix(A2atModule.forRoot({ configFile: false }), [config()])).toBe('/dotenv');
     expect(await servedPrefix(A2atModule.forRoot(ISOLATED), [config()])).toBe('/a2a/json');
+  });
+
+  it('reads no A2AT_CRED_KEY with ignoreEnv', async () => {
+    process.env.A2AT_CRED_KEY = 'ab'.repeat(32);
+    const bearerAuth = { login_url: 'http://127.0.0.1/login', request_fields: { value: encryptCredential('pw') } };
+    const agents = { credentials: { City: { bearerAuth } } };
+    await boot({ agents, ignoreEnv: false });
+    await expect(boot({ agents })).rejects.toThrow(/no encryption key/);
   });
 });
 

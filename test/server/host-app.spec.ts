@@ -176,7 +176,7 @@ describe.each(PLATFORMS)('agents in a host app on %s', (platform) => {
       expect(response.headers).toMatchObject({ 'access-control-allow-origin': '*', 'x-accel-buffering': 'no' });
       const blocks = blocksOf(response);
       expect((await blocks.next()).value.task).toBeDefined();
-      await delay(100);
+      await until(() => app.get(Desk).waiting.length === 1);
       app.get(Desk).release();
       expect((await collect(blocks)).at(-1).statusUpdate.status.state).toBe('TASK_STATE_COMPLETED');
     });

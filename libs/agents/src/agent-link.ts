@@ -2,6 +2,8 @@ import { A2A_PROTOCOL_VERSION, type AgentCard, type Task } from '@a2a-js/sdk';
 import { log, traceHeaders, withAbortScope, type LogFields } from '../../platform/src/index.js';
 import {
   A2atError,
+  asDeclared,
+  declaredName,
   cameFrom,
   originOf,
   parseAgentCard,
@@ -72,7 +74,9 @@ export class AgentLink {
 
   /** Streams where the card allows it. Otherwise the agent is asked to answer at once, so that its task id is known. */
   async send({ messageId, contextId, taskId, content }: OutgoingMessage, listener: FrameListener): Promise<void> {
-    const { parts, metadata, extensions } = content;
+    const { capabilities } = await this.card(listener.signal);
+    const { parts, metadata, extensions } = asDeclared(content, capabilities?.extensions);
+    const ofCall = this.extensions.map((uri) => declaredName(uri, capabilities?.extensions));
     const message = {
       messageId,
       contextId,
@@ -82,10 +86,9 @@ export class AgentLink {
       ...(Object.keys(metadata).length > 0 && { metadata }),
       ...(extensions.length > 0 && { extensions }),
     };
-    const { capabilities } = await this.card(listener.signal);
     // An agent demands its required extensions of a reply too, whose content activates only Negotiation-T.
     const required = capabilities?.extensions.filter(
-      ({ uri, required }) => required && this.extensions.includes(uri) && !extensions.includes(uri),
+      ({ uri, required }) => required && ofCall.includes(uri) && !extensions.includes(uri),
     );
     const active = required?.length ? [...extensions, ...required.map(({ uri }) => uri)] : extensions;
     if (capabilities?.streaming) return this.frames('SendStreamingMessage', { message }, listener, active);
@@ -193,7 +196,8 @@ export class AgentLink {
     const auth = await network.authenticator.headersFor({ agent, card, caller, context, signal });
     const sender = { agent, secrets: auth.secrets };
     const headers: Record<string, string> = { 'a2a-version': A2A_PROTOCOL_VERSION, ...traceHeaders() };
-    if (extensions.length > 0) headers['a2a-extensions'] = extensions.join(',');
+    const names = extensions.map((uri) => declaredName(uri, card.capabilities?.extensions));
+    if (names.length > 0) headers['a2a-extensions'] = names.join(',');
     let wasAnswered = false;
     try {
       await binding({

@@ -39,6 +39,8 @@ async function engineClient(
   const own = app.lateOverride<AuthProvider>(AGENT_AUTH_PROVIDER);
   const client = new EngineClient({
     ...settings.agents,
+    // The settings hold A2AT_CRED_KEY, unless `ignoreEnv` forbids reading it.
+    credentialEncryptionKey: settings.agents.credentialEncryptionKey ?? '',
     cardSource: ifUsable(registry),
     authProvider: own && { applyAuth: async (request: AuthRequest) => (await own()).applyAuth(request) },
     tlsPolicy: await app.override<TlsPolicy>(AGENT_TLS_POLICY),

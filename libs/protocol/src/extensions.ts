@@ -25,14 +25,21 @@ export const withStandardNames = (uris: readonly string[]) => [
 ];
 
 /** @internal The metadata, with each extension's content under its standard name too. */
-export function withStandardKeys<M extends object>(metadata: M | undefined = {} as M): M {
+export function withStandardKeys<M extends object>(given: M | undefined): M {
+  const metadata = given ?? ({} as M);
   const added = [...STANDARD_NAMES].filter(([other]) => other in metadata);
   if (added.length === 0) return metadata;
   return { ...Object.fromEntries(added.map(([other, uri]) => [uri, metadata[other as keyof M]])), ...metadata };
 }
 
+/** @internal */
+export interface DeclaredExtension {
+  readonly uri: string;
+  readonly required?: boolean;
+}
+
 /** @internal The name under which a card declares an extension: the one that it requires, else the given one if it can. */
-export function declaredName(uri: string, declared: readonly { uri: string; required?: boolean }[] = []): string {
+export function declaredName(uri: string, declared: readonly DeclaredExtension[] = []): string {
   const same = declared.filter((each) => standardExtensionName(each.uri) === standardExtensionName(uri));
   return (same.find(({ required }) => required) ?? same.find((each) => each.uri === uri) ?? same[0])?.uri ?? uri;
 }

@@ -1,5 +1,6 @@
 import type { Artifact, Message } from '@a2a-js/sdk';
 import { A2atError } from './errors.js';
+import { declaredName, withStandardKeys, withStandardNames, type DeclaredExtension } from './extensions.js';
 import { snapshot, type JsonObject } from './json.js';
 import { contentPart, fromSdkParts, textOf, type ContentPart, type PartInput } from './parts.js';
 
@@ -91,8 +92,20 @@ export interface ReceivedMessage {
 export function contentOfMessage({ parts, metadata, extensions }: Message): MessageContent {
   return MessageContent.of({
     parts: fromSdkParts(parts),
-    metadata,
-    extensions: extensions.filter((uri) => EXTENSION_URI.test(uri)),
+    metadata: withStandardKeys(metadata),
+    extensions: withStandardNames(extensions.filter((uri) => EXTENSION_URI.test(uri))),
+  });
+}
+
+/** @internal The content, with its extensions under the names by which a card declares them. */
+export function asDeclared(content: MessageContent, declared?: readonly DeclaredExtension[]): MessageContent {
+  const { parts, metadata, extensions } = content;
+  const nameOf = (key: string) => (extensions.includes(key) ? declaredName(key, declared) : key);
+  if (extensions.every((uri) => nameOf(uri) === uri)) return content;
+  return MessageContent.of({
+    parts,
+    metadata: Object.fromEntries(Object.entries(metadata).map(([key, value]) => [nameOf(key), value])),
+    extensions: extensions.map(nameOf),
   });
 }
 
@@ -103,7 +116,7 @@ export function receivedMessage(from: {
 }): ReceivedMessage {
   return Object.freeze({
     message: from.message ? contentOfMessage(from.message) : null,
-    taskMetadata: snapshot<JsonObject>(from.taskMetadata ?? {}, 'Task metadata'),
+    taskMetadata: snapshot<JsonObject>(withStandardKeys(from.taskMetadata), 'Task metadata'),
     artifacts: Object.freeze((from.artifacts ?? []).map(receivedArtifact)),
   });
 }
@@ -114,7 +127,7 @@ function receivedArtifact({ artifactId, name, description, parts, metadata, exte
     name,
     description,
     parts: Object.freeze(fromSdkParts(parts)),
-    metadata: snapshot<JsonObject>(metadata ?? {}, 'Artifact metadata'),
-    extensions: Object.freeze([...extensions]),
+    metadata: snapshot<JsonObject>(withStandardKeys(metadata), 'Artifact metadata'),
+    extensions: Object.freeze(withStandardNames(extensions)),
   });
 }

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import type { AgentCard } from '@a2a-js/sdk';
-import { A2atExtension, parseAgentCard } from '../../protocol/src/index.js';
+import { A2atExtension, declaredName, parseAgentCard } from '../../protocol/src/index.js';
 import { listenGrpc, type GrpcListener, type ScriptedTls } from './scripted-agent-grpc.js';
 import { serveHttp, type ScriptedRequest } from './scripted-agent-http.js';
 import {
@@ -166,12 +166,17 @@ export class ScriptedAgent {
     return this.options.login?.path ?? '/oauth/token';
   }
 
+  private get declared(): { uri: string }[] {
+    const { extensions = Object.values(A2atExtension) } = this.options;
+    return extensions.map((uri) => (typeof uri === 'string' ? { uri } : uri));
+  }
+
   private cardJson(): object {
-    const { name, binding = 'HTTP+JSON', streaming = true, extensions = Object.values(A2atExtension) } = this.options;
+    const { name, binding = 'HTTP+JSON', streaming = true } = this.options;
     const url = this.grpc ? this.origin.replace(/\d+$/, String(this.grpc.port)) : this.origin + this.pathPrefix;
     return {
       ...{ name, description: 'A scripted agent', version: '1.0.0' },
-      capabilities: { streaming, extensions: extensions.map((uri) => (typeof uri === 'string' ? { uri } : uri)) },
+      capabilities: { streaming, extensions: this.declared },
       supportedInterfaces: [{ url, protocolBinding: binding, protocolVersion: '1.0' }],
       ...(this.options.login && {
         securitySchemes: { bearerAuth: { httpAuthSecurityScheme: { scheme: 'bearer' } } },
@@ -191,6 +196,7 @@ export class ScriptedAgent {
     if (login && !this.tokens.has(String(headers.authorization).replace(/^Bearer /i, ''))) {
       throw new Refused({ status: 401, message: 'Log in first' });
     }
+    if (operation.startsWith('Send')) this.checkExtensionNames(request);
     if (operation === 'SendMessage') return sink(await this.store.send(params), true);
     if (operation === 'GetTask') return sink(this.store.get(params), true);
     if (operation === 'ListTasks') return sink(this.store.list(params), true);
@@ -199,6 +205,14 @@ export class ScriptedAgent {
     if (operation === 'SubscribeToTask' && streaming) return this.store.subscribe(params, sink);
     throw new Refused(operation === 'Unknown' ? { status: 404 } : { status: 400, reason: 'UNSUPPORTED_OPERATION' });
   };
+
+  /** OpenAN's samples know an extension only by the name on their card, such as `Notification-T/NL/v1`. */
+  private checkExtensionNames({ headers }: ScriptedRequest): void {
+    const named = String(headers['a2a-extensions'] ?? '').split(',');
+    const wanted = named.map((uri) => declaredName(uri.trim(), this.declared));
+    const missing = wanted.find((uri) => !named.some((name) => name.trim() === uri));
+    if (missing) throw new Refused({ status: 500, message: `The request does not activate ${missing}` });
+  }
 
   private logIn({ params }: ScriptedRequest): object {
     if (Object.entries(this.options.login?.fields ?? {}).some(([name, value]) => params[name] !== value)) {

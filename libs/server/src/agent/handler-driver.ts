@@ -113,7 +113,7 @@ export class HandlerDriver implements AgentDriver {
       acceptedOutputModes,
       resumed: !request,
       history: [...task.history.slice(0, -1).map((earlier) => taskMessage(earlier)), message],
-      extensions: context.activatedExtensions ?? [],
+      extensions: this.options.rules.activatedIn(context),
       caller: callerOf(context),
       tenant: context.tenant,
       negotiation,

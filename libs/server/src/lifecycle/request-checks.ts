@@ -21,6 +21,8 @@ import {
   isRecord,
   isTerminalState,
   messageOf,
+  standardExtensionName,
+  withStandardNames,
   type MessageContent,
 } from '../../../protocol/src/index.js';
 import { scopeOf } from '../call-context.js';
@@ -135,7 +137,7 @@ export class CardRules {
 
   constructor({ capabilities, defaultInputModes = [], skills = [] }: AgentCard) {
     const extensions = capabilities?.extensions ?? [];
-    this.declared = new Set(extensions.map(({ uri }) => uri));
+    this.declared = new Set(withStandardNames(extensions.map(({ uri }) => uri)));
     this.required = extensions.filter(({ required }) => required).map(({ uri }) => uri);
     const modes = [...defaultInputModes, ...skills.flatMap(({ inputModes = [] }) => inputModes)];
     // Some cards have words such as "text" here, which say nothing of files.
@@ -143,18 +145,24 @@ export class CardRules {
   }
 
   declares(uri: string): boolean {
-    return this.declared.has(uri);
+    return this.declared.has(standardExtensionName(uri));
+  }
+
+  /** The activated extensions for the agent: by their standard names, and by another only where its card has that. */
+  activatedIn({ activatedExtensions = [] }: ServerCallContext): string[] {
+    return withStandardNames(activatedExtensions).filter((uri) => this.declared.has(uri));
   }
 
   /** Activates, on the context, the declared extensions that the request or its message names. */
   activateExtensions(message: Message, context: ServerCallContext): void {
     if (this.declared.size === 0) return;
     const requested = new Set([...(context.requestedExtensions ?? []), ...message.extensions]);
-    const missing = this.required.filter((uri) => !requested.has(uri));
+    const names = withStandardNames([...requested]);
+    const missing = this.required.filter((uri) => !names.includes(standardExtensionName(uri)));
     if (missing.length > 0) {
       throw new ExtensionSupportRequiredError(`The request must activate these extensions: ${missing.join(', ')}`);
     }
-    for (const uri of requested) if (this.declared.has(uri)) context.addActivatedExtension(uri);
+    for (const uri of requested) if (this.declares(uri)) context.addActivatedExtension(uri);
   }
 
   checkFiles({ parts }: Message): void {

@@ -2,7 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { TaskState, type Message, type SendMessageRequest, type Task } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { A2atError, A2atExtension, AbortCode, readResolution } from '../../../protocol/src/index.js';
+import {
+  A2atError,
+  A2atExtension,
+  AbortCode,
+  readResolution,
+  standardExtensionName,
+  withStandardKeys,
+  withStandardNames,
+} from '../../../protocol/src/index.js';
 import type { AgentDriver, TurnRequest } from '../agent/agent-driver.js';
 import type { PushNotifications } from '../push/push-notifications.js';
 import { bytesOf } from '../storage/task-events.js';
@@ -208,11 +216,15 @@ const NEEDING_CONTENT: readonly string[] = [A2atExtension.authorization, A2atExt
 
 /** The message as its task keeps it: with the task's ids, and with the extensions that only its request named. */
 function addressed(sent: Message, followedId: string | undefined, { activatedExtensions }: ServerCallContext): Message {
-  const named = activatedExtensions?.filter((uri) => !NEEDING_CONTENT.includes(uri) || sent.metadata?.[uri] != null);
+  const metadata = withStandardKeys(sent.metadata);
+  const named = activatedExtensions?.filter((uri) => {
+    const name = standardExtensionName(uri);
+    return !NEEDING_CONTENT.includes(name) || metadata[name] != null;
+  });
   return {
     ...sent,
     taskId: followedId || randomUUID(),
     contextId: sent.contextId || (followedId ? '' : randomUUID()),
-    extensions: named ? [...new Set([...sent.extensions, ...named])] : sent.extensions,
+    extensions: withStandardNames([...sent.extensions, ...(named ?? [])]),
   };
 }

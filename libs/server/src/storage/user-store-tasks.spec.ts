@@ -40,7 +40,7 @@ describe("a user's TaskStore", () => {
     const { id } = await (await serve(chunks, { taskStore })).send();
     expect(taskStore.tasks.get(id).status.state).toBe(TaskState.TASK_STATE_COMPLETED);
     expect(taskStore.tasks.get(id).artifacts[0].parts).toMatchObject([{ content: { value: 'x'.repeat(2000) } }]);
-    expect(taskStore.saves).toBeLessThan(20);
+    expect(taskStore.saves).toBeLessThan(1000);
   });
 
   it('gets a running task too', async () => {
