@@ -32,7 +32,7 @@ export interface CenterRequest {
 export class CenterConnection {
   readonly baseUrl: string;
   readonly tls: ClientTls;
-  private readonly dispatcher: TlsDispatcher;
+  readonly dispatcher: TlsDispatcher;
 
   constructor(
     private readonly center: string,

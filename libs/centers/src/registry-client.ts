@@ -3,6 +3,7 @@ import { checkedOptions } from '../../config/src/checked-options.js';
 import { registrySection } from '../../config/src/sections/centers.js';
 import { HttpAuthProvider } from '../../net/src/index.js';
 import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js';
+import { receivedDocuments } from '../../protocol/src/card-payloads.js';
 import {
   A2atError,
   agentCardJson,
@@ -22,20 +23,35 @@ import {
   type CenterCallOptions,
   type CenterOptions,
 } from './center-options.js';
+import { changesOf, type RegistryChanges } from './registry-changes.js';
+import { thirdPartyLogin } from './registry-login.js';
 
 const CENTER = 'the registry center';
-const CARDS = '/rest/v1/registry-center/agent-cards';
+const MAIN_API = '/rest/v1/registry-center';
+const THIRD_PARTY_API = '/integration/v1';
 const SOURCE = "The registry center's card";
 
-export type RegistryClientOptions = CenterOptions;
+export interface RegistryClientOptions extends CenterOptions {
+  /** `url` is the center's listener for third parties. True by default where there is a `clientId`. */
+  readonly thirdParty?: boolean;
+  /** A third party's OAuth2 client, in place of `apiToken`. */
+  readonly clientId?: string;
+  readonly clientSecret?: string;
+  /** Such as `registry.vendor`, which may register. By default the center chooses. */
+  readonly scope?: string;
+}
 
 export interface RegistryFilter extends CenterCallOptions {
   /** The exact `provider.organization`. */
   readonly organization?: string;
 }
 
-/** Reads and publishes AgentCards at an OpenAN registry center. No request is retried. */
+/** Reads and publishes AgentCards at an OpenAN registry center. Only a request whose OAuth2 token was refused is sent again. */
 export class RegistryClient {
+  /** @internal */
+  readonly isThirdParty: boolean;
+  private readonly cards: string;
+  private readonly logsIn: boolean;
   private readonly connection: CenterConnection;
   private readonly auth: HttpAuthProvider;
   private readonly timeoutMs: number;
@@ -43,9 +59,17 @@ export class RegistryClient {
 
   constructor(options: RegistryClientOptions) {
     const { timeoutSeconds } = checkedOptions(registrySection, options, CODE_OPTIONS);
-    const { authProvider, apiToken } = options;
+    const { authProvider, apiToken, clientId, clientSecret, scope } = options;
+    if (!clientId !== !clientSecret) throw invalidArgument('Give clientId and clientSecret together');
+    if (clientId && apiToken) throw invalidArgument('Give apiToken or a clientId, not both');
+    this.isThirdParty = options.thirdParty ?? !!clientId;
+    this.cards = `${this.isThirdParty ? THIRD_PARTY_API : MAIN_API}/agent-cards`;
     this.connection = new CenterConnection(CENTER, options);
-    this.auth = authProvider ?? (apiToken === undefined ? HttpAuthProvider.none() : HttpAuthProvider.bearer(apiToken));
+    const login =
+      clientId && clientSecret ? thirdPartyLogin(this.connection, { clientId, clientSecret }, scope) : undefined;
+    const fixed = apiToken === undefined ? HttpAuthProvider.none() : HttpAuthProvider.bearer(apiToken);
+    this.auth = authProvider ?? login ?? fixed;
+    this.logsIn = this.auth === login;
     this.timeoutMs = Math.ceil(timeoutSeconds * 1000);
     this.logger = options.logger ?? defaultLogger;
   }
@@ -62,10 +86,7 @@ export class RegistryClient {
   async get(name: string, filter: RegistryFilter = {}): Promise<AgentCard | undefined> {
     checkLength(name, "The agent's name", 100);
     const entries = (await this.filtered({ ...filter, name })).filter((entry) => entry.name === name);
-    const cards = cameFrom(
-      '',
-      entries.map((entry) => parseAgentCard(entry, SOURCE)),
-    );
+    const cards = cameFrom('', entries.map(cardOf));
     if (cards.length <= 1) return cards[0];
     const organizations = cards.map((card) => card.provider?.organization ?? '');
     throw new A2atError(
@@ -80,23 +101,23 @@ export class RegistryClient {
     const { topN = 10, signal } = options;
     checkLength(task, 'The task', 10_000);
     if (!Number.isInteger(topN) || topN < 1) throw invalidArgument('topN must be a whole number from 1');
-    const path = `${CARDS}/semantic-query?top_n=${topN}`;
-    return this.usable(
-      await this.entries({ action: 'search for agents', method: 'POST', path, body: { task }, signal }),
-    );
+    const path = `${this.cards}/semantic-query${this.isThirdParty ? '' : `?top_n=${topN}`}`;
+    const body = this.isThirdParty ? { task, topN } : { task };
+    return this.usable(await this.entries({ action: 'search for agents', method: 'POST', path, body, signal }));
   }
 
   /** Adds a card, given in any spelling. Rejects with `center.conflict` if it is there already or the center is full. */
   async register(card: AgentCard | object | string, { signal }: CenterCallOptions = {}): Promise<void> {
-    const { name, body } = submissionOf(card);
-    await this.send({ action: `register ${JSON.stringify(name)}`, method: 'POST', path: CARDS, body, signal });
+    const { name, body, explain } = submissionOf(card);
+    const path = this.cards;
+    await this.send({ action: `register ${JSON.stringify(name)}`, method: 'POST', path, body, signal }).catch(explain);
   }
 
   /** Replaces the card of the same organization and name. Rejects with `center.not_found` if there is none. */
   async replace(card: AgentCard | object | string, { signal }: CenterCallOptions = {}): Promise<void> {
-    const { name, organization, body } = submissionOf(card);
-    const path = cardPath(name, organization);
-    await this.send({ action: `replace ${JSON.stringify(name)}`, method: 'PUT', path, body, signal });
+    const { name, organization, body, explain } = submissionOf(card);
+    const path = this.cardPath(name, organization);
+    await this.send({ action: `replace ${JSON.stringify(name)}`, method: 'PUT', path, body, signal }).catch(explain);
   }
 
   /** Rejects with `center.not_found` if there is no such card. */
@@ -104,8 +125,42 @@ export class RegistryClient {
     name: string,
     { organization, signal }: RegistryFilter & { readonly organization: string },
   ): Promise<void> {
-    const path = cardPath(name, organization);
+    const path = this.cardPath(name, organization);
     await this.send({ action: `remove ${JSON.stringify(name)}`, method: 'DELETE', path, signal });
+  }
+
+  /**
+   * Tells the center that an agent is alive, and resolves with the time until it wants to hear again, if it does.
+   * Rejects with `center.not_found` if the agent is not registered, or the center is from before heartbeats.
+   */
+  async heartbeat(
+    name: string,
+    { organization, signal }: RegistryFilter & { readonly organization: string },
+  ): Promise<{ readonly intervalSeconds?: number }> {
+    const action = `send the heartbeat of ${JSON.stringify(name)}`;
+    this.assertMainApi(action);
+    const path = `${this.cardPath(name, organization)}/heartbeat`;
+    const answer = await this.send({ action, method: 'POST', path, signal });
+    const { heartbeat_enabled: enabled, interval } = isRecord(answer) ? answer : {};
+    if (enabled === false) return {};
+    if (enabled === true && typeof interval === 'number' && interval > 0) return { intervalSeconds: interval };
+    throw invalidAnswer(CENTER, action, 'heartbeat_enabled and an interval');
+  }
+
+  /** One page of what changed after the version `since`. `limit` is 1 to 1,000, and 100 by default. */
+  async changes(
+    options: CenterCallOptions & { readonly since?: number; readonly limit?: number } = {},
+  ): Promise<RegistryChanges> {
+    const { since = 0, limit = 100, signal } = options;
+    const action = 'list changes';
+    this.assertMainApi(action);
+    if (!Number.isSafeInteger(since) || since < 0) throw invalidArgument('since must be a whole number from 0');
+    if (!Number.isInteger(limit) || limit < 1 || limit > 1000)
+      throw invalidArgument('limit must be a whole number from 1 to 1000');
+    const path = `${MAIN_API}/changes?since=${since}&limit=${limit}`;
+    const page = changesOf(await this.send({ action, method: 'GET', path, signal }));
+    if (!page) throw invalidAnswer(CENTER, action, 'a page of changes');
+    return page;
   }
 
   /** @internal Registers a card, or replaces the one that an earlier start registered. */
@@ -128,7 +183,7 @@ export class RegistryClient {
 
   private filtered({ name, organization, signal }: RegistryFilter & { readonly name?: string }) {
     const query = new URLSearchParams({ ...(name && { name }), ...(organization && { organization }) }).toString();
-    return this.entries({ action: 'list agents', method: 'GET', path: CARDS + (query && `?${query}`), signal });
+    return this.entries({ action: 'list agents', method: 'GET', path: this.cards + (query && `?${query}`), signal });
   }
 
   private async entries(request: Omit<CenterRequest, 'timeoutMs'>): Promise<Record<string, unknown>[]> {
@@ -139,7 +194,7 @@ export class RegistryClient {
   }
 
   // One team's broken card must not hide everyone else's.
-  private usable(entries: readonly object[]): AgentCard[] {
+  private usable(entries: readonly Record<string, unknown>[]): AgentCard[] {
     return entries.flatMap((entry) => {
       try {
         return cameFrom('', [parseAgentCard(entry, SOURCE)]);
@@ -151,7 +206,16 @@ export class RegistryClient {
   }
 
   private send(request: Omit<CenterRequest, 'timeoutMs'>): Promise<unknown> {
-    return this.connection.request(this.auth, { ...request, timeoutMs: this.timeoutMs });
+    const onUnauthorized = this.logsIn ? 'retry' : undefined;
+    return this.connection.request(this.auth, { ...request, timeoutMs: this.timeoutMs, onUnauthorized });
+  }
+
+  private cardPath(name: string, organization: string): string {
+    return `${this.cards}/${pathSegment(organization, 'The organization')}/${pathSegment(name, "The agent's name")}`;
+  }
+
+  private assertMainApi(action: string): void {
+    if (this.isThirdParty) throw invalidArgument(`Cannot ${action}: ${CENTER} does not offer that to third parties`);
   }
 }
 
@@ -162,9 +226,25 @@ function submissionOf(input: object | string) {
   if (!organization?.trim()) {
     throw invalidArgument(`The card ${JSON.stringify(card.name)} needs provider.organization to be registered`);
   }
-  return { name: card.name, organization, body: { agentCards: [agentCardJson(card)] } };
+  const explain = (error: unknown): never => {
+    if (!A2atError.is(error) || error.code !== 'center.unauthorized') throw error;
+    throw new A2atError(error.code, `${error.message}. ${causeOf401(card, error.message)}`, { details: error.details });
+  };
+  return { name: card.name, organization, explain, body: { agentCards: [agentCardJson(card)] } };
 }
 
-function cardPath(name: string, organization: string): string {
-  return `${CARDS}/${pathSegment(organization, 'The organization')}/${pathSegment(name, "The agent's name")}`;
+/** The center answers 401 both to a caller and to a signature that it does not accept. */
+function causeOf401({ name, provider, signatures }: AgentCard, said: string): string {
+  const keys = `etc/sign_verify/jwks/${provider?.organization}/${name}.json`;
+  const signing =
+    signatures.length > 0
+      ? `The center likely lacks the card's signing key: its JWKS, with the same key id, belongs in the center's ${keys}`
+      : 'By default the center wants a signed card: set server.signing, with a key from `a2at keygen --signing`';
+  return /signature/i.test(said) ? signing : `Check the token, client or certificate that we call it with. ${signing}`;
+}
+
+function cardOf(entry: Record<string, unknown>): AgentCard {
+  const card = parseAgentCard(entry, SOURCE);
+  receivedDocuments.set(card, entry);
+  return card;
 }

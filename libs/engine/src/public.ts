@@ -30,6 +30,8 @@ export type {
   CenterCallOptions,
   OrchestrationAccountOptions,
   OrchestrationClientOptions,
+  RegistryChange,
+  RegistryChanges,
   RegistryClientOptions,
   RegistryFilter,
   WorkflowSearchResult,

@@ -1,16 +1,13 @@
 import type { Server } from 'node:net';
-import type { AgentCard } from '@a2a-js/sdk';
+import { AgentCard } from '@a2a-js/sdk';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { RegistryClient } from '../../centers/src/index.js';
+import { RegistryClient, RegistryPresence } from '../../centers/src/index.js';
 import type { Settings } from '../../config/src/index.js';
-import { log, sleep, type A2atLogger } from '../../platform/src/index.js';
-import { A2atError, messageOf } from '../../protocol/src/index.js';
+import { logError, type A2atLogger } from '../../platform/src/index.js';
+import { A2atError, agentCardJson } from '../../protocol/src/index.js';
 import { ServedAgents } from './server/index.js';
 import { A2AT_LOGGER, A2AT_SETTINGS } from './tokens.js';
-
-const FIRST_RETRY_MS = 1_000;
-const LONGEST_RETRY_MS = 300_000;
 
 /** Publishes the app's cards once it can be called. A registry that is down does not keep the app from serving. */
 @Injectable()
@@ -35,7 +32,11 @@ export class CardRegistration implements OnApplicationBootstrap, OnModuleDestroy
       );
     }
     (this.host.httpAdapter.getHttpServer() as Server).once('listening', () => {
-      for (const card of this.served.cards()) void this.publish(card);
+      for (const [index, card] of this.served.cards().entries()) {
+        this.keep(index, card).catch((error) =>
+          logError(this.logger, 'CARD_NOT_REGISTERED', error, { agent: card.name }),
+        );
+      }
     });
   }
 
@@ -44,22 +45,8 @@ export class CardRegistration implements OnApplicationBootstrap, OnModuleDestroy
     this.closing.abort();
   }
 
-  // Publishing the same card again changes nothing, so it is safe to repeat.
-  private async publish(card: AgentCard): Promise<void> {
-    const { signal } = this.closing;
-    for (let waitMs = FIRST_RETRY_MS; !signal.aborted; waitMs = Math.min(2 * waitMs, LONGEST_RETRY_MS)) {
-      try {
-        await this.registry.publish(card, { signal });
-        return log(this.logger, 'info', 'CARD_REGISTERED', { agent: card.name, url: card.supportedInterfaces[0]?.url });
-      } catch (error) {
-        if (signal.aborted) return;
-        log(this.logger, 'warn', 'CARD_NOT_REGISTERED', {
-          agent: card.name,
-          error: messageOf(error),
-          retryInMs: waitMs,
-        });
-        await sleep(waitMs, signal).catch(() => undefined);
-      }
-    }
+  private async keep(index: number, card: AgentCard): Promise<void> {
+    const signed = await this.served.agents[index]!.sign(agentCardJson(card), 'http://localhost');
+    await new RegistryPresence(this.registry, AgentCard.fromJSON(signed), this.logger).keep(this.closing.signal);
   }
 }

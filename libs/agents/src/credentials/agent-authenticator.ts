@@ -12,14 +12,16 @@ import {
   secretsIn,
   TokenCache,
   type AuthHeaders,
+  LoginAttempt,
+  logInAsClient,
+  type Grant,
 } from '../../../net/src/index.js';
 import { abortable, log, readDocumentFile, redactError, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
-import { logIn, LoginAttempt } from './agent-login.js';
+import { logIn } from './agent-login.js';
 import type { AuthProvider, AuthRequest } from './auth-provider.js';
 import type { Entry, LoginEntry, OAuthEntry } from './credential-entries.js';
 import { parseCredentials, type Credentials } from './credentials-file.js';
-import { logInAsClient, type Grant } from './oauth-login.js';
 import { merged, placed } from './placement.js';
 import { needsOf, needsWithoutCard, type Need } from './requirements.js';
 
@@ -137,7 +139,7 @@ export class AgentAuthenticator {
       log(this.logger, 'warn', 'PLAINTEXT_LOGIN', { agent, server: url.origin });
     }
     const cache = new TokenCache((signal) => {
-      const attempt = new LoginAttempt(this.dispatcher, agent, signal);
+      const attempt = new LoginAttempt(this.dispatcher, JSON.stringify(agent), signal);
       return entry.kind === 'login' ? logIn(attempt, entry) : logInAsClient(attempt, entry, grant!);
     });
     this.tokens.set(entry, caches.set(key, cache));

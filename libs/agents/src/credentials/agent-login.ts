@@ -1,35 +1,8 @@
-import type { Dispatcher } from 'undici';
-import { jsonOf, requestText, type IssuedToken, type TextRequest, type TextResponse } from '../../../net/src/index.js';
-import { A2atError, isRecord, type A2atErrorOptions } from '../../../protocol/src/index.js';
+import { DEFAULT_TTL_SECONDS, issued, jsonOf, type IssuedToken, type LoginAttempt } from '../../../net/src/index.js';
+import { isRecord } from '../../../protocol/src/index.js';
 import type { LoginEntry } from './credential-entries.js';
 
-const LOGIN_TIMEOUT_MS = 30_000;
-const MAX_LOGIN_ANSWER_BYTES = 64 * 1024;
-const RENEW_EARLY_SECONDS = 60;
-const DEFAULT_TTL_SECONDS = 3600;
 const USUAL_TOKEN_FIELDS = ['accessSession', 'access_session', 'access_token', 'token'];
-
-/** The requests of one login to one agent. Whatever goes wrong is `auth.login_failed`. */
-export class LoginAttempt {
-  constructor(
-    private readonly dispatcher: Dispatcher,
-    private readonly agent: string,
-    private readonly signal: AbortSignal,
-  ) {}
-
-  send(request: Pick<TextRequest, 'url' | 'method' | 'headers' | 'body'>): Promise<TextResponse> {
-    const limits = { signal: this.signal, timeoutMs: LOGIN_TIMEOUT_MS, maxBytes: MAX_LOGIN_ANSWER_BYTES };
-    return requestText(this.dispatcher, { peer: 'its login service', ...request, ...limits }).catch(
-      (cause: A2atError) => {
-        throw this.failure(cause.message, { cause, details: cause.details });
-      },
-    );
-  }
-
-  failure(problem: string, options?: A2atErrorOptions): A2atError {
-    return new A2atError('auth.login_failed', `The login to ${JSON.stringify(this.agent)} failed: ${problem}`, options);
-  }
-}
 
 /** Logs in at a `login_url`. Neither body reaches an error: a password may travel under any name. */
 export async function logIn(attempt: LoginAttempt, entry: LoginEntry): Promise<IssuedToken> {
@@ -50,13 +23,6 @@ export async function logIn(attempt: LoginAttempt, entry: LoginEntry): Promise<I
   const expiresIn = Number(valueAt(answer, besideToken) ?? valueAt(answer, 'expires_in'));
   // No standard binds this answer, so a large number may be milliseconds or a date.
   return issued(token.trim(), entry.tokenTtlSeconds, Math.min(expiresIn, DEFAULT_TTL_SECONDS));
-}
-
-/** A token that lasts for `token_ttl`, else for the answer's `expires_in`, else for an hour, and is renewed early. */
-export function issued(token: string, ttlSeconds: number | undefined, expiresIn = 0): IssuedToken {
-  const seconds = ttlSeconds ?? (expiresIn > 0 ? expiresIn : DEFAULT_TTL_SECONDS);
-  // A lifetime of a minute or less would otherwise mean a login for every request.
-  return { token, usableMs: (seconds - Math.min(RENEW_EARLY_SECONDS, seconds / 2)) * 1000 };
 }
 
 function bodyOf({ contentType, fields }: LoginEntry): string {

@@ -1,4 +1,4 @@
-import { httpUrlOf, mayBeSecret } from '../../../net/src/index.js';
+import { httpUrlOf, mayBeSecret, type OAuthClient } from '../../../net/src/index.js';
 import { isSensitiveKey } from '../../../platform/src/index.js';
 import { isRecord, messageOf, respell, type A2atError } from '../../../protocol/src/index.js';
 import { decryptCredential } from './credential-cipher.js';
@@ -22,18 +22,12 @@ export interface LoginEntry extends CommonSettings {
   readonly tokenTtlSeconds?: number;
 }
 
-export interface OAuthEntry extends CommonSettings {
+export interface OAuthEntry extends CommonSettings, OAuthClient {
   readonly kind: 'oauth';
-  readonly clientId: string;
-  readonly clientSecret: string;
-  readonly clientAuth?: 'basic' | 'post';
   readonly tokenUrl?: string;
   readonly discoveryUrl?: string;
   /** In place of the scopes that the card requires. */
   readonly scope?: string;
-  readonly audience?: string;
-  readonly resource?: string;
-  readonly tokenTtlSeconds?: number;
 }
 
 /** A credential that needs no login. */

@@ -1,8 +1,7 @@
 import type { AgentCard, SecurityScheme } from '@a2a-js/sdk';
-import { httpUrlOf } from '../../../net/src/index.js';
+import { httpUrlOf, type Grant } from '../../../net/src/index.js';
 import { A2atError, originOf } from '../../../protocol/src/index.js';
 import type { Entry, OAuthEntry } from './credential-entries.js';
-import type { Grant } from './oauth-login.js';
 
 export type Scheme = SecurityScheme['scheme'];
 

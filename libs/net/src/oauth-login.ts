@@ -1,9 +1,19 @@
 import * as oauth from 'oauth4webapi';
-import { httpUrlOf, jsonOf, longestFirst, type IssuedToken } from '../../../net/src/index.js';
-import { redactText } from '../../../platform/src/index.js';
-import { A2atError, isRecord, messageOf } from '../../../protocol/src/index.js';
-import { issued, type LoginAttempt } from './agent-login.js';
-import type { OAuthEntry } from './credential-entries.js';
+import { redactText } from '../../platform/src/index.js';
+import { A2atError, isRecord, messageOf } from '../../protocol/src/index.js';
+import { longestFirst } from './auth-headers.js';
+import { httpUrlOf, jsonOf } from './http-request.js';
+import { issued, type LoginAttempt } from './login-attempt.js';
+import type { IssuedToken } from './token-cache.js';
+
+export interface OAuthClient {
+  readonly clientId: string;
+  readonly clientSecret: string;
+  readonly clientAuth?: 'basic' | 'post';
+  readonly audience?: string;
+  readonly resource?: string;
+  readonly tokenTtlSeconds?: number;
+}
 
 /** Where to ask for a token, and for what. */
 export interface Grant {
@@ -18,7 +28,7 @@ export interface Grant {
 const MAX_QUOTED_CHARS = 300;
 
 /** OAuth2's client credentials grant. */
-export async function logInAsClient(attempt: LoginAttempt, entry: OAuthEntry, grant: Grant): Promise<IssuedToken> {
+export async function logInAsClient(attempt: LoginAttempt, entry: OAuthClient, grant: Grant): Promise<IssuedToken> {
   const { tokenUrl, takesBasic } = grant.discovers
     ? await discover(attempt, grant)
     : { tokenUrl: grant.url, takesBasic: true };
@@ -54,7 +64,7 @@ export async function logInAsClient(attempt: LoginAttempt, entry: OAuthEntry, gr
 
 // The library's own Basic also escapes `-`, `_` and `.`, which servers that decode nothing then refuse.
 const encoded = (text: string) => new URLSearchParams({ '': text }).toString().slice(1);
-const basicOf = ({ clientId, clientSecret }: OAuthEntry) => btoa(`${encoded(clientId)}:${encoded(clientSecret)}`);
+const basicOf = ({ clientId, clientSecret }: OAuthClient) => btoa(`${encoded(clientId)}:${encoded(clientSecret)}`);
 
 async function post(attempt: LoginAttempt, url: URL, headers: Record<string, string>, body: string) {
   const { status, text } = await attempt.send({ url, method: 'POST', headers, body });
