@@ -59,11 +59,11 @@ describe('OAuth2 client credentials', () => {
     const { client } = clientOf(secured(agent, { sso: oauthAt(server.tokenUrl) }, ['read', 'write']), { sso: app });
     const sendMany = () => Promise.all(Array.from({ length: 10 }, () => client.sendTask(NAME, hello)));
     await sendMany();
-    expect(server.issued).toHaveLength(1);
+    expect(await server.issued()).toHaveLength(1);
     expect(grants[0]).toMatchObject({ clientId: 'app', scope: 'read write' });
-    server.revokeAll();
+    await server.revokeAll();
     expect(await sendMany()).toMatchObject(Array(10).fill({ success: true }));
-    expect(server.issued).toHaveLength(2);
+    expect(await server.issued()).toHaveLength(2);
     expect(agent.tasks).toHaveLength(20);
   });
 
@@ -189,10 +189,10 @@ describe("a card's own token URL", () => {
     for (const options of [{ cards: [host.url] }, { cardSource: { get: async () => card } }]) {
       await expect(send(options)).rejects.toMatchObject({ code: 'auth.untrusted_token_url' });
     }
-    expect([elsewhere.issued, agent.requests]).toEqual([[], []]);
+    expect([await elsewhere.issued(), agent.requests]).toEqual([[], []]);
     await send({ cards: [scratch.write('card.json', JSON.stringify(card))] });
     await send({ cards: [host.url] }, { ...app, token_url: elsewhere.tokenUrl });
-    expect(elsewhere.issued).toHaveLength(2);
+    expect(await elsewhere.issued()).toHaveLength(2);
   });
 });
 

@@ -1,5 +1,5 @@
 import { httpUrlOf, TlsPolicy, type HttpAuthProvider } from '../../net/src/index.js';
-import type { A2atLogger } from '../../platform/src/index.js';
+import type { A2atLogger, ProxyOptions } from '../../platform/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 
 /** Where a center is, and how its TLS is checked. */
@@ -17,6 +17,7 @@ export interface CenterAddress {
   readonly clientKeyPath?: string;
   readonly clientKeyPassword?: string;
   readonly crlPath?: string;
+  readonly proxy?: ProxyOptions;
   readonly logger?: A2atLogger;
 }
 
@@ -34,7 +35,7 @@ export interface CenterCallOptions {
 }
 
 /** The options that are no settings. */
-export const CODE_OPTIONS = ['tlsPolicy', 'authProvider', 'logger'];
+export const CODE_OPTIONS = ['tlsPolicy', 'authProvider', 'proxy', 'logger'];
 
 export const policyOf = (address: CenterAddress) => address.tlsPolicy ?? TlsPolicy.ofCenter(address);
 

@@ -51,7 +51,9 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
     checkLength(password, "The account's password", 256);
     this.#password = password;
     this.baseUrl = baseUrlOf(options.url, ORCHESTRATION_CENTER);
-    this.dispatcher = new TlsDispatcher(options.tls ?? new ClientTls(policyOf(options), logger, ORCHESTRATION_CENTER));
+    this.dispatcher = new TlsDispatcher(
+      options.tls ?? new ClientTls(policyOf(options), logger, ORCHESTRATION_CENTER, options.proxy),
+    );
     this.tokens = new TokenCache((signal) => this.logIn(JSON.stringify({ username, password }), signal));
     const url = new URL(this.baseUrl);
     if (url.protocol === 'http:' && !isLoopback(url)) log(logger, 'warn', 'PLAINTEXT_LOGIN', { center: url.origin });

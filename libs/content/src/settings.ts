@@ -2,7 +2,15 @@ import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { closest } from 'fastest-levenshtein';
-import { defaultLogger, log, MAX_TIMEOUT_MS, readTextFile, type A2atLogger } from '../../platform/src/index.js';
+import {
+  defaultLogger,
+  ForwardProxy,
+  log,
+  MAX_TIMEOUT_MS,
+  readTextFile,
+  type A2atLogger,
+  type ProxyOptions,
+} from '../../platform/src/index.js';
 import { A2atError, isRecord, parseDocument } from '../../protocol/src/index.js';
 import { NegotiationContentException } from './errors.js';
 import { folded, LANGUAGES, type Language } from './language.js';
@@ -45,11 +53,14 @@ export interface A2atContentOptions {
   readonly role?: NegotiationRole;
   /** Holds stateful negotiations. By default they are kept in memory. */
   readonly negotiationStore?: NegotiationStateStore;
+  /** The forward proxy on the way to the model. */
+  readonly proxy?: ProxyOptions;
   readonly logger?: A2atLogger;
 }
 
 export interface LlmSettings extends Omit<LlmOptions, 'provider'> {
   readonly provider: LlmProvider | undefined;
+  readonly proxy?: ForwardProxy;
   readonly timeoutSeconds: number;
   readonly maxAttempts: number;
 }
@@ -73,6 +84,7 @@ const OPTION_NAMES: Record<keyof A2atContentOptions, true> = {
   llm: true,
   role: true,
   negotiationStore: true,
+  proxy: true,
   logger: true,
 };
 const LLM_OPTION_NAMES: Record<keyof LlmOptions, true> = {
@@ -114,7 +126,7 @@ export function contentSettings(options: A2atContentOptions): ContentSettings {
     prefersLocal: source ? source === 'local_file' : givenRoot !== undefined,
     inputTextMaxChars: reader.integer('inputTextMaxChars', options.inputTextMaxChars) ?? 16_384,
     role: reader.choice('role', options.role, ['client', 'server']) ?? 'client',
-    llm: llmSettings(llm, reader, logger),
+    llm: { ...llmSettings(llm, reader, logger), proxy: ForwardProxy.of(options.proxy) },
     logger,
   };
 }

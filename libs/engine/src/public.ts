@@ -36,6 +36,7 @@ export type {
   RegistryFilter,
   WorkflowSearchResult,
 } from '../../centers/src/index.js';
+export type { ProxyOptions } from '../../platform/src/index.js';
 export { HttpAuthProvider, TlsPolicy, type TlsSettings } from '../../net/src/index.js';
 export type { A2atLogger } from '../../platform/src/index.js';
 export {

@@ -16,24 +16,31 @@ export const centerProviders: Provider[] = [
   { provide: OrchestrationClient, inject: [...inject, OrchestrationAccountAuth], useFactory: orchestrationClient },
 ];
 
-function registryClient({ registry }: Settings, logger: A2atLogger, open: OpenClients): RegistryClient {
+function registryClient({ registry, proxy }: Settings, logger: A2atLogger, open: OpenClients): RegistryClient {
   const { url } = registry;
   return url
-    ? open.keep(new RegistryClient({ ...registry, url, logger }))
+    ? open.keep(new RegistryClient({ ...registry, url, proxy, logger }))
     : unconfigured(RegistryClient, 'a2at.registry.url');
 }
 
-async function accountAuth({ orchestration }: Settings, logger: A2atLogger, open: OpenClients, app: AppProviders) {
+async function accountAuth(
+  { orchestration, proxy }: Settings,
+  logger: A2atLogger,
+  open: OpenClients,
+  app: AppProviders,
+) {
   const { url, username, password } = orchestration;
   if (!url || !username || !password) {
     return unconfigured(OrchestrationAccountAuth, 'a2at.orchestration.url, username and password');
   }
   const tlsPolicy = await app.override<TlsPolicy>(ORCHESTRATION_TLS_POLICY);
-  return open.keep(new OrchestrationAccountAuth({ ...orchestration, url, username, password, tlsPolicy, logger }));
+  return open.keep(
+    new OrchestrationAccountAuth({ ...orchestration, url, username, password, tlsPolicy, proxy, logger }),
+  );
 }
 
 async function orchestrationClient(
-  { orchestration }: Settings,
+  { orchestration, proxy }: Settings,
   logger: A2atLogger,
   open: OpenClients,
   app: AppProviders,
@@ -44,7 +51,7 @@ async function orchestrationClient(
   const own = app.lateOverride<HttpAuthProvider>(ORCHESTRATION_HTTP_AUTH_PROVIDER);
   const authProvider = own ? lookedUpAtFirstUse(own) : username ? account : undefined;
   const tlsPolicy = await app.override<TlsPolicy>(ORCHESTRATION_TLS_POLICY);
-  return open.keep(new OrchestrationClient({ ...orchestration, url, authProvider, tlsPolicy, logger }));
+  return open.keep(new OrchestrationClient({ ...orchestration, url, authProvider, tlsPolicy, proxy, logger }));
 }
 
 function lookedUpAtFirstUse(lookUp: () => Promise<HttpAuthProvider>): HttpAuthProvider {

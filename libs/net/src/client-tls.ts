@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { PeerCertificate, SecureContext } from 'node:tls';
-import { log, type A2atLogger } from '../../platform/src/index.js';
+import { ForwardProxy, log, type A2atLogger, type ProxyOptions } from '../../platform/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 import { RotatingFiles } from './rotating-files.js';
 import { identityFault } from './server-identity.js';
@@ -13,8 +13,12 @@ export interface GrpcTls {
   readonly verifyOptions: { readonly rejectUnauthorized?: boolean; readonly checkServerIdentity?: () => undefined };
 }
 
-/** A policy with its files loaded and kept current. It holds no socket or timer, so several transports may share one. */
+/**
+ * A policy with its files loaded and kept current, and the proxy that its connections go through. It holds no socket or
+ * timer, so several transports may share one.
+ */
 export class ClientTls {
+  readonly proxy: ForwardProxy | undefined;
   private readonly loaded: RotatingFiles<LoadedTls>;
 
   /** `client` names the client in the log. Throws `tls.invalid` or `file.*` for a file that cannot be used. */
@@ -22,7 +26,9 @@ export class ClientTls {
     private readonly policy: TlsPolicy,
     logger: A2atLogger,
     client: string,
+    proxy?: ProxyOptions,
   ) {
+    this.proxy = ForwardProxy.of(proxy);
     const given = policy.files();
     const absolute = (path: string | undefined) => (path ? resolve(path) : undefined);
     const paths = {

@@ -1,5 +1,6 @@
 import { TLSSocket, type SecureContext } from 'node:tls';
 import { Agent, buildConnector, Dispatcher } from 'undici';
+import type { Connector } from '../../platform/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 import type { ClientTls } from './client-tls.js';
 import { watchForRefusal } from './tls-causes.js';
@@ -62,15 +63,16 @@ export class TlsDispatcher extends Dispatcher {
   }
 
   private connector(secureContext: SecureContext): buildConnector.connector {
-    const { verification } = this.tls;
-    const connect = buildConnector({
+    const { verification, proxy } = this.tls;
+    const direct = buildConnector({
       secureContext,
       rejectUnauthorized: verification === 'full',
       checkServerIdentity: (host, certificate) => this.tls.checkIdentity(host, certificate),
       timeout: CONNECT_TIMEOUT_MS,
       // A resumed session shows no certificate to check the host name against.
       maxCachedSessions: verification === 'host-name' ? 0 : undefined,
-    }) as (...args: Parameters<buildConnector.connector>) => { destroy(error: Error): void };
+    });
+    const connect = proxy?.connector(direct) ?? (direct as Connector);
 
     return (target, done) => {
       const abandon = () => pending.destroy(new A2atError('net.closed', 'The client is closed'));

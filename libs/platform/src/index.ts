@@ -1,6 +1,7 @@
 export * from './abort.js';
 export * from './backoff.js';
 export * from './files.js';
+export * from './forward-proxy.js';
 export * from './logging.js';
 export * from './optional-peer.js';
 export * from './redaction.js';

@@ -54,7 +54,9 @@ async function withRealAgents<T>(session: Session, flags: RunFlags, work: Work<T
   const settings = settingsOf(session);
   const options = clientOptionsOf(session, settings, flags);
   const { url } = settings.registry;
-  const cardSource = url ? new RegistryClient({ ...settings.registry, url, logger: session.logger }) : undefined;
+  const cardSource = url
+    ? new RegistryClient({ ...settings.registry, url, proxy: settings.proxy, logger: session.logger })
+    : undefined;
   try {
     return await withClient({ ...options, cardSource }, work);
   } finally {

@@ -39,7 +39,7 @@ export function checkAgent(report: Report, card: AgentCard, { options, tls, send
       hasEndpoint &&
       // gRPC's TLS shows in its first call.
       (await (binding === 'GRPC'
-        ? checkReach(examination, new URL(url))
+        ? checkReach(examination, new URL(url), tls)
         : checkConnection(examination, new URL(url), tls))) &&
       (await examination.check('login', logIn)) &&
       (await examination.check('api', (signal) => checkApi(client, agent, signal)));

@@ -57,7 +57,7 @@ export async function checkRegistry(
 async function checkAddress(examination: Examination, address: CenterAddress): Promise<boolean> {
   let tls: ClientTls | undefined;
   await examination.check('config', () => {
-    tls = new ClientTls(TlsPolicy.ofCenter(address), examination.report.logger, examination.kind);
+    tls = new ClientTls(TlsPolicy.ofCenter(address), examination.report.logger, examination.kind, address.proxy);
     return ok('the TLS settings can be used');
   });
   return !!tls && checkConnection(examination, new URL(address.url), tls);

@@ -12,9 +12,13 @@ import { A2atError } from '../../../../libs/protocol/src/index.js';
 import { showClientCertificate } from './fixes.js';
 import { ok, skip, type Examination, type Outcome } from './report.js';
 
-export function checkReach(examination: Examination, url: URL): Promise<boolean> {
+export function checkReach(examination: Examination, url: URL, { proxy }: ClientTls): Promise<boolean> {
   return examination.check('reach', async (signal) => {
     const port = Number(url.port || (url.protocol === 'http:' ? 80 : 443));
+    if (proxy?.carries(url.hostname, port)) {
+      (await proxy.tunnel(url.hostname, port, signal)).destroy();
+      return ok(`${url.hostname}:${port} takes connections through the proxy at ${proxy.address}`);
+    }
     const socket = connect(port, url.hostname.replace(/^\[|\]$/g, ''));
     try {
       await abortable(once(socket, 'connect'), signal);
@@ -53,7 +57,7 @@ export async function checkConnection(examination: Examination, url: URL, tls: C
     return { status: 'warn', code: 'doctor.unverified_tls', message: "the server's certificate is not verified", fix };
   };
   return (
-    (await checkReach(examination, url)) &&
+    (await checkReach(examination, url, tls)) &&
     examination.check('tls', url.protocol === 'https:' ? handshake : () => plainHttp(url))
   );
 }

@@ -26,10 +26,13 @@ export async function doctor(session: Session, flags: DoctorFlags): Promise<bool
   const report = new Report(session, Math.ceil(flags.timeout * 1000));
   const settings = checkSettings(report);
   if (settings) {
-    const { orchestration, registry } = settings;
+    const { orchestration, registry, proxy } = settings;
     const { logger } = report;
-    if (orchestration.url) await checkOrchestration(report, { ...orchestration, url: orchestration.url, logger });
-    const registered = registry.url ? await checkRegistry(report, { ...registry, url: registry.url, logger }) : [];
+    if (orchestration.url)
+      await checkOrchestration(report, { ...orchestration, url: orchestration.url, proxy, logger });
+    const registered = registry.url
+      ? await checkRegistry(report, { ...registry, url: registry.url, proxy, logger })
+      : [];
     await checkAgents(report, settings, registered, flags);
   }
   session.print(report.failures === 0 ? '\nNo check failed.' : `\nFailed checks: ${report.failures}`);
@@ -68,7 +71,7 @@ async function checkAgents(
   const options = { ...clientOptionsOf(report.session, settings, { timeout: flags.timeout }), logger: report.logger };
   let tls: ClientTls | undefined;
   const isUsable = await new Examination(report, 'agents', 'agents').check('config', () => {
-    tls = new ClientTls(TlsPolicy.of(options), report.logger, 'agents');
+    tls = new ClientTls(TlsPolicy.of(options), report.logger, 'agents', settings.proxy);
     // Making the client reads every file.
     return withClient(options, () => Promise.resolve(ok('the card, credentials and TLS files can be used')));
   });

@@ -11,17 +11,21 @@ export const showClientCertificate = (kind: PeerKind) =>
 export function fixFor({ code, details, message }: A2atError, kind: PeerKind, isLogin: boolean): string | undefined {
   const reason = typeof details.reason === 'string' ? details.reason : '';
   const network = details.networkCode ?? code;
-  const agentAddress = isLogin ? "the agent's login_url" : "the agent's URL in its card or in agents.cards";
+  const agentAddress = isLogin
+    ? "the agent's login_url or token_url"
+    : "the agent's URL in its card or in agents.cards";
   const address = kind === 'agents' ? agentAddress : `${kind}.url`;
   if (network === 'net.tls' && (message.includes(NO_ALT_NAME) || /self.signed certificate(?! in)/.test(message))) {
     return `the certificate is self-signed or has no subject alternative name, as OpenAN's generated ones. Set ${kind}.server-certs-path to a copy of it.`;
   }
+  if (details.proxy) return `check proxy.url and ${address}, or list a host that needs no proxy in proxy.no-proxy.`;
   if (network === 'net.tls') return reason ? tlsFix(reason, kind, address) : grpcTlsFix(message, address);
   if (network === 'net.unreachable' || network === 'net.failed')
     return `check the scheme, host and port in ${address}, and that the service is running.`;
   if (network === 'net.timeout') return 'check the firewall and the load of the peer, or raise --timeout.';
   if (/^(tls|file|credentials|document)\./.test(code)) return 'correct that file, or the setting that names it.';
   if (code === 'auth.missing_credentials') return "add the agent's login to the file in agents.credentials-path.";
+  if (code === 'auth.untrusted_token_url') return "if you trust that server, put its token_url in the agent's entry.";
   if (code === 'card.unavailable') return "give the agent's own URL in agents.cards, or a file with its card.";
   if (code === 'card.invalid' || code === 'agent.no_interface')
     return 'correct the card; `a2at validate` checks a file.';
@@ -82,7 +86,8 @@ function loginFix(status: unknown, kind: PeerKind): string {
       ? 'check orchestration.username and password by signing in to the center.'
       : 'check the path in orchestration.url, and that the center has account login turned on.';
   }
-  if (isRefusal) return "check the agent's user name and password in the credentials file, and then its login_url.";
+  if (isRefusal)
+    return "check the agent's user name and password, or client and scopes, in the credentials file, and then its URL.";
   return status === undefined
     ? "set token_field to where the login's answer has the token."
     : "check the agent's login_url and method in the credentials file.";

@@ -1,5 +1,11 @@
 import type { OpenAI } from 'openai';
-import { loadOptionalPeer, MAX_TIMEOUT_MS, redactText, traceHeaders } from '../../../platform/src/index.js';
+import {
+  type ForwardProxy,
+  loadOptionalPeer,
+  MAX_TIMEOUT_MS,
+  redactText,
+  traceHeaders,
+} from '../../../platform/src/index.js';
 import { causesOf, messageOf } from '../../../protocol/src/index.js';
 import { A2ATError } from '../errors.js';
 import type { LlmSettings } from '../settings.js';
@@ -52,6 +58,7 @@ export class OpenAiProvider implements LlmProvider {
   private async connect(): Promise<OpenAI> {
     const { OpenAI } = await loadOptionalPeer('Calling an LLM', 'openai', () => import('openai'));
     const { origin, pathname, searchParams } = new URL(this.settings.baseUrl);
+    const { proxy } = this.settings;
     // What is left unset here, the client would take from OPENAI_* variables meant for another service.
     return new OpenAI({
       // Azure's portal shows the whole URL of the operation, and its deployments take the key in a header of their own.
@@ -65,7 +72,7 @@ export class OpenAiProvider implements LlmProvider {
       logLevel: 'off',
       maxRetries: 0,
       timeout: MAX_TIMEOUT_MS,
-      fetch: boundedFetch,
+      fetch: bounded(proxy ? await fetchThrough(proxy) : (...call) => fetch(...call)),
     });
   }
 
@@ -85,8 +92,18 @@ export class OpenAiProvider implements LlmProvider {
   }
 }
 
-async function boundedFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const response = await fetch(url, { ...init, redirect: 'error' });
+async function fetchThrough(proxy: ForwardProxy): Promise<typeof fetch> {
+  const undici = await import('undici');
+  const dispatcher = new undici.Agent({ connect: proxy.connector(undici.buildConnector({})) });
+  // Node's own fetch may be of another undici than this dispatcher.
+  return (url, init) => (undici.fetch as typeof fetch)(url, { ...init, dispatcher } as object);
+}
+
+function bounded(send: typeof fetch): typeof fetch {
+  return async (url, init) => limited(await send(url, { ...init, redirect: 'error' }));
+}
+
+function limited(response: Response): Response {
   let bytes = 0;
   const limit = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {

@@ -16,11 +16,11 @@ export const contentProviders: Provider[] = [
   ScenarioGate,
 ];
 
-async function contentOf({ content }: Settings, logger: A2atLogger, app: AppProviders): Promise<A2atContent> {
+async function contentOf({ content, proxy }: Settings, logger: A2atLogger, app: AppProviders): Promise<A2atContent> {
   const provider = await app.override<LlmProvider>(LLM_PROVIDER);
   const stores = await Promise.all(
     app.withToken<NegotiationStateStore | undefined>(NEGOTIATION_STATE_STORE).map((found) => found.instance()),
   );
   const llm = { ...content.llm, provider: provider ?? content.llm.provider };
-  return new A2atContent({ ...content, llm, negotiationStore: stores.find(Boolean), logger });
+  return new A2atContent({ ...content, llm, proxy, negotiationStore: stores.find(Boolean), logger });
 }

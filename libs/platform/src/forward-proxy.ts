@@ -3,9 +3,8 @@ import { request, type IncomingMessage } from 'node:http';
 import { isIPv6, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { buildConnector } from 'undici';
-import { withAbortScope } from '../../platform/src/index.js';
-import { A2atError, isRecord } from '../../protocol/src/index.js';
-import { networkErrorOf } from './network-error.js';
+import { withAbortScope } from './abort.js';
+import { A2atError, abortErrorOf, isRecord } from '../../protocol/src/index.js';
 import { noProxyMatcher } from './no-proxy.js';
 
 /** An HTTP proxy that connections are tunnelled through, with `CONNECT`. */
@@ -84,7 +83,7 @@ export class ForwardProxy {
       // Neither the proxy's words nor the parser's error are kept, as either may repeat the password.
       const answer = await once(request({ ...options, agent: false, signal }).end(), 'connect').catch(
         (error: NodeJS.ErrnoException) => {
-          throw signal.aborted ? networkErrorOf(error, target) : unreachable(`the proxy fails with ${error.code}`);
+          throw signal.aborted ? abortErrorOf(signal) : unreachable(`the proxy fails with ${error.code}`);
         },
       );
       const [{ statusCode: status = 0 }, socket, head] = answer as [IncomingMessage, Socket, Buffer];
