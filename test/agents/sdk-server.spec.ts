@@ -16,12 +16,12 @@ describe.each(modes)("against the SDK's own server over $binding, streaming: $st
   it('sends, negotiates, gets and lists', async () => {
     const { client } = await start();
     const content = MessageContent.text('negotiate').withExtension(A2atExtension.negotiation);
-    const { taskId, contextId, outputs } = await client.sendTask(NAME, content, {
+    const { taskId, contextId, text } = await client.sendTask(NAME, content, {
       onNegotiation: answering('ACCEPT', 'a b b'),
     });
 
-    expect(outputs).toEqual(['abb']);
-    expect(await client.getTask(NAME, taskId)).toMatchObject({ success: true, text: 'abb' });
+    expect(text).toBe('abb');
+    expect(await client.getTask(NAME, taskId)).toMatchObject({ success: true, text });
     expect(await client.listTasks(NAME, { contextId })).toMatchObject({ tasks: [{ taskId }], totalSize: 1 });
     await expect(client.getTask(NAME, 'none')).rejects.toMatchObject({ code: 'a2a.task_not_found' });
     await expect(client.cancelTask(NAME, taskId)).rejects.toMatchObject({ code: 'a2a.task_not_cancelable' });

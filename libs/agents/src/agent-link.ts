@@ -16,9 +16,17 @@ import type { Operation, Params, WireHooks } from './wire/binding.js';
 import type { Channel } from './wire/channel.js';
 import { frameOf, pageOf, taskOf, type Frame, type Sender, type TaskPage } from './wire/frames.js';
 
-export interface OutgoingMessage {
+/** What a request holds beside its message. */
+export interface RequestExtras {
+  readonly metadata?: object;
+  readonly configuration?: object;
+  /** Asks for the task as it is at first, and for no stream. */
+  readonly returnImmediately?: boolean;
+}
+
+export interface OutgoingMessage extends RequestExtras {
   readonly messageId: string;
-  readonly contextId: string;
+  readonly contextId: string | undefined;
   readonly taskId?: string;
   readonly content: MessageContent;
 }
@@ -43,6 +51,8 @@ export class AgentLink {
   readonly ids: { contextId?: string; remoteTaskId?: string } = {};
   /** The extensions that the call activates. A peer that requires one may demand it on polls and cancels too. */
   extensions: readonly string[] = [];
+  /** True where the context was made for this call, and so holds no other's task. */
+  ownsContext = false;
   private knownCard: AgentCard | undefined;
 
   constructor(
@@ -73,7 +83,8 @@ export class AgentLink {
   });
 
   /** Streams where the card allows it. Otherwise the agent is asked to answer at once, so that its task id is known. */
-  async send({ messageId, contextId, taskId, content }: OutgoingMessage, listener: FrameListener): Promise<void> {
+  async send(outgoing: OutgoingMessage, listener: FrameListener): Promise<void> {
+    const { messageId, contextId, taskId, content, configuration, returnImmediately } = outgoing;
     const { capabilities } = await this.card(listener.signal);
     const { parts, metadata, extensions } = asDeclared(content, capabilities?.extensions);
     const ofCall = this.extensions.map((uri) => declaredName(uri, capabilities?.extensions));
@@ -91,8 +102,11 @@ export class AgentLink {
       ({ uri, required }) => required && ofCall.includes(uri) && !extensions.includes(uri),
     );
     const active = required?.length ? [...extensions, ...required.map(({ uri }) => uri)] : extensions;
-    if (capabilities?.streaming) return this.frames('SendStreamingMessage', { message }, listener, active);
-    return this.frames('SendMessage', { message, configuration: { returnImmediately: true } }, listener, active);
+    const params = { message, configuration, metadata: outgoing.metadata };
+    if (capabilities?.streaming && !returnImmediately)
+      return this.frames('SendStreamingMessage', params, listener, active);
+    params.configuration = { ...configuration, returnImmediately: true };
+    return this.frames('SendMessage', params, listener, active);
   }
 
   subscribe(id: string, listener: FrameListener): Promise<void> {
@@ -120,8 +134,9 @@ export class AgentLink {
     return card;
   }
 
-  /** The task of a context of ours, which has at most one. Peers that ignore the filter are paged through. */
+  /** The one task of the call's own context, and never one of a shared context. Peers that ignore the filter are paged through. */
   async findTask(contextId: string, signal: AbortSignal): Promise<Task | undefined> {
+    if (!this.ownsContext) return undefined;
     let pageToken: string | undefined;
     for (let pages = 0; pages < MAX_LOOKUP_PAGES; pages++) {
       const { tasks, nextPageToken } = await this.listTasks({ contextId, pageSize: 100, pageToken }, signal);

@@ -4,11 +4,12 @@ import { A2atError, A2atExtension, MessageContent } from '../../protocol/src/ind
 const refuse = (code: string, message: string) => new A2atError(`extension.${code}`, message);
 
 /** The content as a MessageContent of this package, which a plain object from JSON or a second copy is not. */
-export function checkedContent(content: MessageContent): MessageContent {
+export function checkedContent(content: MessageContent | string, what = 'The content'): MessageContent {
+  if (typeof content === 'string') return MessageContent.text(content);
   if (!Array.isArray((content as Partial<MessageContent> | undefined)?.parts)) {
     throw new A2atError(
       'content.invalid_part',
-      'The content is no MessageContent; use MessageContent.text, data or of',
+      `${what} is no MessageContent or string; use MessageContent.text, data or of`,
     );
   }
   return content instanceof MessageContent ? content : MessageContent.of(content);

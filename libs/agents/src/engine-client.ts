@@ -14,8 +14,11 @@ import {
 } from '../../protocol/src/index.js';
 import { AgentLink } from './agent-link.js';
 import { AgentNetwork } from './agent-network.js';
+import { toolsOf, type AgentTool, type ToolsOptions } from './agent-tools.js';
 import { CallLimiter } from './call-limiter.js';
+import { OptionFilter, type Method } from './call-options.js';
 import { checkedContent } from './content-checks.js';
+import { AgentConversation, type Conversation, type ConversationOptions } from './conversation.js';
 import {
   Subscription,
   type NotificationGap,
@@ -24,6 +27,7 @@ import {
   type NotificationSubscription,
 } from './notification-subscription.js';
 import type { EngineClientOptions } from './options.js';
+import type { StartTaskOptions } from './tasks/send-options.js';
 import { TaskCall, type TaskCallOptions } from './tasks/task-call.js';
 import { TaskEvents } from './tasks/task-events.js';
 import { TaskFollower } from './tasks/task-follower.js';
@@ -63,11 +67,13 @@ export class EngineClient {
   /** @internal */
   readonly sendTimeoutMs: number;
   private readonly limiters = new Map<string, CallLimiter>();
+  private readonly optionFilter: OptionFilter;
 
   /** Reads the card, credentials and TLS files, and throws for one that cannot be used. It calls nobody yet. */
   constructor(options: EngineClientOptions = {}) {
     this.network = new AgentNetwork(options);
     this.sendTimeoutMs = this.network.settings.sendTimeoutSeconds * 1000;
+    this.optionFilter = new OptionFilter(this.network.logger);
   }
 
   /** Adds cards, each in place of an earlier one of its name. Calls in progress keep theirs. */
@@ -99,11 +105,43 @@ export class EngineClient {
   }
 
   /**
-   * Starts a task in a new context and follows it to its end. A task that fails resolves with `success: false`.
+   * Starts a task and follows it to its end. A task that fails resolves with `success: false`.
    * A refusal, a deadline or an abort rejects, and the remote task is cancelled.
    */
-  sendTask(agentName: string, content: MessageContent, options: SendTaskOptions = {}): Promise<SendMessageResult> {
-    return this.runTask('sendTask', agentName, content, { ...options, limiter: this.limiterOf(agentName) });
+  sendTask(
+    agentName: string,
+    content: MessageContent | string,
+    options: SendTaskOptions = {},
+  ): Promise<SendMessageResult> {
+    return this.runTask('sendTask', agentName, content, options);
+  }
+
+  /** Resolves with the agent's first answer. From then on the task is not the client's, and `close` leaves it alone. */
+  startTask(
+    agentName: string,
+    content: MessageContent | string,
+    options: StartTaskOptions = {},
+  ): Promise<SendMessageResult> {
+    return this.runTask('startTask', agentName, content, options, { returnImmediately: true });
+  }
+
+  /** Messages to one agent in one context. It sends nothing yet, and holds nothing that needs closing. */
+  conversation(agentName: string, options: ConversationOptions = {}): Conversation {
+    if (options.taskId !== undefined) checkTaskId(options.taskId);
+    return new AgentConversation(
+      (content, turn, thread) =>
+        this.runTask('conversation.send', agentName, content, turn, { thread, contextId: thread.contextId }),
+      this.optionFilter.known('conversation', options),
+    );
+  }
+
+  /** Each skill of the agents as a tool for a model. */
+  async tools(options: ToolsOptions = {}): Promise<AgentTool[]> {
+    const { agents, signal, ...forCalls } = this.optionFilter.known('tools', options);
+    const cards = agents
+      ? await Promise.all([...new Set(agents)].map((name) => this.getAgentCard(name, { signal })))
+      : await this.listAgentCards({ signal });
+    return toolsOf(this, cards, forCalls);
   }
 
   /** Sends Authorization-T content, on connections of its own. */
@@ -112,10 +150,8 @@ export class EngineClient {
     content: MessageContent,
     options: FollowOptions = {},
   ): Promise<SendMessageResult> {
-    return this.runTask('sendAuthorization', agentName, content, {
-      ...options,
-      extension: A2atExtension.authorization,
-    });
+    const kind = { extension: A2atExtension.authorization, limiter: undefined };
+    return this.runTask('sendAuthorization', agentName, content, options, kind);
   }
 
   getTask(agentName: string, taskId: string, options: CallOptions = {}): Promise<RemoteTask> {
@@ -199,25 +235,28 @@ export class EngineClient {
   }
 
   private runTask(
-    operation: 'sendTask' | 'sendAuthorization',
+    operation: Method,
     agentName: string,
-    content: MessageContent,
-    options: Omit<TaskCallOptions, 'timeoutMs'> & CallOptions,
+    content: MessageContent | string,
+    given: SendTaskOptions,
+    kind: Partial<TaskCallOptions> = {},
   ): Promise<SendMessageResult> {
+    const options = this.optionFilter.known(operation, given);
     const { timeoutMs = this.sendTimeoutMs } = options;
+    const limiter = this.limiterOf(agentName);
     return this.call(operation, agentName, options, (link, scope) =>
-      new TaskCall(link, checkedContent(content), scope, { ...options, timeoutMs }).run(),
+      new TaskCall(link, checkedContent(content), scope, { ...options, timeoutMs, limiter, ...kind }).run(),
     );
   }
 
   private async call<T extends object>(
-    operation: string,
+    operation: Method,
     agent: string,
     options: SendTaskOptions,
     work: Work<T>,
   ): Promise<T> {
     const { network } = this;
-    const { signal, timeoutMs = this.sendTimeoutMs } = options;
+    const { signal, timeoutMs = this.sendTimeoutMs } = this.optionFilter.known(operation, options);
     network.assertOpen();
     const channel = network.channel(operation === 'sendAuthorization' ? 'authorization' : 'task');
     const link = new AgentLink(network, channel, agent, options);
@@ -228,7 +267,7 @@ export class EngineClient {
       try {
         const result = await work(link, scope);
         const { errorCode } = result as Partial<SendMessageResult>;
-        if (errorCode && operation.startsWith('send')) observation.fail(errorCode);
+        if (errorCode && /send|start/.test(operation)) observation.fail(errorCode);
         return result;
       } catch (error) {
         link.logRefusal(error);
@@ -250,10 +289,13 @@ export class EngineClient {
 
 const labelsOf = (agent: string, operation: string) => ({ 'a2a.agent': agent, 'a2a.operation': operation });
 
-/** Checks a task id of the host's, which becomes a path segment, and notes it for the logs. */
-function named(link: AgentLink, taskId: string): string {
+/** Checks a task id of the host's, and notes it for the logs. */
+const named = (link: AgentLink, taskId: string) => (link.ids.remoteTaskId = checkTaskId(taskId));
+
+/** It becomes a path segment. */
+function checkTaskId(taskId: string): string {
   if (typeof taskId !== 'string' || /^\.{0,2}$/.test(taskId)) {
     throw new A2atError('agent.invalid_request', 'A task id must be a string that is not empty, "." or ".."');
   }
-  return (link.ids.remoteTaskId = taskId);
+  return taskId;
 }

@@ -1,4 +1,6 @@
+export type { AgentTool, AgentToolResult, ToolsOptions } from './agent-tools.js';
 export type { AgentCardSource } from './cards/agent-directory.js';
+export type { Conversation, ConversationOptions, TurnOptions } from './conversation.js';
 export * from './credentials/index.js';
 export * from './engine-client.js';
 export type {
@@ -12,5 +14,6 @@ export type { EngineClientOptions } from './options.js';
 export { RemoteA2AError } from './remote-error.js';
 export * from './task-cleanup.js';
 export { contextIdOf } from './tasks/call-journal.js';
+export type { PushTarget, StartTaskOptions } from './tasks/send-options.js';
 export type { RemoteTask } from './tasks/task-results.js';
 export { loadGrpc } from './wire/grpc-binding.js';

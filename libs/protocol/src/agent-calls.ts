@@ -51,10 +51,39 @@ export interface CallOptions {
   readonly context?: JsonValue;
 }
 
+/** What a callback is told beside the text of an agent's question. */
+export interface QuestionPrompt {
+  readonly agentName: string;
+  readonly remoteTaskId: string;
+  readonly contextId: string;
+  /** The question with all its parts, and the task's artifacts so far. */
+  readonly received: ReceivedMessage;
+  /** Milliseconds left until the task's deadline. */
+  readonly remainingWait: number;
+  readonly signal: AbortSignal;
+}
+
 export interface SendTaskOptions extends CallOptions {
+  /** The context of an earlier task, in place of a new one. */
+  readonly contextId?: string;
+  /** The id of a skill on the agent's card. It goes as the message's `metadata.skillId`. */
+  readonly skill?: string;
+  /** The request's metadata. The message's own is in its content. */
+  readonly metadata?: object;
+  /** The media types that the answer may have. */
+  readonly acceptedOutputModes?: readonly string[];
+  /** Answers a question that is no Propose. */
+  readonly onInputRequired?: (
+    question: string,
+    prompt: QuestionPrompt,
+  ) => MessageContent | string | PromiseLike<MessageContent | string>;
+  /** Is told what the agent needs, such as a visit to a consent link. The client then goes on following the task. */
+  readonly onAuthRequired?: (question: string, prompt: QuestionPrompt) => unknown;
   /** Answers this call's Proposes. */
   readonly onNegotiation?: NegotiationStrategy;
   readonly onEvent?: (event: AgentEvent) => void;
+  /** @internal Free text, which counts as `skill` where the card has that id and the content names none. */
+  readonly skillHint?: string;
   /** @internal Fields for the logs. */
   readonly correlation?: { readonly executionId: string; readonly logicalTaskId: string; readonly attempt: number };
   /** @internal */
@@ -85,6 +114,8 @@ export interface SendMessageResult {
   /** The outputs that are text, one per line, with nothing between the adjacent ones of one artifact. */
   readonly text: string;
   readonly receivedMessages: readonly ReceivedMessage[];
+  /** The agent's words, while the task is in `INPUT_REQUIRED` or `AUTH_REQUIRED`. */
+  readonly question?: string;
   readonly error?: string;
   readonly errorCode?: string;
   readonly errorDetails?: JsonObject;

@@ -3,6 +3,7 @@ import { Message } from '@a2a-js/sdk';
 import { v5 as uuidV5 } from 'uuid';
 import { A2atError, MessageContent, snapshot, type JsonObject, type TaskJournal } from '../../../protocol/src/index.js';
 import type { Round } from './negotiator.js';
+import type { Answer } from './questioner.js';
 
 /** A call's progress. Later releases must read what this one stores, and derive the same ids from a seed. */
 export interface Checkpoint {
@@ -14,9 +15,13 @@ export interface Checkpoint {
   /** The agent's last answer, where that was a bare message, which cannot be asked for again. */
   readonly bareMessage?: Message;
   readonly rounds: readonly Round[];
+  readonly answer?: Answer;
+  /** Set where the context is not the call's own: its id, or empty until the agent has named it. */
+  readonly foreignContextId?: string;
 }
 
-const FORMAT = 1;
+/** The second has `answer` or `foreignContextId`. A release that would overlook them must not go on with the call. */
+const FORMATS = [1, 2];
 const ID_NAMESPACE = '6f1c0b0e-52a4-4d0b-9a57-3a2a7c0de5a1';
 
 /** The context id of the call with this seed. */
@@ -57,7 +62,8 @@ export class CallJournal {
     const { journal } = this;
     if (!journal) return;
     const { bareMessage, ...rest } = (this.last = { ...checkpoint, rounds: [...checkpoint.rounds] });
-    const stored = { format: FORMAT, ...rest, bareMessage: bareMessage && Message.toJSON(bareMessage) };
+    const format = rest.answer || rest.foreignContextId !== undefined ? 2 : 1;
+    const stored = { format, ...rest, bareMessage: bareMessage && Message.toJSON(bareMessage) };
     const json = snapshot<JsonObject>(stored, 'The checkpoint');
     this.written = this.written.then(() => journal.record(json));
     this.written.catch((error: unknown) => {
@@ -77,7 +83,7 @@ export class CallJournal {
 }
 
 function checkpointOf(json: JsonObject): Checkpoint {
-  if (json.format !== FORMAT) {
+  if (!FORMATS.includes(json.format as number)) {
     throw new A2atError('remote.outcome_unknown', 'The call was recorded in a format that this release does not know');
   }
   const stored = json as unknown as Checkpoint;
@@ -86,5 +92,6 @@ function checkpointOf(json: JsonObject): Checkpoint {
     received: { ...received, message: received.message && MessageContent.of(received.message) },
     reply: reply.kind === 'send' ? { ...reply, content: MessageContent.of(reply.content) } : reply,
   }));
-  return { ...stored, rounds, bareMessage: stored.bareMessage && Message.fromJSON(stored.bareMessage) };
+  const answer = stored.answer && { ...stored.answer, content: MessageContent.of(stored.answer.content) };
+  return { ...stored, rounds, answer, bareMessage: stored.bareMessage && Message.fromJSON(stored.bareMessage) };
 }

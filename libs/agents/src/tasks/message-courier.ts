@@ -1,9 +1,8 @@
 import { abortable, AbortScope, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, hasCode, messageOf, type MessageContent } from '../../../protocol/src/index.js';
-import type { AgentLink, FrameListener } from '../agent-link.js';
+import type { AgentLink, FrameListener, RequestExtras } from '../agent-link.js';
 import { RemoteA2AError } from '../remote-error.js';
-import type { CallJournal } from './call-journal.js';
-import type { Round } from './negotiator.js';
+import type { CallJournal, Checkpoint } from './call-journal.js';
 import { cancelQuietly, cancelUnnamed } from './remote-cancel.js';
 import type { TaskEvents } from './task-events.js';
 import type { TaskFollower } from './task-follower.js';
@@ -15,8 +14,9 @@ export interface CourierParts {
   readonly events: TaskEvents;
   readonly follower: TaskFollower;
   readonly journal: CallJournal;
-  /** The rounds so far. Their number is the index of the message to send. */
-  readonly rounds: readonly Round[];
+  readonly extras: RequestExtras;
+  /** What every checkpoint holds. */
+  readonly progress: () => Pick<Checkpoint, 'rounds' | 'answer' | 'foreignContextId'>;
   /** True while the task shows the pause that the last reply answered. */
   readonly isUnmoved: () => boolean;
   readonly signal: AbortSignal;
@@ -35,6 +35,8 @@ const HISTORY_LENGTH = 1_000;
 export class MessageCourier {
   /** A message may have reached the agent, and no answer has shown it. */
   private isUnanswered: boolean;
+  /** True once the agent has shown that it has any message of the call. */
+  hasDelivered = false;
   /** The request in progress. It outlives an abort of the call while its answer may still name a task to cancel. */
   private request: AbortScope | undefined;
   private wasAnswered = false;
@@ -63,7 +65,7 @@ export class MessageCourier {
   }
 
   /** After a crash between recording and hearing back: sends only if the agent shows that the message never came. */
-  async resume(content: MessageContent, graceMs?: number): Promise<void> {
+  async resume(contentOf: () => Promise<MessageContent>, graceMs?: number): Promise<void> {
     const { follower, signal } = this.parts;
     let arrival: Arrival;
     try {
@@ -78,7 +80,7 @@ export class MessageCourier {
     if (arrival === 'arrived') return this.acknowledge();
     this.isUnanswered = false;
     this.searchUntil = 0;
-    await this.send(content, graceMs);
+    await this.send(await contentOf(), graceMs);
   }
 
   /** Ends the request in progress, and leaves the remote task as it is. */
@@ -99,6 +101,12 @@ export class MessageCourier {
     if (view.taskId !== undefined && !view.hasEnded) await cancelQuietly(link, view.taskId);
   }
 
+  /** That of the message to send: one for each reply and answer so far. */
+  private get index(): number {
+    const { rounds, answer } = this.parts.progress();
+    return rounds.length + (answer?.count ?? 0);
+  }
+
   private get recoveryWaitMs(): number {
     return this.parts.link.network.settings.recoveryWaitSeconds * 1000;
   }
@@ -109,12 +117,18 @@ export class MessageCourier {
   }
 
   private async attempt(content: MessageContent, mayRenew: boolean, graceMs: number | undefined): Promise<void> {
-    const { link, view, follower, journal, rounds, signal } = this.parts;
+    const { link, view, follower, journal, extras, progress, signal } = this.parts;
     const { taskId } = view;
-    const message = { messageId: journal.messageId(rounds.length), contextId: journal.contextId, taskId, content };
+    const message = {
+      messageId: journal.messageId(this.index),
+      contextId: link.ids.contextId,
+      taskId,
+      content,
+      ...extras,
+    };
     const recordedAt = performance.now();
     signal.throwIfAborted();
-    journal.record({ sending: true, taskId, mayLeaveNoTask: this.mayLeaveNoTask || undefined, rounds });
+    journal.record({ sending: true, taskId, mayLeaveNoTask: this.mayLeaveNoTask || undefined, ...progress() });
     if (journal.isKept) await abortable(journal.flushed(), signal);
 
     const beforeWrite = () => {
@@ -141,13 +155,13 @@ export class MessageCourier {
   }
 
   private acknowledge(): void {
-    const { link, view, journal, rounds, signal } = this.parts;
+    const { link, view, journal, progress, signal } = this.parts;
     this.isUnanswered = false;
-    this.wasAnswered = true;
+    this.wasAnswered = this.hasDelivered = true;
     const bareMessage = view.isBareMessage ? view.message : undefined;
     if (bareMessage) link.network.tasklessAgents.add(link.agent);
     if (signal.aborted) return;
-    journal.record({ sending: false, taskId: view.taskId, bareMessage, rounds });
+    journal.record({ sending: false, taskId: view.taskId, bareMessage, ...progress() });
   }
 
   /** Returns where the task can be followed in spite of the failure. */
@@ -183,27 +197,29 @@ export class MessageCourier {
   }
 
   private async look(signal: AbortSignal): Promise<Arrival> {
-    const { link, view, journal, rounds, isUnmoved } = this.parts;
+    const { link, view, journal, isUnmoved } = this.parts;
+    const { index } = this;
     if (view.taskId === undefined) {
+      if (!link.ownsContext) return 'unknown';
       const task = await link.findTask(journal.contextId, signal);
       link.ids.remoteTaskId = task?.id;
       if (task) return 'arrived';
       // An agent that has proposed without a task may answer without one too, and then lists nothing either way.
-      if (rounds.length > 0 || this.mayLeaveNoTask) return 'unknown';
+      if (index > 0 || this.mayLeaveNoTask) return 'unknown';
       return link.network.settingOf(link.agent, 'recoveryResendEnabled') ? 'absent' : 'unknown';
     }
     const task = await link.getTask(view.taskId, signal, HISTORY_LENGTH);
     view.awaitsMove = true;
     view.apply({ $case: 'task', value: task });
-    const holds = (index: number) => task.history.some(({ messageId }) => messageId === journal.messageId(index));
-    if (holds(rounds.length) || !isUnmoved()) return 'arrived';
+    const holds = (nth: number) => task.history.some(({ messageId }) => messageId === journal.messageId(nth));
+    if (holds(index) || !isUnmoved()) return 'arrived';
     // The history shows what did not arrive only if it is known to hold what did.
-    return holds(rounds.length - 1) ? 'absent' : 'unknown';
+    return (index > 0 ? holds(index - 1) : task.history.length > 0) ? 'absent' : 'unknown';
   }
 
   private outcomeUnknown(cause?: unknown): A2atError {
-    const { link, journal, rounds } = this.parts;
-    const ids = { contextId: journal.contextId, messageId: journal.messageId(rounds.length) };
+    const { link, journal } = this.parts;
+    const ids = { contextId: link.ids.contextId ?? '', messageId: journal.messageId(this.index) };
     const why = cause === undefined ? '' : `: ${messageOf(cause)}`;
     const message = `${JSON.stringify(link.agent)} may or may not have received the message, and it is not sent again${why}`;
     return new A2atError('remote.outcome_unknown', message, { cause, details: ids });

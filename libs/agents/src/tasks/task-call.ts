@@ -4,10 +4,12 @@ import {
   A2atError,
   AbortCode,
   abortErrorOf,
+  hasCode,
   isInterruptedState,
   messageOf,
   receivedMessage,
   type MessageContent,
+  type ReceivedMessage,
   type SendMessageResult,
   type SendTaskOptions,
 } from '../../../protocol/src/index.js';
@@ -18,27 +20,44 @@ import { invalidResponse } from '../remote-error.js';
 import { CallJournal } from './call-journal.js';
 import { MessageCourier } from './message-courier.js';
 import { Negotiator } from './negotiator.js';
+import { Questioner } from './questioner.js';
+import { checkPushIsOffered, requestExtrasOf, withSkill, type PushTarget } from './send-options.js';
 import { TaskEvents } from './task-events.js';
 import { TaskFollower } from './task-follower.js';
 import { resultOf } from './task-results.js';
 import { TaskView } from './task-view.js';
+
+/** Where a conversation stands. Each of its calls goes on from it, and brings it up to date. */
+export interface Thread {
+  contextId?: string;
+  /** The task that was last seen to wait for its caller. */
+  taskId?: string;
+  /** Those that the task's first message activated. The agent may require them of an answer too. */
+  extensions?: readonly string[];
+}
 
 export interface TaskCallOptions extends SendTaskOptions {
   readonly timeoutMs: number;
   /** The extension that this kind of call needs. Such a call does not negotiate. */
   readonly extension?: string;
   readonly limiter?: CallLimiter;
+  /** With it, a question that no callback takes ends the call and leaves the task waiting. */
+  readonly thread?: Thread;
+  /** Ends the call with the agent's first answer. */
+  readonly returnImmediately?: boolean;
+  readonly push?: PushTarget;
 }
 
 /** How long an agent that has acknowledged an Abort gets to end the task itself. */
 const ABORT_GRACE_MS = 1_000;
 
-/** One task from its first message to its end, through any rounds of negotiation. */
+/** One task from its first message to its end, through any questions and rounds of negotiation. */
 export class TaskCall {
   private readonly events: TaskEvents;
   private readonly view: TaskView;
   private readonly journal: CallJournal;
   private readonly negotiator: Negotiator;
+  private readonly questioner: Questioner;
   private readonly follower: TaskFollower;
   private readonly courier: MessageCourier;
   private readonly signal: AbortSignal;
@@ -61,17 +80,22 @@ export class TaskCall {
     const rules = { agent: link.agent, submission: content, strategy: options.onNegotiation, maxExchanges };
     const isUnmoved = () => this.isUnmoved();
     this.negotiator = new Negotiator(rules, rounds);
-    this.courier = new MessageCourier({ link, view, events, follower, journal, rounds, isUnmoved, signal });
+    this.questioner = new Questioner(link.agent, view, options, journal.recovered?.answer);
+    const extras = { ...requestExtrasOf(options), returnImmediately: options.returnImmediately };
+    const progress = () => this.progress();
+    this.courier = new MessageCourier({ link, view, events, follower, journal, extras, progress, isUnmoved, signal });
     this.deadline = performance.now() + options.timeoutMs;
     link.extensions = content.extensions;
-    link.ids.contextId = journal.contextId;
+    const foreignContextId = journal.recovered ? journal.recovered.foreignContextId : this.foreignContextId();
+    link.ownsContext = foreignContextId === undefined;
+    link.ids.contextId = (foreignContextId ?? journal.contextId) || undefined;
     link.ids.remoteTaskId = journal.recovered?.taskId;
     view.message = journal.recovered?.bareMessage;
   }
 
   async run(): Promise<SendMessageResult> {
     const { signal, journal, courier, events } = this;
-    const { limiter } = this.options;
+    const { limiter, thread } = this.options;
     let hasEntered = false;
     try {
       signal.throwIfAborted();
@@ -86,37 +110,113 @@ export class TaskCall {
       if (!signal.aborted) journal.confirm();
       if (journal.isKept) await abortable(journal.flushed(), signal).catch(() => undefined);
       const isHandedOver = signal.aborted && abortErrorOf(signal).code === AbortCode.handover;
-      if (isHandedOver || journal.refusal) courier.hangUp();
+      // An answer that was refused or never sent leaves the question open.
+      const isStillAsked = thread?.taskId !== undefined && !courier.hasDelivered;
+      if (isHandedOver || journal.refusal || isStillAsked) courier.hangUp();
       else await courier.abandon();
       throw journal.refusal ? journal.refusal.error : error;
     } finally {
       if (hasEntered) limiter?.leave();
+      // A context that the agent has not confirmed may still be searched for a task to cancel, so it is not used again.
+      if (thread && courier.hasDelivered) thread.contextId = this.view.message?.contextId || this.link.ids.contextId;
     }
   }
 
+  /** Undefined where the call has a context of its own, and empty where the agent is to name it. */
+  private foreignContextId(): string | undefined {
+    const { link, options } = this;
+    const isAgents = options.thread?.taskId ?? link.network.settingOf(link.agent, 'contextIdFrom') === 'agent';
+    return options.contextId ?? (isAgents ? '' : undefined);
+  }
+
+  private progress() {
+    const { ownsContext, ids } = this.link;
+    const foreignContextId = ownsContext ? undefined : (ids.contextId ?? '');
+    return { rounds: this.negotiator.rounds, answer: this.questioner.answer, foreignContextId };
+  }
+
   private async converse(): Promise<SendMessageResult> {
-    const { signal, journal, negotiator, courier, view } = this;
+    const { signal, journal, negotiator, questioner, courier, view, options } = this;
     await (journal.recovered ? this.resume(journal.recovered.sending) : this.begin());
+    if (options.returnImmediately) {
+      // A task that had to be looked up has shown no state yet.
+      if (view.taskId !== undefined && view.state === undefined) await this.follower.poll(view.taskId, signal);
+      return resultOf(view.facts());
+    }
     for (;;) {
       if (!negotiator.isAborted) await this.follower.follow(signal);
       if (journal.isKept) await abortable(journal.flushed(), signal);
       if (negotiator.isAborted) return this.abortedResult();
-      const reply = view.hasEnded ? undefined : await this.negotiate();
-      if (!reply) return resultOf(view.facts());
-      await courier.send(reply, this.graceMs);
+      let reply = view.hasEnded ? undefined : await this.negotiate();
+      if (!reply && !questioner.current) return resultOf(view.facts());
+      if (!reply && options.thread && !questioner.canHandle) {
+        Object.assign(options.thread, { taskId: view.taskId, extensions: this.link.extensions });
+        return resultOf(view.facts());
+      }
+      reply ??= await questioner.ask(negotiator.rounds.length, { signal, remainingWait: this.remainingWait });
+      if (reply && !negotiator.isUnsendable) await courier.send(reply, this.graceMs);
     }
   }
 
   private async begin(): Promise<void> {
-    checkFirstMessage(await this.link.card(this.signal), this.content, this.options.extension);
-    await this.courier.send(this.content);
+    const { options, content, courier } = this;
+    const { thread } = options;
+    const card = await this.link.card(this.signal);
+    const isAnswer = thread?.taskId !== undefined && (await this.join(thread, thread.taskId));
+    if (!isAnswer) checkFirstMessage(card, content, options.extension);
+    if (options.push) checkPushIsOffered(card);
+    try {
+      await courier.send(isAnswer ? content : withSkill(content, card, options));
+    } finally {
+      if (thread && courier.hasDelivered) thread.taskId = undefined;
+    }
+  }
+
+  /** True if the conversation's task still waits, so that the content answers it. */
+  private async join(thread: Thread, taskId: string): Promise<boolean> {
+    const { link, view, questioner, content, signal } = this;
+    link.extensions = thread.extensions ?? content.extensions;
+    const task = await this.follower
+      .persistently(() => link.getTask(taskId, signal), signal)
+      .catch((error: unknown) => {
+        if (hasCode(error, 'a2a.task_not_found')) thread.taskId = undefined;
+        throw error;
+      });
+    thread.contextId = link.ids.contextId ??= task.contextId || undefined;
+    if (task.contextId && task.contextId !== thread.contextId) {
+      throw new A2atError(
+        'agent.invalid_request',
+        'The task of the conversation is in another context than the given one',
+      );
+    }
+    if (!isInterruptedState(task.status?.state)) {
+      thread.taskId = undefined;
+      link.extensions = content.extensions;
+      return false;
+    }
+    view.apply({ $case: 'task', value: task });
+    questioner.answer = { question: questioner.current!, content, count: 0, afterRounds: 0 };
+    return true;
   }
 
   private async resume(wasSending: boolean): Promise<void> {
-    const reply = this.negotiator.rounds.at(-1)?.reply;
-    this.negotiator.throwIfStopped();
-    this.view.awaitsMove = reply !== undefined;
-    if (wasSending) await this.courier.resume(reply?.kind === 'send' ? reply.content : this.content, this.graceMs);
+    const { negotiator, link, signal } = this;
+    const reply = negotiator.rounds.at(-1)?.reply;
+    negotiator.throwIfStopped();
+    const latest = this.latestAnswer?.content ?? (reply?.kind === 'send' ? reply.content : undefined);
+    this.view.awaitsMove = latest !== undefined;
+    const contentOf = async () => latest ?? withSkill(this.content, await link.card(signal), this.options);
+    if (wasSending) await this.courier.resume(contentOf, this.graceMs);
+  }
+
+  /** The answer to a question, where that was the call's latest message. */
+  private get latestAnswer() {
+    const { answer } = this.questioner;
+    return answer?.afterRounds === this.negotiator.rounds.length ? answer : undefined;
+  }
+
+  private get remainingWait(): number {
+    return Math.max(0, Math.floor(this.deadline - performance.now()));
   }
 
   private get graceMs(): number | undefined {
@@ -127,28 +227,39 @@ export class TaskCall {
   private isSettled(): boolean {
     const { view } = this;
     if (view.hasEnded || view.isBareMessage || view.state === TaskState.UNRECOGNIZED) return true;
-    return isInterruptedState(view.state) && !this.isUnmoved();
+    return isInterruptedState(view.state) && !this.isUnmoved() && !this.questioner.showsAnnounced;
   }
 
   private isUnmoved(): boolean {
     const { view, negotiator } = this;
+    if (this.latestAnswer) return this.questioner.showsAnswered;
     if (view.state !== TaskState.TASK_STATE_INPUT_REQUIRED || negotiator.rounds.length === 0) return false;
     const received = negotiator.withoutOutdated(receivedMessage(view.facts()));
-    if (negotiator.isRepeat(received, view.taskId)) return true;
+    if (negotiator.isRepeat(received, view.taskId)) return !this.asksBesideOldPropose(received);
     // On taking a reply, the Python SDK moves the Propose into the history before the state changes.
     return view.awaitsMove && received.message === null && !negotiator.isIn(received);
   }
 
-  /** The reply to send, or undefined for a bare message that is the result. */
+  /** An answered Propose may linger in the task's metadata, while its status has gone on to a plain question. */
+  private asksBesideOldPropose(received: ReceivedMessage): boolean {
+    const { negotiator, view } = this;
+    if (!negotiator.isRepeat(received, view.taskId)) return false;
+    const { message } = received;
+    if (message && negotiator.isIn({ message, taskMetadata: {}, artifacts: [] })) return false;
+    return !!this.latestAnswer || (!!message && message.text !== negotiator.rounds.at(-1)?.received.message?.text);
+  }
+
+  /** The reply to a Propose. Undefined for a plain question, and for a bare message that is the result. */
   private async negotiate(): Promise<MessageContent | undefined> {
     const { view, negotiator, events, link, signal } = this;
     const { taskId, state, message } = view;
-    const agent = JSON.stringify(link.agent);
+    if (state === TaskState.TASK_STATE_AUTH_REQUIRED) return undefined;
     if (state !== undefined && state !== TaskState.TASK_STATE_INPUT_REQUIRED) {
-      const problem = `The task of ${agent} is in ${taskStateToJSON(state)}, which the client cannot go on from`;
+      const problem = `The task of ${JSON.stringify(link.agent)} is in ${taskStateToJSON(state)}, which the client cannot go on from`;
       throw new A2atError('a2a.unsupported_task_state', problem);
     }
     const received = negotiator.withoutOutdated(receivedMessage(view.facts()));
+    if (taskId !== undefined && this.asksBesideOldPropose(received)) return undefined;
     try {
       const context = this.options.extension && taskId ? undefined : negotiator.proposeIn(received, taskId);
       if (context) {
@@ -157,7 +268,7 @@ export class TaskCall {
         }
         const exchange = negotiator.rounds.length + 1;
         const onPrompt = () => events.emit({ type: 'negotiation_request', exchange, request: received });
-        const remainingWait = Math.max(0, Math.floor(this.deadline - performance.now()));
+        const { remainingWait } = this;
         const reply = await negotiator.answer({ context, received, taskId }, { signal, remainingWait, onPrompt });
         if (reply.kind === 'stop') return await this.stop();
         events.emit({ type: 'negotiation_resolved', exchange, reply });
@@ -168,16 +279,12 @@ export class TaskCall {
       events.emit({ type: 'negotiation_failed', error: messageOf(error), errorType });
       throw error;
     }
-    if (taskId === undefined) return undefined;
-    const problem = `${agent} asks for input without a Negotiation-T Propose, which is an unsupported interaction`;
-    throw new A2atError('agent.unsupported_interaction', problem, {
-      details: { question: received.message?.text ?? '' },
-    });
+    return undefined;
   }
 
   /** The Stop is recorded first, so that a recovered call ends with its code and not as a task that somebody cancelled. */
   private async stop(): Promise<undefined> {
-    this.journal.record({ sending: false, taskId: this.view.taskId, rounds: this.negotiator.rounds });
+    this.journal.record({ sending: false, taskId: this.view.taskId, ...this.progress() });
     await abortable(this.journal.flushed(), this.signal);
     this.negotiator.throwIfStopped();
   }

@@ -2,6 +2,7 @@ import { TaskState, taskStateToJSON, type Artifact, type Message, type Task } fr
 import { redactText } from '../../../platform/src/index.js';
 import {
   artifactText,
+  isInterruptedState,
   receivedMessage,
   valuesOf,
   type ContentPart,
@@ -53,6 +54,7 @@ export function resultOf(facts: TaskFacts): SendMessageResult {
     ...(taskId !== undefined && { taskId, state }),
     text: texts.join('\n'),
     receivedMessages: Object.freeze([received]),
+    ...(isInterruptedState(facts.state) && { question: received.message?.text ?? '' }),
     ...(errorCode && { errorCode, error: redactText(received.message?.text ?? '') || state }),
   };
 }

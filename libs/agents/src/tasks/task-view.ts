@@ -14,6 +14,8 @@ export class TaskView {
   state: TaskState | undefined;
   /** The message of the latest status, or a bare message. */
   message: Message | undefined;
+  /** The timestamp of the latest status. */
+  statusAt: string | undefined;
   /** True from a reply of ours until the task is seen to leave its pause. */
   awaitsMove = false;
   private metadata = Object.create(null) as Record<string, unknown>;
@@ -67,6 +69,7 @@ export class TaskView {
       case 'message':
         this.message = frame.value;
         this.messageCameAlone = this.taskId !== undefined;
+        this.link.ids.contextId ??= frame.value.contextId || undefined;
         this.events.message(frame.value);
     }
     const { maxResponseBytes } = this.link.network.settings;
@@ -88,7 +91,7 @@ export class TaskView {
     if (!status) return;
     const isNews = status.state !== this.state || status.message?.messageId !== this.message?.messageId;
     if (isNews) this.setStatus(status, metadata);
-    else this.message = status.message;
+    else [this.message, this.statusAt] = [status.message, status.timestamp];
   }
 
   private setStatus(status: TaskStatus, metadata: object | undefined): void {
@@ -97,6 +100,7 @@ export class TaskView {
     this.messageCameAlone = false;
     this.message = status.message ?? (keepsAnswer ? this.message : undefined);
     this.state = status.state;
+    this.statusAt = status.timestamp;
     this.awaitsMove &&= isInterruptedState(status.state);
     this.events.status(status, metadata);
   }
@@ -113,6 +117,8 @@ export class TaskView {
     if (ids.remoteTaskId === undefined) throw invalidResponse(agent, 'sent a task without an id');
     if (taskId && taskId !== ids.remoteTaskId) throw invalidResponse(agent, 'changed the id of its task');
     ids.contextId ??= contextId || undefined;
-    if (contextId && contextId !== ids.contextId) throw invalidResponse(agent, 'changed the context id of its task');
+    if (!contextId || contextId === ids.contextId) return;
+    const fix = this.link.ownsContext ? '; if it makes its own, set context-id-from: agent' : '';
+    throw invalidResponse(agent, `changed the context id of its task${fix}`);
   }
 }

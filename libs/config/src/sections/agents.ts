@@ -20,6 +20,10 @@ const maxConcurrentCalls = integer('Tasks in progress on one agent at a time. Fu
 const recoveryResendEnabled = boolean(
   'After a crash in mid-send, send again if the agent lists no such task. If false, fail with `remote.outcome_unknown`.',
 );
+const contextIdFrom = choice(
+  "Who makes a new context's id. With `agent`, a crash in mid-send fails with `remote.outcome_unknown`.",
+  ['client', 'agent'],
+);
 
 /** The agents that the app calls. */
 export const agentsSection = {
@@ -50,6 +54,7 @@ export const agentsSection = {
   quietStreamSeconds: seconds("After this long without an event, ask for the task's state beside its stream.").or(30),
   recoveryWaitSeconds: seconds("How long a dead replica's request may still be on its way to an agent.").or(5),
   recoveryResendEnabled: recoveryResendEnabled.or(true),
+  contextIdFrom: contextIdFrom.or('client'),
   maxResponseBytes: integer("The size of one answer, one stream event, and a task's artifacts together.").or(
     64 * 1024 * 1024,
   ),
@@ -63,6 +68,7 @@ export const agentsSection = {
     preferredProtocol,
     maxConcurrentCalls,
     recoveryResendEnabled,
+    contextIdFrom,
   }),
 };
 

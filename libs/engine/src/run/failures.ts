@@ -8,7 +8,7 @@ export const EXECUTION_FAILED = 'workflow.execution_failed';
 const HISTORY_CODE = /^(a2a|remote|workflow|app)\.|^negotiation\.aborted$/;
 
 /** The client's wrappers of what a callback threw. */
-const CALLBACK_CODES = ['negotiation.handler_failed', 'auth.provider_failed'];
+const CALLBACK_CODES = ['negotiation.handler_failed', 'agent.handler_failed', 'auth.provider_failed'];
 
 /** True for an error that neither this package nor the host raised on purpose. */
 export function isUnexpected(error: unknown): boolean {

@@ -1,0 +1,92 @@
+import { Readable } from 'node:stream';
+import { AbortScope } from '../../platform/src/index.js';
+import {
+  A2atError,
+  AbortCode,
+  type AgentEvent,
+  type MessageContent,
+  type SendMessageResult,
+  type SendTaskOptions,
+} from '../../protocol/src/index.js';
+import { CallLimiter } from './call-limiter.js';
+import { AnswerText } from './tasks/answer-text.js';
+import type { Thread } from './tasks/task-call.js';
+
+/** `contextId` and `taskId` go on with an earlier conversation. The rest holds for every message. */
+export interface ConversationOptions extends SendTaskOptions {
+  /** The task to answer. If it does not wait for its caller, the next message starts a new task in its context. */
+  readonly taskId?: string;
+}
+
+export type TurnOptions = Omit<SendTaskOptions, 'contextId'>;
+
+/** The messages of one context, sent in turn. A question leaves its task waiting, and the next message answers it. */
+export interface Conversation {
+  /** Known once the agent has answered. */
+  readonly contextId: string | undefined;
+  /** The task that the next message answers, if one waits. */
+  readonly taskId: string | undefined;
+  /** Like `sendTask`, but a question that no callback takes resolves, with its text in `question`. */
+  send(content: MessageContent | string, options?: TurnOptions): Promise<SendMessageResult>;
+  /** The text of the answer or question as it comes. A task that fails throws; leaving early cancels it. */
+  stream(content: MessageContent | string, options?: TurnOptions): AsyncGenerator<string, SendMessageResult>;
+}
+
+type SendTurn = (content: MessageContent | string, options: TurnOptions, thread: Thread) => Promise<SendMessageResult>;
+
+export class AgentConversation implements Conversation {
+  private readonly thread: Thread;
+  private readonly defaults: TurnOptions;
+  private readonly turns = new CallLimiter(1);
+
+  constructor(
+    private readonly sendTurn: SendTurn,
+    { contextId, taskId, ...defaults }: ConversationOptions,
+  ) {
+    this.thread = { contextId, taskId };
+    this.defaults = defaults;
+  }
+
+  get contextId(): string | undefined {
+    return this.thread.contextId;
+  }
+
+  get taskId(): string | undefined {
+    return this.thread.taskId;
+  }
+
+  async send(content: MessageContent | string, given: TurnOptions = {}): Promise<SendMessageResult> {
+    const options = { ...this.defaults, ...given };
+    await this.turns.enter(options.signal ?? new AbortController().signal);
+    try {
+      return await this.sendTurn(content, options, this.thread);
+    } finally {
+      this.turns.leave();
+    }
+  }
+
+  async *stream(content: MessageContent | string, given: TurnOptions = {}): AsyncGenerator<string, SendMessageResult> {
+    const options = { ...this.defaults, ...given };
+    const scope = new AbortScope({ parents: [options.signal] });
+    const texts = new Readable({ objectMode: true, read: () => undefined });
+    const answer = new AnswerText((text) => texts.push(text));
+    const onEvent = (event: AgentEvent) => {
+      answer.take(event);
+      return options.onEvent?.(event);
+    };
+    const turn = this.send(content, { ...given, signal: scope.signal, onEvent });
+    const ended = turn
+      .then((result) => answer.finish(result))
+      .catch(() => undefined)
+      .then(() => texts.push(null));
+    try {
+      yield* texts as AsyncIterable<string>;
+      const result = await turn;
+      if (result.errorCode) throw new A2atError(result.errorCode, result.error ?? result.errorCode);
+      return result;
+    } finally {
+      scope.abort(new A2atError(AbortCode.cancelled, 'The reader has left the stream'));
+      await ended;
+    }
+  }
+}
