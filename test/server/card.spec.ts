@@ -39,7 +39,7 @@ describe.each(PLATFORMS)('the card on %s', (platform) => {
       skills: [{ id: 'bare', name: 'Bare', description: 'Bare', tags: ['bare'] }],
     };
     for (const url of [origin + CARD, base + CARD]) {
-      expect((await call(url, { headers: { 'a2a-version': undefined } })).json).toEqual(expected);
+      expect((await call(url)).json).toEqual(expected);
     }
     expect((await call(origin)).status).toBe(404);
   });

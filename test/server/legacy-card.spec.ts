@@ -1,7 +1,4 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
 import { AgentCard, canonicalizeAgentCard, SendMessageRequest, verifyAgentCardSignature } from '@a2a-js/sdk';
 import { ClientFactory } from '@a2a-js/sdk/client';
 import { Controller, Get } from '@nestjs/common';
@@ -10,6 +7,7 @@ import { flattenedVerify } from 'jose';
 import { A2aAgent, ServedAgents } from '../../libs/nest/src/server/index.js';
 import { wholePayload } from '../../libs/protocol/src/card-payloads.js';
 import { A2atExtension, parseAgentCard } from '../../libs/protocol/src/index.js';
+import { scratchFolder } from '../support/scratch.js';
 import { as, BearerGuard, bootEach, call, message, PLATFORMS, rpc } from './spec-support/boot.js';
 
 function checker(options = {}) {
@@ -23,6 +21,7 @@ function checker(options = {}) {
   return PortChecker;
 }
 
+const scratch = scratchFolder();
 const CARD = '/.well-known/agent-card.json';
 const OLD_CARD = '/.well-known/agent.json';
 const cardAt = async (url, version?) => (await call(url, { headers: { 'a2a-version': version } })).json;
@@ -91,11 +90,9 @@ describe.each(PLATFORMS)('the card for A2A 0.3 on %s', (platform) => {
 
   it('is signed as it is served, in each form, and so is the extended card', async () => {
     const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-    const keyPath = join(mkdtempSync(join(tmpdir(), 'a2at-')), 'card.key');
-    writeFileSync(keyPath, privateKey.export({ type: 'pkcs8', format: 'pem' }));
+    const keyPath = scratch.write('card.key', privateKey.export({ type: 'pkcs8', format: 'pem' }));
     const providers = [checker({ extendedCard: { description: 'More' }, guards: [BearerGuard] })];
     const { origin, base } = await boot({ server: { signing: { keyPath } }, providers });
-    rmSync(dirname(keyPath), { recursive: true });
     const headers = { ...as('ann'), 'a2a-version': undefined };
     const cards = await Promise.all([
       ...[undefined, '0.3', '1.0'].map((version) => cardAt(origin + CARD, version)),

@@ -9,6 +9,7 @@ import {
   Post,
   Req,
   Res,
+  SetMetadata,
   UseFilters,
   UseGuards,
   VERSION_NEUTRAL,
@@ -31,13 +32,9 @@ type RouteHandler = (request: AppRequest, response: AppResponse) => void | Promi
 export class DeclaredRoutes {
   readonly prototype = Object.create(A2aController.prototype) as object;
 
-  declare(
-    mount: Mount,
-    index: number,
-    options: { callers: Callers; hasGlobalGuards: boolean; namesWildcards: boolean },
-  ): void {
+  declare(mount: Mount, index: number, options: { callers: Callers; namesWildcards: boolean }): void {
     const { agent, base, stems, guardedCardPaths } = mount;
-    const isGuarded = options.hasGlobalGuards || agent.options.guard !== undefined;
+    const { isGuarded } = agent.options;
     if (isGuarded) warnOfUnseenMetadata(agent);
     const serve = routeHandler(agent, (request) => options.callers.of(request, isGuarded));
     const wildcards = stems.map((stem) => `${stem}*${options.namesWildcards ? mount.wildcard : ''}`);
@@ -49,7 +46,11 @@ export class DeclaredRoutes {
   private add(name: string, route: MethodDecorator, agent: ServedAgent, handler: RouteHandler): void {
     // Decorators write on the function, so each route needs its own.
     const value: RouteHandler = (request, response) => handler(request, response);
-    const descriptor = { value: Object.defineProperty(value, 'name', { value: name }), configurable: true };
+    // The throttler counts by the handler's name, and a caller's allowance is the same on every binding.
+    const descriptor = {
+      value: Object.defineProperty(value, 'name', { value: `a2a${agent.options.prefix}` }),
+      configurable: true,
+    };
     Object.defineProperty(this.prototype, name, descriptor);
     const { guard, types } = agent.options;
     for (const [key, metadata] of agentMetadata(types)) Reflect.defineMetadata(key, metadata, value);
@@ -62,6 +63,8 @@ export class DeclaredRoutes {
 
 /** The controller of all agents. An instance takes its methods from its own app's DeclaredRoutes. */
 @Controller({ version: VERSION_NEUTRAL })
+// As @ApiExcludeController() does: the routes are wildcards, and the card describes them.
+@SetMetadata('swagger/apiExcludeController', [true])
 export class A2aController {
   constructor(@Inject(DeclaredRoutes) routes: DeclaredRoutes) {
     Object.setPrototypeOf(this, routes.prototype);

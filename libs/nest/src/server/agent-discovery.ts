@@ -1,6 +1,6 @@
 import type { TaskStore } from '@a2a-js/sdk/server';
 import { Inject, Injectable, type Type } from '@nestjs/common';
-import { ModulesContainer } from '@nestjs/core';
+import { ApplicationConfig, ModulesContainer } from '@nestjs/core';
 import type { Settings } from '../../../config/src/index.js';
 import { PATH_PREFIX } from '../../../config/src/sections/http.js';
 import type { A2atLogger } from '../../../platform/src/index.js';
@@ -11,6 +11,7 @@ import { A2AT_LOGGER, A2AT_SETTINGS, TASK_STORE } from '../tokens.js';
 import { A2A_AGENT, type AgentMetadata } from './a2a-agent.decorator.js';
 import { agentGuard } from './agent-guards.js';
 import { AGENT_PLUGIN, type AgentPlugin } from './agent-plugin.js';
+import { mayAuthenticate } from './guard-kinds.js';
 import { ScopedAgent } from './scoped-agent.js';
 import { ServedAgent } from './served-agent.js';
 
@@ -24,6 +25,7 @@ export class AgentDiscovery {
     @Inject(A2AT_LOGGER) private readonly logger: A2atLogger,
     @Inject(AppProviders) private readonly app: AppProviders,
     @Inject(ModulesContainer) private readonly modules: ModulesContainer,
+    @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
   ) {}
 
   /** The main agent comes first: the one at `server.path-prefix`, or else the first that the app declares. */
@@ -67,12 +69,19 @@ export class AgentDiscovery {
       this.app.decorated<AgentPlugin, true>(AGENT_PLUGIN).map((each) => each.instance()),
     );
     const additions = await Promise.all(plugins.map(async (plugin) => (await plugin.additionsFor(metadata)) ?? {}));
+    const guard = await agentGuard(types, provider.module, this.modules);
     return new ServedAgent({
       metadata,
       instance,
       scoped,
       types,
-      guard: await agentGuard(types, provider.module, this.modules),
+      guard,
+      isGuarded: mayAuthenticate(
+        guard ? [guard] : [],
+        this.config,
+        this.modules,
+        this.settings.server.nonAuthenticatingGuards,
+      ),
       prefix,
       isMain,
       settings: this.settings.server,

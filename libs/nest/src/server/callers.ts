@@ -38,7 +38,7 @@ export class Callers {
       this.hasWarned = true;
       log(this.logger, 'warn', 'CALLER_UNKNOWN', {
         problem: 'A request passed the guards but has no caller id, and was refused',
-        fix: `Give request.user one of ${ID_FIELDS.join(', ')}, or set server.resolveCaller`,
+        fix: `Give request.user one of ${ID_FIELDS.join(', ')}, or set server.resolveCaller. List a guard that does not authenticate in server.nonAuthenticatingGuards`,
       });
     }
     throw new Refusal('UNAUTHENTICATED', 'The request does not identify its caller');

@@ -89,7 +89,17 @@ export class InboundRouter {
     });
   }
 
-  private match({ method = '', url = '', headers }: IncomingMessage): Inbound | undefined {
+  /** Middleware may see a request before it is claimed, and with its own path cut from the URL. */
+  owns(request: Marked & { originalUrl?: string }): boolean {
+    const { method, originalUrl: url = request.url, headers } = request;
+    return (request[INBOUND] ?? this.match({ method, url, headers })) !== undefined;
+  }
+
+  private match({
+    method = '',
+    url = '',
+    headers,
+  }: Pick<IncomingMessage, 'method' | 'url' | 'headers'>): Inbound | undefined {
     for (const agent of this.agents) {
       const route = agent.routes.match(method, url, headers);
       if (route) return { agent, route, body: NO_BODY, isTaken: false };

@@ -2,16 +2,25 @@ import type { AgentCard } from '@a2a-js/sdk';
 import type { TaskStore } from '@a2a-js/sdk/server';
 import type { CanActivate, Type } from '@nestjs/common';
 import type { Settings } from '../../../config/src/index.js';
-import type { A2atLogger } from '../../../platform/src/index.js';
+import { log, type A2atLogger } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import {
   GrpcBinding,
   HttpBinding,
   HttpRoutes,
+  Refusal,
   type Endpoint,
   type GrpcBindingOptions,
 } from '../../../server/src/bindings/index.js';
-import { describeAgent, publishCard, readCard, type AgentFacts } from '../../../server/src/card/index.js';
+import {
+  describeAgent,
+  publishCard,
+  readCard,
+  requiresSecurity,
+  untrueClaims,
+  type AgentFacts,
+  type CardFault,
+} from '../../../server/src/card/index.js';
 import { AgentServer, assertAgent, impliedExtensions } from '../../../server/src/index.js';
 import type { AgentMetadata } from './a2a-agent.decorator.js';
 import type { AgentAdditions } from './agent-plugin.js';
@@ -25,6 +34,8 @@ export interface ServedAgentOptions {
   /** The classes whose decorators count. */
   readonly types: readonly Type<object>[];
   readonly guard: CanActivate | undefined;
+  /** True where a guard, the app's or the agent's, may authenticate. */
+  readonly isGuarded: boolean;
   readonly prefix: string;
   /** The agent of the well-known card, `server.agent-card` and `server.grpc.port`. */
   readonly isMain: boolean;
@@ -49,8 +60,9 @@ export class ServedAgent implements Endpoint {
   constructor(readonly options: ServedAgentOptions) {
     const { metadata, instance: agent, prefix, isMain, settings, taskStore, additions, logger } = options;
     assertAgent(agent);
+    const warn = (fault: CardFault) => this.warn(fault);
     const sources = [metadata.card, isMain ? settings.agentCard : undefined];
-    const parts = sources.flatMap((source) => (source === undefined ? [] : readCard(source, metadata.type.name)));
+    const parts = sources.flatMap((source) => (source === undefined ? [] : readCard(source, metadata.type.name, warn)));
     const facts: AgentFacts = {
       name: metadata.type.name,
       extensions: [...new Set([...impliedExtensions(agent), ...additions.flatMap((each) => each.extensions ?? [])])],
@@ -58,6 +70,8 @@ export class ServedAgent implements Endpoint {
       extendedAgentCard: metadata.extendedCard !== undefined,
     };
     this.card = describeAgent(parts, facts);
+    const authentication = options.isGuarded || settings.resolveCaller !== undefined;
+    untrueClaims(this.card, parts, { ...facts, grpc: this.grpcSettings !== undefined, authentication }).forEach(warn);
     this.signing = new CardSigning(settings.signing, parts, logger);
     this.logger = logger;
     this.handler = new AgentServer({
@@ -121,13 +135,23 @@ export class ServedAgent implements Endpoint {
     return isMain && settings.grpc.enabled ? settings.grpc : undefined;
   }
 
-  private extendedCard(facts: AgentFacts): AgentCard | ((caller: Caller) => Promise<AgentCard>) | undefined {
+  private warn(fault: CardFault): void {
+    const { logger, metadata } = this.options;
+    log(logger, 'warn', 'CARD_MISMATCH', { agent: metadata.type.name, ...fault });
+  }
+
+  private extendedCard(facts: AgentFacts): ((caller: Caller) => Promise<AgentCard>) | undefined {
     const { extendedCard: given, type } = this.options.metadata;
-    const extend = (source: Parameters<typeof readCard>[0]) => {
-      const part = readCard(source, type.name);
-      return { ...describeAgent([this.card, part], facts), signatures: [] };
+    if (given === undefined) return undefined;
+    const extend = (part: AgentCard) => ({ ...describeAgent([this.card, part], facts), signatures: [] });
+    const fixed =
+      typeof given === 'function' ? this.card : extend(readCard(given, type.name, (fault) => this.warn(fault)));
+    return async (caller) => {
+      if (!caller.id && requiresSecurity(this.card)) {
+        throw new Refusal('UNAUTHENTICATED', 'The extended card is for authenticated callers');
+      }
+      if (typeof given === 'function') return extend(readCard(await given(caller), type.name));
+      return caller.id ? fixed : this.card;
     };
-    if (typeof given === 'function') return async (caller) => extend(await given(caller));
-    return given === undefined ? undefined : extend(given);
   }
 }

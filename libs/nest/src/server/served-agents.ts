@@ -13,12 +13,15 @@ import { ApplicationConfig, DiscoveryService, HttpAdapterHost, type AbstractHttp
 import type { Settings } from '../../../config/src/index.js';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError } from '../../../protocol/src/index.js';
+import { normalisePrefix } from '../../../server/src/bindings/index.js';
 import { A2AT_LOGGER, A2AT_SETTINGS } from '../tokens.js';
 import { A2aController, DeclaredRoutes } from './a2a.controller.js';
 import { AgentDiscovery } from './agent-discovery.js';
+import { extendMiddlewareToAgents } from './app-middleware.js';
 import { Callers } from './callers.js';
 import { gateExpress, gateFastify, type Gates } from './framework-gates.js';
 import { admitThroughApp } from './grpc-admission.js';
+import { ignoreH2cOffers } from './h2c-offers.js';
 import { IdleConnections } from './idle-connections.js';
 import { InboundRouter, takeExchange } from './inbound.js';
 import { excludeFromGlobalPrefix, mountOf, reserveExclusions, type Mount } from './mounts.js';
@@ -62,12 +65,20 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     this.agents = await this.agentDiscovery.discover();
     if (this.agents.length === 0) return;
     const mounts = this.agents.map(mountOf);
-    const isExpress = this.gateFramework(mounts) === 'express';
+    const router = new InboundRouter(this.agents, this.settings.server.maxBodyBytes);
+    const isExpress = this.gateFramework(router, mounts) === 'express';
+    extendMiddlewareToAgents(this.adapter, normalisePrefix(this.config.getGlobalPrefix()), (request) =>
+      router.owns(request),
+    );
+    const cardPaths = mounts.flatMap((mount) => [...mount.publicCardPaths, ...mount.guardedCardPaths]);
+    ignoreH2cOffers(
+      this.adapter.getHttpServer(),
+      (request) => router.owns(request) || cardPaths.includes(request.url?.split('?')[0] ?? ''),
+    );
     const callers = new Callers(this.settings.server.resolveCaller, this.logger);
-    const hasGlobalGuards = this.config.getGlobalGuards().length + this.config.getGlobalRequestGuards().length > 0;
     mounts.forEach((mount, index) => {
       excludeFromGlobalPrefix(this.config, mount);
-      this.routes.declare(mount, index, { callers, hasGlobalGuards, namesWildcards: isExpress });
+      this.routes.declare(mount, index, { callers, namesWildcards: isExpress });
     });
     // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
     const controller = this.discovery.getControllers().find(({ metatype }) => metatype === A2aController);
@@ -105,9 +116,9 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     return this.host.httpAdapter as AbstractHttpAdapter<Server>;
   }
 
-  private gateFramework(mounts: readonly Mount[]): string {
+  private gateFramework(router: InboundRouter, mounts: readonly Mount[]): string {
     const gates: Gates = {
-      router: new InboundRouter(this.agents, this.settings.server.maxBodyBytes),
+      router,
       mounts,
       refuseNow: (request, response, { agent, route, body }) =>
         agent.http.refuse(takeExchange(request, response, route, body), body.refusal),

@@ -7,7 +7,14 @@ import { observe, type Observation } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { sendCard } from './card-response.js';
 import { callOf, type Endpoint } from './endpoint.js';
-import { decodeSegment, isLegacyMethod, jsonRpcRequestOf, restParamsOf, type Dialect } from './http-dialects.js';
+import {
+  decodeSegment,
+  isLegacyMethod,
+  jsonRpcRequestOf,
+  operationOf,
+  restParamsOf,
+  type Dialect,
+} from './http-dialects.js';
 import {
   dialectFor,
   echoExtensions,
@@ -87,11 +94,10 @@ export class HttpBinding {
 
   private observed(exchange: HttpExchange, work: (observation: Observation) => Promise<void>): Promise<void> {
     const { route, body, request } = exchange;
-    const method = 'operation' in route ? route.operation : (body.json as { method?: unknown } | undefined)?.method;
     const labels = {
       'a2at.agent': this.endpoint.card.name,
       'a2at.binding': route.kind === 'jsonrpc' ? 'JSONRPC' : 'HTTP+JSON',
-      'a2at.operation': typeof method === 'string' && isOperationName(method) ? method : 'other',
+      'a2at.operation': operationOf(route, body.json) ?? 'other',
     };
     return observe('request', { labels, incomingHeaders: request.headers }, work);
   }

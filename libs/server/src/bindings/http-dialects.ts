@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { A2A_CONTENT_TYPE } from '@a2a-js/sdk';
 import { isRecord } from '../../../protocol/src/index.js';
 import type { Route } from './http-routes.js';
+import { isOperationName, type OperationName } from './operations.js';
 import { Refusal } from './refusals.js';
 
 const JSON_CONTENT_TYPE = 'application/json';
@@ -61,6 +62,26 @@ const isId = (id: unknown): id is string | number =>
 
 /** The methods of A2A 0.3 have a slash, and those of 1.0 have none. */
 export const isLegacyMethod = (method: unknown): boolean => typeof method === 'string' && method.includes('/');
+
+const LEGACY_OPERATIONS = new Map<unknown, OperationName>([
+  ['message/send', 'SendMessage'],
+  ['message/stream', 'SendStreamingMessage'],
+  ['tasks/get', 'GetTask'],
+  ['tasks/cancel', 'CancelTask'],
+  ['tasks/resubscribe', 'SubscribeToTask'],
+  ['tasks/pushNotificationConfig/set', 'CreateTaskPushNotificationConfig'],
+  ['tasks/pushNotificationConfig/get', 'GetTaskPushNotificationConfig'],
+  ['tasks/pushNotificationConfig/list', 'ListTaskPushNotificationConfigs'],
+  ['tasks/pushNotificationConfig/delete', 'DeleteTaskPushNotificationConfig'],
+  ['agent/getAuthenticatedExtendedCard', 'GetExtendedAgentCard'],
+]);
+
+/** The operation that a request names, in either version. */
+export function operationOf(route: Route, body: unknown): OperationName | undefined {
+  if ('operation' in route) return route.operation;
+  const method = route.kind === 'jsonrpc' && isRecord(body) ? body.method : undefined;
+  return typeof method === 'string' && isOperationName(method) ? method : LEGACY_OPERATIONS.get(method);
+}
 
 export function dialectOf(route: Route, headers: IncomingHttpHeaders, body: unknown): Dialect {
   if (route.kind === 'legacy-rest') return LEGACY_REST;

@@ -1,6 +1,7 @@
 import { AgentCard, canonicalizeAgentCard, type AgentSkill } from '@a2a-js/sdk';
 import { readTextFile } from '../../../platform/src/index.js';
-import { agentCardJson, normaliseAgentCard } from '../../../protocol/src/index.js';
+import { agentCardJson, normaliseAgentCard, parseDocument } from '../../../protocol/src/index.js';
+import { unknownFields, type CardFault } from './card-faults.js';
 
 /** Any part of an AgentCard, in the SDK's form or as JSON has it. */
 export type PartialAgentCard =
@@ -27,10 +28,13 @@ export interface AgentFacts {
 
 const MODES = ['text/plain', 'application/json'];
 
-export function readCard(source: CardSource, owner: string): AgentCard {
-  return typeof source === 'string'
-    ? normaliseAgentCard(readTextFile(source), source)
-    : normaliseAgentCard(source, `The card of ${owner}`);
+/** `onFault` hears of each field that is left out. */
+export function readCard(source: CardSource, owner: string, onFault?: (fault: CardFault) => void): AgentCard {
+  const isPath = typeof source === 'string';
+  const document = isPath ? parseDocument(readTextFile(source), source, { keepSpelling: true }) : source;
+  const card = normaliseAgentCard(document, isPath ? source : `The card of ${owner}`);
+  if (onFault) unknownFields(document).forEach((fault) => onFault(fault));
+  return card;
 }
 
 /** One card from parts of which the later win, field by field, with all that A2A requires filled in. */

@@ -1,2 +1,3 @@
+export * from './card-faults.js';
 export * from './describe-agent.js';
 export * from './publish-card.js';

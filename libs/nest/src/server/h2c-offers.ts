@@ -1,0 +1,22 @@
+import type { IncomingMessage, Server } from 'node:http';
+import type { Socket } from 'node:net';
+
+interface Parser {
+  onIncoming: (request: IncomingMessage & { upgrade: boolean }, keepAlive: boolean) => unknown;
+}
+
+/**
+ * The JDK's client offers `Upgrade: h2c` with its requests, and goes on in HTTP/1.1 if the offer is ignored. Node
+ * ignores it only while nobody listens for upgrades: a WebSocket gateway is handed the socket, and closes it. Node 20
+ * has no hook to choose by request, so the offer is taken off an agent's request as it leaves the parser.
+ */
+export function ignoreH2cOffers(server: Server, isForAgent: (request: IncomingMessage) => boolean): void {
+  server.on('connection', ({ parser }: Socket & { parser?: Parser }) => {
+    if (!parser || server.listenerCount('upgrade') === 0) return;
+    const { onIncoming } = parser;
+    parser.onIncoming = (request, keepAlive) => {
+      if (request.upgrade && request.headers.upgrade === 'h2c' && isForAgent(request)) request.upgrade = false;
+      return onIncoming(request, keepAlive);
+    };
+  });
+}
