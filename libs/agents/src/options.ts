@@ -3,6 +3,7 @@ import { agentsSection, protocolLogSection } from '../../config/src/sections/age
 import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
 import type { ProtocolLogOptions, TlsPolicy } from '../../net/src/index.js';
 import type { A2atLogger } from '../../platform/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
 import type { AgentCardSource } from './cards/agent-directory.js';
 import type { AuthProvider } from './credentials/index.js';
 
@@ -12,6 +13,8 @@ export interface EngineClientOptions extends OptionsOf<typeof agentsSection> {
   readonly agentCards?: readonly (object | string)[];
   /** Asked for an agent that no other card names. A RegistryClient fits. */
   readonly cardSource?: AgentCardSource;
+  /** The Java engine's name for `credentialsPath`. */
+  readonly credentialsConfigPath?: string;
   readonly authProvider?: AuthProvider;
   /** In place of `sslVerify` and the certificate paths. */
   readonly tlsPolicy?: TlsPolicy;
@@ -22,6 +25,13 @@ export interface EngineClientOptions extends OptionsOf<typeof agentsSection> {
 export type AgentsSettings = ValuesOf<typeof agentsSection>;
 
 const CODE_OPTIONS = ['agentCards', 'cardSource', 'authProvider', 'tlsPolicy', 'logger'];
+
+/** The options with each under its one name. */
+export function withoutAliases({ credentialsConfigPath, ...options }: EngineClientOptions): EngineClientOptions {
+  if (credentialsConfigPath === undefined) return options;
+  if (options.credentialsPath === undefined) return { ...options, credentialsPath: credentialsConfigPath };
+  throw new A2atError('config.invalid', 'Give credentialsPath or credentialsConfigPath, not both');
+}
 
 export function agentsSettingsOf(options: EngineClientOptions): AgentsSettings {
   return checkedOptions({ ...agentsSection, protocolLog: protocolLogSection }, options, CODE_OPTIONS);

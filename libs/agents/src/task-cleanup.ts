@@ -3,7 +3,7 @@ import { checkedOptions } from '../../config/src/checked-options.js';
 import { taskCleanupSection } from '../../config/src/sections/agents.js';
 import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
 import { log, withAbortScope } from '../../platform/src/index.js';
-import { A2atError, hasCode, isTerminalState, messageOf } from '../../protocol/src/index.js';
+import { A2atError, AbortCode, hasCode, isTerminalState, messageOf } from '../../protocol/src/index.js';
 import { AgentLink } from './agent-link.js';
 import type { EngineClient } from './engine-client.js';
 import { invalidResponse, RemoteA2AError } from './remote-error.js';
@@ -46,12 +46,14 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
   const channel = network.openChannel('cleanup');
 
   const cleanUp = async (signal: AbortSignal) => {
-    const fail = (cause: unknown, agent?: string) => {
-      signal.throwIfAborted();
+    const fail = (cause: unknown, agent?: string, taskId?: string) => {
+      const isStuck = taskId !== undefined && hasCode(signal.reason, AbortCode.timeout);
+      if (!isStuck) signal.throwIfAborted();
       const where = agent === undefined ? '' : ` on ${JSON.stringify(agent)}`;
-      const failure = new A2atError('cleanup.failed', `Task cleanup failed${where}: ${messageOf(cause)}`, { cause });
+      const why = taskId === undefined ? messageOf(cause) : notCancelled(taskId, cause);
+      const failure = new A2atError('cleanup.failed', `Task cleanup failed${where}: ${why}`, { cause });
       if (limits.failFast) throw failure;
-      log(network.logger, 'warn', 'TASK_CLEANUP_FAILED', { agent, error: messageOf(cause) });
+      log(network.logger, 'warn', 'TASK_CLEANUP_FAILED', { agent, remoteTaskId: taskId, error: messageOf(cause) });
       report.failures.push(failure);
     };
     const found = options.agents
@@ -61,9 +63,9 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
 
     for (const agent of found.names.filter((name) => !options.except?.includes(name))) {
       const link = new AgentLink(network, channel, agent, {});
-      const failHere = (cause: unknown) => {
+      const failHere = (cause: unknown, taskId?: string) => {
         link.logRefusal(cause);
-        fail(cause, agent);
+        fail(cause, agent, taskId);
         return [];
       };
       const tasks = await liveTasks(link, limits, signal).catch(failHere);
@@ -76,8 +78,10 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
         log(network.logger, 'info', 'TASK_CLEANUP_CANCELLED', { agent, remoteTaskId: taskId, contextId });
       };
       for (let start = 0; start < tasks.length; start += CANCELS_AT_ONCE) {
-        const outcomes = await Promise.allSettled(tasks.slice(start, start + CANCELS_AT_ONCE).map(settle));
-        for (const outcome of outcomes) if (outcome.status === 'rejected') failHere(outcome.reason);
+        const batch = tasks.slice(start, start + CANCELS_AT_ONCE);
+        for (const [index, outcome] of (await Promise.allSettled(batch.map(settle))).entries()) {
+          if (outcome.status === 'rejected') failHere(outcome.reason, batch[index]!.id);
+        }
       }
     }
   };
@@ -86,6 +90,12 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
   const counts = Object.entries(report).map(([name, list]: [string, unknown[]]) => [name, list.length] as const);
   log(network.logger, 'info', 'TASK_CLEANUP', Object.fromEntries(counts));
   return report;
+}
+
+/** OpenAN's sample agents leave a cancelled task live, and never answer its second cancel. */
+function notCancelled(taskId: string, cause: unknown): string {
+  const fix = 'End it at the agent, or set task-cleanup.fail-fast to false to start in spite of it';
+  return `the task ${JSON.stringify(taskId)} was not cancelled (${messageOf(cause)}). ${fix}`;
 }
 
 /** Everything is listed before anything is cancelled, since a cancel would shift the pages. */

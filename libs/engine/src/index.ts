@@ -1,3 +1,4 @@
+export * from './default-control-point.js';
 export { CLAIM_SECONDS, type ProofClaims } from './dispatch/proof.js';
 export * from './execute-psop.js';
 export * from './outages.js';

@@ -85,7 +85,9 @@ export class MemoryRun implements DrivenRun, RunHost {
   /** An estimate of what the ended run keeps. Outputs that its events repeat count again. */
   sizeWith({ history }: ExecutionResult): number {
     let bytes = 0;
-    for (const { outputs } of history) bytes += HISTORY_ENTRY_BYTES + sizeOf(outputs);
+    for (const { outputs, receivedMessages } of history) {
+      bytes += HISTORY_ENTRY_BYTES + sizeOf(outputs) + (receivedMessages ? sizeOf(receivedMessages) : 0);
+    }
     for (const { type, data } of this.recent.toArray()) if (type.startsWith('agent_')) bytes += sizeOf(data);
     return bytes;
   }

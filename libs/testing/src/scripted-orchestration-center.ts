@@ -8,6 +8,13 @@ import {
   type CenterRequestRecord,
   type ScriptedCenterOptions,
 } from './scripted-center.js';
+import {
+  dispatchTo,
+  sendSubtask,
+  type CenterDispatchOptions,
+  type CenterExecutionRecord,
+  type CenterTaskOptions,
+} from './scripted-center-calls.js';
 import { ExecutionLedger, problem } from './scripted-execution-ledger.js';
 
 const PSOP_PATH = '/api/v1/orchestrate/psop/';
@@ -26,7 +33,7 @@ export interface ScriptedOrchestrationCenterOptions extends ScriptedCenterOption
 
 type Psop = Record<string, unknown> & { readonly id: string; readonly revision: string };
 
-/** A stand-in for OpenAN's orchestration center, on a loopback socket: login, search, load and execution reports. */
+/** A stand-in for OpenAN's orchestration center, on a loopback socket: login, search, load, reports and its own calls. */
 export class ScriptedOrchestrationCenter extends ScriptedCenter {
   private readonly psops: readonly Psop[];
   private readonly tokenExpiries = new Map<string, number>();
@@ -53,6 +60,24 @@ export class ScriptedOrchestrationCenter extends ScriptedCenter {
   /** The CloudEvents that were accepted for a run, in order and each once. */
   reportedEvents(executionId: string): JsonObject[] {
     return this.ledger.eventsOf(executionId);
+  }
+
+  /** Presses the Execute button, with the agent at this HTTP+JSON URL as the host. */
+  execute(hostUrl: string, options: CenterDispatchOptions): Promise<CenterExecutionRecord> {
+    return dispatchTo(
+      hostUrl,
+      options,
+      this.psops.find(({ id }) => id === options.workflowId),
+    );
+  }
+
+  /** Sends a subtask to the agent at this HTTP+JSON URL as the released center does, which reads only whole tasks. */
+  sendTask(
+    agentUrl: string,
+    text: string,
+    options: CenterTaskOptions = {},
+  ): Promise<{ state: string | undefined; text: string }> {
+    return sendSubtask(agentUrl, text, options);
   }
 
   /** Ends every session, as a restart of a real center does. */

@@ -50,6 +50,30 @@ interface EventData extends AgentEventData {
 
 export type WorkflowEventType = keyof EventData;
 
+/** The types by the Java engine's names. */
+export const EventType = {
+  START: 'start',
+  STEP_START: 'step_start',
+  TASK_REQUEST: 'task_request',
+  TASK_SUSPENDED: 'task_suspended',
+  AGENT_REQUEST: 'agent_request',
+  AGENT_STATUS_UPDATE: 'agent_status_update',
+  AGENT_ARTIFACT_UPDATE: 'agent_artifact_update',
+  AGENT_MESSAGE_EVENT: 'agent_message_event',
+  NEGOTIATION_REQUEST: 'negotiation_request',
+  NEGOTIATION_RESOLVED: 'negotiation_resolved',
+  NEGOTIATION_FAILED: 'negotiation_failed',
+  AGENT_RESPONSE: 'agent_response',
+  TASK_STATUS_CHANGED: 'task_status_changed',
+  TASK_RESPONSE: 'task_response',
+  STEP_COMPLETE: 'step_complete',
+  ROUTE_DECISION: 'route_decision',
+  ERROR: 'error',
+  WORKFLOW_COMPLETE: 'workflow_complete',
+  COMPLETE: 'complete',
+  CLOSE: 'close',
+} as const satisfies { [T in WorkflowEventType as Uppercase<T>]: T };
+
 /** An event before it has a time. */
 export type EventDraft = {
   [T in WorkflowEventType]: { readonly type: T; readonly data: EventData[T] & { readonly executionId: string } };

@@ -1,8 +1,9 @@
 import type { JsonValue } from '../../protocol/src/index.js';
 
-export const STEP_TYPES = ['AllSuccess', 'AnySuccess', 'SelfLoop'] as const;
+export const StepType = { ALL_SUCCESS: 'AllSuccess', ANY_SUCCESS: 'AnySuccess', SELF_LOOP: 'SelfLoop' } as const;
 /** `SelfLoop` means "run in the host", never repetition. */
-export type StepType = (typeof STEP_TYPES)[number];
+export type StepType = (typeof StepType)[keyof typeof StepType];
+export const STEP_TYPES = Object.values(StepType);
 
 /** Each ends its path. `retry` retries nothing. */
 export const TERMINAL_TARGETS: readonly string[] = ['end', 'endNode', 'retry'];

@@ -128,6 +128,8 @@ export interface HistoryEntry {
   readonly error: string;
   readonly errorCode: string;
   readonly errorDetails: JsonObject;
+  /** What the agent sent, where its task failed. */
+  readonly receivedMessages?: readonly ReceivedMessage[];
 }
 
 /** A step's outputs by subtask description. A repeated description becomes `<description> [<agent>#<index>]`. */

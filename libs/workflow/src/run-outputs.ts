@@ -126,6 +126,7 @@ export function historyEntry(job: TaskJob, status: TaskStatus, outcome: SubtaskO
     error: outcome.error,
     errorCode: outcome.errorCode,
     errorDetails: outcome.errorDetails,
+    ...(!outcome.success && outcome.receivedMessages.length > 0 && { receivedMessages: outcome.receivedMessages }),
   });
 }
 
