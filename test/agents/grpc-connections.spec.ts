@@ -12,6 +12,7 @@ import {
   startClient,
   until,
 } from './spec-support/harness.js';
+import { startRelay } from './spec-support/relay.js';
 
 async function createCa() {
   const ca = await TestCa.create();
@@ -82,4 +83,30 @@ it('takes a new CA without a restart, and lets an open stream finish', async () 
   expect((await open).text).toBe('late');
   writeFileSync(caCertsPath, `${second.cert}\n${first.cert}`);
   await until(async () => (await outcome()) === 'done');
+});
+
+it('leaves a connection that has gone silent after the first call that it fails', async () => {
+  const { card } = await startAgent({ binding: 'GRPC' });
+  const [offered] = card.supportedInterfaces;
+  const relay = await startRelay(new URL(offered.url).port);
+  const supportedInterfaces = [{ ...offered, url: relay.before(offered.url) }];
+  const { client } = startClient({ agentCards: [{ ...card, supportedInterfaces }] });
+  const { taskId } = await client.sendTask(NAME, hello);
+  await client.getTask(NAME, taskId);
+
+  relay.silence();
+  await expect(client.getTask(NAME, taskId, { timeoutMs: 200 })).rejects.toMatchObject({ code: 'workflow.timeout' });
+  for (let calls = 0; calls < 7; calls++) expect((await client.sendTask(NAME, hello)).success).toBe(true);
+  expect(relay.connections()).toBe(2);
+});
+
+it('tells a request that is too large from an answer that is', async () => {
+  const { card } = await startAgent({ binding: 'GRPC', script: () => 'x'.repeat(5 * 2 ** 20) });
+  // The same limit as the server's, so that the two refusals differ only in the size that they give.
+  const { client } = startClient({ agentCards: [card], maxResponseBytes: 4 * 2 ** 20 });
+  expect(await rejectionOf(client.sendTask(NAME, { parts: [{ text: 'x'.repeat(5 * 2 ** 20) }] }))).toMatchObject({
+    code: 'a2a.http.413',
+    message: expect.stringMatching(/^The request of 524\d{4} bytes is too large for agent "City".*4194304/),
+  });
+  expect((await rejectionOf(client.sendTask(NAME, hello))).code).toBe('remote.response_too_large');
 });

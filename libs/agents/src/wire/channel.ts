@@ -11,7 +11,16 @@ export interface Endpoint {
   readonly url: string;
   readonly tenant: string | undefined;
   readonly binding: Binding;
+  readonly listsTasks: boolean;
+  /** The card's interface that was chosen. */
+  readonly offered: AgentInterface;
 }
+
+// Few programs call a 0.3 agent, and its codecs are large.
+const loadLegacy = () => import('./legacy/bindings.js');
+
+/** An interface that names no version is taken for 1.0. Since 0.2, the versions before 1.0 differ little. */
+const majorOf = ({ protocolVersion }: AgentInterface) => Number(/^v?(\d+)/i.exec(protocolVersion)?.[1] ?? 1);
 
 /** A set of connections that no other kind of work shares, so that closing or exhausting one leaves the others alone. */
 export class Channel {
@@ -41,29 +50,40 @@ export class Channel {
 
   private async choose(card: AgentCard, preferred: string | undefined): Promise<Endpoint> {
     const rank = (offered: AgentInterface) =>
-      (offered.protocolVersion.startsWith('0.') ? 3 : 0) +
+      (majorOf(offered) === 1 ? 0 : 3) +
       (offered.protocolBinding === preferred ? 0 : isLikelyPlainGrpc(offered, card) ? 2 : 1);
     const problems: string[] = [];
     for (const offered of card.supportedInterfaces.toSorted((a, b) => rank(a) - rank(b))) {
       try {
-        return { url: offered.url, tenant: offered.tenant || undefined, binding: await this.bindingFor(offered) };
+        const binding = await this.bindingFor(offered);
+        return {
+          url: offered.url,
+          tenant: offered.tenant || undefined,
+          binding,
+          listsTasks: majorOf(offered) > 0,
+          offered,
+        };
       } catch (error) {
         problems.push(messageOf(error));
       }
     }
-    const message = `${JSON.stringify(card.name)} offers no interface that can be used. ${problems.join('. ')}`;
+    const message = `${JSON.stringify(card.name)} offers no interface that can be used. ${[...new Set(problems)].join('. ')}`;
     throw new A2atError('agent.no_interface', message);
   }
 
-  private async bindingFor({ protocolBinding: name, url }: AgentInterface): Promise<Binding> {
+  private async bindingFor(offered: AgentInterface): Promise<Binding> {
+    const { protocolBinding: name, protocolVersion, url } = offered;
+    if (majorOf(offered) > 1) throw new Error(`It offers A2A ${protocolVersion}, and this client speaks 1.0 and 0.3`);
+    const legacy = majorOf(offered) === 0 ? await loadLegacy() : undefined;
     if (name === 'GRPC') {
       const modules = await loadGrpc();
       const grpc = (this.grpc ??= new GrpcBinding(modules, this.tls, this.wire));
-      return (request) => grpc.request(request);
+      return legacy?.legacyGrpcBinding(grpc) ?? ((request) => grpc.request(request));
     }
     if (name !== 'HTTP+JSON' && name !== 'JSONRPC') throw new Error(`${JSON.stringify(name)} is no known binding`);
     if (!httpUrlOf(url)) throw new Error(`The ${name} url is not an http or https URL without a password`);
-    return httpBinding(name, this.dispatcher, this.wire);
+    const binding = httpBinding(name, this.dispatcher, this.wire);
+    return legacy?.legacyHttpBinding(name, binding) ?? binding;
   }
 }
 

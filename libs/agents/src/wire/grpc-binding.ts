@@ -1,12 +1,11 @@
-import { isIP } from 'node:net';
-import type { PeerCertificate, SecureContext } from 'node:tls';
 import * as a2a from '@a2a-js/sdk';
-import type { Client, ClientReadableStream, Metadata, MethodDefinition, StatusObject } from '@grpc/grpc-js';
+import type { Metadata, MethodDefinition, StatusObject } from '@grpc/grpc-js';
 import { tlsAdviceOn, type ClientTls, type ProtocolLog } from '../../../net/src/index.js';
-import { abortable, loadOptionalPeer, onAbort, redactText } from '../../../platform/src/index.js';
+import { loadOptionalPeer, onAbort, redactText } from '../../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
-import { RemoteA2AError, responseTooLarge } from '../remote-error.js';
+import { invalidResponse, RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { LINGER_MS, type Operation, type WireRequest } from './binding.js';
+import { GrpcConnections, targetOf, type GrpcConnection } from './grpc-connections.js';
 
 interface GrpcModules {
   readonly grpc: typeof import('@grpc/grpc-js');
@@ -44,79 +43,53 @@ const METHODS = {
 /** The HTTP status of each gRPC code, as google.rpc.Code gives them. */
 const HTTP_STATUSES = [200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 400, 501, 500, 503, 500, 401];
 
-/** grpc-js always sends a server name, and TLS forbids an address there. The certificate must still hold the address. */
-const NO_SERVER_NAME = 'address.invalid';
 const PLAIN_TEXT_FIX = 'To allow that, start its url with http:// or turn ssl-verify off';
 
-interface Connection {
-  readonly client: Client;
-  readonly secureContext: SecureContext | undefined;
+/** A request in the terms of one version's service. */
+export interface GrpcCall {
+  readonly method: MethodDefinition<unknown, unknown>;
+  readonly message: unknown;
+  /** The message for the PROTOCOL log. */
+  readonly shown: unknown;
+  /** A decoded answer as A2A's protobuf JSON. */
+  readonly jsonOf: (answer: unknown) => unknown;
 }
 
-/** The gRPC connections of one channel. The SDK's own transport can be neither closed nor observed. */
+/** The gRPC calls of one channel. */
 export class GrpcBinding {
-  private readonly connections = new Map<string, Connection>();
-  private readonly calls = new Set<ClientReadableStream<unknown>>();
+  private readonly connections: GrpcConnections;
 
   constructor(
     private readonly modules: GrpcModules,
-    private readonly tls: ClientTls,
+    tls: ClientTls,
     private readonly wire: ProtocolLog,
-  ) {}
+  ) {
+    this.connections = new GrpcConnections(modules.grpc, tls);
+  }
 
-  async request(request: WireRequest): Promise<void> {
-    const client = this.clientFor(request);
-    await abortable(this.connected(client), request.signal);
+  async request(request: WireRequest, call = this.callOf(request)): Promise<void> {
+    const connection = await this.connections.connect(request);
     request.signal.throwIfAborted();
-    // A rotation may have closed the client meanwhile.
-    if (client !== this.clientFor(request)) return this.request(request);
+    if (connection.isRetired) return this.request(request, call);
     const metadata = this.metadataOf(request);
     request.beforeWrite?.();
-    await this.call(client, metadata, request);
+    await this.exchange(connection, call, metadata, request);
   }
 
   close(): void {
-    for (const call of this.calls) call.cancel();
-    for (const { client } of this.connections.values()) client.close();
-    this.connections.clear();
+    this.connections.close();
   }
 
-  private clientFor({ url, maxBytes }: WireRequest): Client {
-    const { grpc } = this.modules;
-    const tls = /^http:/i.test(url) ? undefined : this.tls.forGrpc();
-    const known = this.connections.get(url);
-    if (known && known.secureContext === tls?.secureContext) return known.client;
-    // After a rotation. Calls that have begun run to their end.
-    known?.client.close();
-    const target = targetOf(url);
-    const host = hostOf(url);
-    const checksHost = {
-      checkServerIdentity: (_: string, cert: PeerCertificate) => this.tls.checkIdentity(host, cert),
+  private callOf({ operation, params }: WireRequest): GrpcCall {
+    const { A2AService } = this.modules;
+    const [name, requestCodec, responseCodec]: readonly [keyof typeof A2AService, Codec, Codec] = METHODS[operation];
+    const method = A2AService[name] as MethodDefinition<unknown, unknown>;
+    return {
+      method,
+      message: requestCodec.fromJSON(params),
+      shown: params,
+      jsonOf: (answer) => responseCodec.toJSON(answer),
     };
-    const credentials = tls
-      ? grpc.credentials.createFromSecureContext(tls.secureContext, { ...checksHost, ...tls.verifyOptions })
-      : grpc.credentials.createInsecure();
-    const client = new grpc.Client(target, credentials, {
-      ...(tls && isIP(host) && { 'grpc.ssl_target_name_override': NO_SERVER_NAME }),
-      'grpc.enable_retries': 0,
-      'grpc.enable_http_proxy': 0,
-      'grpc.use_local_subchannel_pool': 1,
-      'grpc.max_receive_message_length': maxBytes,
-      'grpc.initial_reconnect_backoff_ms': 100,
-      'grpc.max_reconnect_backoff_ms': 2_000,
-    });
-    this.connections.set(url, { client, secureContext: tls?.secureContext });
-    return client;
-  }
-
-  /** Waits for the attempt to connect. If it failed, the call that follows fails with the cause. */
-  private async connected(client: Client): Promise<void> {
-    const { IDLE, CONNECTING } = this.modules.grpc.connectivityState;
-    const channel = client.getChannel();
-    for (let state; (state = channel.getConnectivityState(true)) === IDLE || state === CONNECTING;) {
-      const from = state;
-      await new Promise((changed) => channel.watchConnectivityState(from, Infinity, changed));
-    }
   }
 
   private metadataOf({ headers, auth }: WireRequest): Metadata {
@@ -132,20 +105,26 @@ export class GrpcBinding {
     return metadata;
   }
 
-  private call(client: Client, metadata: Metadata, request: WireRequest): Promise<void> {
-    const { A2AService } = this.modules;
-    const { operation, auth, fields, signal } = request;
-    const [name, requestCodec, responseCodec]: readonly [keyof typeof A2AService, Codec, Codec] = METHODS[operation];
-    const { path, requestSerialize, responseDeserialize } = A2AService[name] as MethodDefinition<unknown, unknown>;
-    const message = requestCodec.fromJSON(request.params);
+  private exchange(
+    connection: GrpcConnection,
+    { method, message, shown, jsonOf }: GrpcCall,
+    metadata: Metadata,
+    request: WireRequest,
+  ): Promise<void> {
+    const { auth, fields, signal } = request;
+    const { path, requestSerialize, responseDeserialize } = method;
+    const sent = requestSerialize(message);
+    const startedAt = performance.now();
     const observed = this.wire.exchange({ auth, fields });
     observed?.request('GRPC', targetOf(request.url) + path, metadata.getMap());
-    observed?.message('request', requestCodec.toJSON(message));
+    observed?.message('request', shown);
 
     return new Promise((resolve, reject) => {
       // On the wire a unary call is a stream of one message.
-      const decode = (bytes: Buffer) => [responseCodec.toJSON(responseDeserialize(bytes)), bytes.length] as const;
-      const call = client.makeServerStreamRequest(path, requestSerialize, decode, message, metadata);
+      const decode = (bytes: Buffer) => [jsonOf(responseDeserialize(bytes)), bytes.length] as const;
+      const call = connection.client.makeServerStreamRequest(path, (bytes: Buffer) => bytes, decode, sent, metadata);
+      const release = connection.hold(call);
+      const heard = () => (connection.heardAt = performance.now());
       let settled = false;
       let linger: NodeJS.Timeout | undefined;
       const fail = (error: Error) => {
@@ -154,15 +133,19 @@ export class GrpcBinding {
         reject(error);
         call.cancel();
       };
-      const stopWatching = onAbort(signal, () => settled || fail(abortErrorOf(signal)));
+      const stopWatching = onAbort(signal, () => {
+        if (settled) return;
+        connection.doubt(startedAt, signal);
+        fail(abortErrorOf(signal));
+      });
       const finish = () => {
-        this.calls.delete(call);
+        release();
         clearTimeout(linger);
         stopWatching();
         observed?.end();
         resolve();
       };
-      this.calls.add(call);
+      call.on('metadata', heard).on('data', heard);
       call.on('metadata', (headers: Metadata) => observed?.response(undefined, headers.getMap()));
       call.on('data', ([json, bytes]: ReturnType<typeof decode>) => {
         observed?.message('response', json);
@@ -179,13 +162,13 @@ export class GrpcBinding {
       });
       call.on('end', finish);
       call.on('error', (status: StatusObject) => {
-        if (!settled) fail(this.errorOf(status, request));
+        if (!settled) fail(this.errorOf(status, request, sent.length));
         finish();
       });
     });
   }
 
-  private errorOf({ code, details: text, metadata }: StatusObject, request: WireRequest): A2atError {
+  private errorOf({ code, details: text, metadata }: StatusObject, request: WireRequest, sentBytes: number): A2atError {
     const { status } = this.modules.grpc;
     const { agent, auth, maxBytes } = request;
     const details = this.errorInfosOf(metadata);
@@ -194,6 +177,18 @@ export class GrpcBinding {
     if (details.length === 0 && !headers['retry-after']) {
       const peer = `agent ${JSON.stringify(agent)} at ${targetOf(request.url)}`;
       const why = `${peer}: ${redactText(text, auth.secrets)}`;
+      // A server refuses a large request in the very words in which grpc-js refuses a large answer.
+      if (code === status.RESOURCE_EXHAUSTED && new RegExp(`\\b${sentBytes}\\b`).test(text)) {
+        const error = {
+          code,
+          status: status[code],
+          message: `The request of ${sentBytes} bytes is too large for ${why}`,
+        };
+        return new RemoteA2AError({ agent, error, equivalentStatus: 413 });
+      }
+      if (text.startsWith('Response message parsing error')) {
+        return invalidResponse(agent, 'sent a gRPC message that is not the protobuf that A2A gives it');
+      }
       if (/^Received message.* larger than/.test(text)) return responseTooLarge(agent, maxBytes);
       if (/^(No connection established|Name resolution failed)/.test(text)) {
         if (/wrong version number/i.test(text)) {
@@ -224,11 +219,3 @@ export class GrpcBinding {
     }
   }
 }
-
-/** Cards give `host:port`, with or without a scheme. */
-function targetOf(url: string): string {
-  const address = url.replace(/^[a-z]+:\/\/\/?/i, '').replace(/\/.*$/, '');
-  return /:\d+$/.test(address) ? address : `${address}:${/^http:/i.test(url) ? 80 : 443}`;
-}
-
-const hostOf = (url: string): string => targetOf(url).replace(/^\[|\]?:\d+$/g, '');

@@ -99,7 +99,9 @@ export class HttpAnswer {
     const { agent, auth } = this.request;
     const envelope = isRecord(body) ? body : {};
     const message = envelope.message ?? envelope.detail ?? envelope.error;
-    const error = isRecord(envelope.error) ? envelope.error : { message };
+    // On HTTP+JSON, A2A 0.3 refuses with a bare JSON-RPC error.
+    const code = typeof envelope.code === 'number' && envelope.code <= -32_000 ? envelope.code : undefined;
+    const error = isRecord(envelope.error) ? envelope.error : { message, code };
     const { status: httpStatus, headers } = this.head;
     return new RemoteA2AError({ agent, error, httpStatus, headers, secrets: auth.secrets });
   }

@@ -2,29 +2,32 @@ import type { Dispatcher } from 'undici';
 import { networkErrorOf, withAuthQuery, type ProtocolLog } from '../../../net/src/index.js';
 import { onAbort } from '../../../platform/src/index.js';
 import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
-import { isStreaming, LINGER_MS, type Binding, type WireRequest } from './binding.js';
+import { isStreaming, LINGER_MS, type WireRequest } from './binding.js';
 import { HttpAnswer } from './http-answer.js';
 
-interface Route {
+export type HttpBindingName = 'HTTP+JSON' | 'JSONRPC';
+
+export interface Route {
   readonly method: 'GET' | 'POST';
+  /** What follows the path of the interface's URL, with its query. */
   readonly path: string;
-  readonly body?: object;
+  readonly body?: string;
 }
 
 // The SDK's own HTTP transports hide SSE comments, drop unknown error reasons and have no slash routes.
-export function httpBinding(name: 'HTTP+JSON' | 'JSONRPC', dispatcher: Dispatcher, wire: ProtocolLog): Binding {
+export function httpBinding(name: HttpBindingName, dispatcher: Dispatcher, wire: ProtocolLog) {
   let lastId = 0;
-  return (request) => {
-    const { operation, params, auth, fields } = request;
+  const rpcRoute = ({ operation: method, params }: WireRequest): Route => ({
+    method: 'POST',
+    path: '',
+    body: JSON.stringify({ jsonrpc: '2.0', id: ++lastId, method, params }),
+  });
+  const routeOf = name === 'JSONRPC' ? rpcRoute : restRoute;
+  return (request: WireRequest, { method, path: below, body } = routeOf(request)): Promise<void> => {
+    const { operation, auth, fields } = request;
     const url = withAuthQuery(request.url, auth);
-    const { method, path, body }: Route =
-      name === 'JSONRPC'
-        ? {
-            method: 'POST',
-            path: url.pathname + url.search,
-            body: { jsonrpc: '2.0', id: ++lastId, method: operation, params },
-          }
-        : restRoute(url, request);
+    const base = below ? url.pathname.replace(/\/+$/, '') : url.pathname;
+    const path = base + below + (below.includes('?') ? url.search.replace('?', '&') : url.search);
     const asksForStream = isStreaming(operation);
     const headers = {
       accept: asksForStream ? 'text/event-stream' : 'application/a2a+json, application/json',
@@ -32,19 +35,19 @@ export function httpBinding(name: 'HTTP+JSON' | 'JSONRPC', dispatcher: Dispatche
       ...request.headers,
       ...auth.headers,
     };
-    const options = { origin: url.origin, method, path, headers, body: body && JSON.stringify(body) };
+    const options = { origin: url.origin, method, path, headers, body };
     return exchange(wire.observe(dispatcher, { auth, fields, asksForStream }), options, request, name === 'JSONRPC');
   };
 }
 
-function restRoute(url: URL, { operation, params, actionStyle }: WireRequest): Route {
+function restRoute({ operation, params, actionStyle }: WireRequest): Route {
   const { tenant, id, ...rest } = params as Record<string, string | undefined>;
-  const base = url.pathname.replace(/\/+$/, '') + (tenant ? `/${encodeURIComponent(tenant)}` : '');
+  const base = tenant ? `/${encodeURIComponent(tenant)}` : '';
   const action = actionStyle === 'slash' ? '/' : ':';
   const task = `/tasks/${encodeURIComponent(id ?? '')}`;
-  const post = (path: string): Route => ({ method: 'POST', path: base + path + url.search, body: rest });
+  const post = (path: string): Route => ({ method: 'POST', path: base + path, body: JSON.stringify(rest) });
   const get = (path: string): Route => {
-    const query = new URLSearchParams(url.search);
+    const query = new URLSearchParams();
     for (const [key, value] of Object.entries(rest)) if (value !== undefined) query.set(key, value);
     return { method: 'GET', path: base + path + (query.size > 0 ? `?${query.toString()}` : '') };
   };

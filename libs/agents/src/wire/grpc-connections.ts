@@ -1,0 +1,141 @@
+import { isIP } from 'node:net';
+import type { PeerCertificate, SecureContext } from 'node:tls';
+import type { Client, ClientReadableStream } from '@grpc/grpc-js';
+import type { ClientTls } from '../../../net/src/index.js';
+import { abortable } from '../../../platform/src/index.js';
+import { AbortCode, abortErrorOf, hasCode } from '../../../protocol/src/index.js';
+import type { WireRequest } from './binding.js';
+
+type Grpc = typeof import('@grpc/grpc-js');
+
+/** grpc-js always sends a server name, and TLS forbids an address there. The certificate must still hold the address. */
+const NO_SERVER_NAME = 'address.invalid';
+/** A call that is given up after this long without a sign of life casts doubt on its connection. */
+const SUSPICIOUS_SILENCE_MS = 1_000;
+
+const CHANNEL_OPTIONS = {
+  'grpc.enable_retries': 0,
+  'grpc.enable_http_proxy': 0,
+  'grpc.use_local_subchannel_pool': 1,
+  'grpc.initial_reconnect_backoff_ms': 100,
+  'grpc.max_reconnect_backoff_ms': 2_000,
+  // Java's, Python's and Go's servers hang up on a client that pings more often than every 5 minutes, or with no call.
+  'grpc.keepalive_time_ms': 310_000,
+  'grpc.keepalive_timeout_ms': 20_000,
+  // So an unused connection is closed, before a firewall forgets it.
+  'grpc.client_idle_timeout_ms': 60_000,
+};
+
+/** One connection to an agent, and the calls on it. */
+export class GrpcConnection {
+  isRetired = false;
+  heardAt = -Infinity;
+  private readonly calls = new Set<ClientReadableStream<unknown>>();
+
+  constructor(
+    readonly client: Client,
+    readonly secureContext: SecureContext | undefined,
+    private readonly onClosed: () => void,
+  ) {}
+
+  /** Returns the function to call once the call has ended. */
+  hold(call: ClientReadableStream<unknown>): () => void {
+    this.calls.add(call);
+    return () => {
+      if (this.calls.delete(call) && this.isRetired) this.retire();
+    };
+  }
+
+  /** For a call that was aborted. If nothing at all has arrived since it began, the next call connects anew. */
+  doubt(startedAt: number, signal: AbortSignal): void {
+    const hasTimedOut = hasCode(abortErrorOf(signal), 'net.timeout', AbortCode.timeout);
+    const hasWaited = hasTimedOut || performance.now() - startedAt > SUSPICIOUS_SILENCE_MS;
+    if (hasWaited && this.heardAt < startedAt) this.retire();
+  }
+
+  /** Calls that have begun run to their end. The client stays open for them, since a closed one fails its pings. */
+  retire(): void {
+    this.isRetired = true;
+    if (this.calls.size === 0) this.close();
+  }
+
+  close(): void {
+    for (const call of this.calls) call.cancel();
+    this.client.close();
+    this.onClosed();
+  }
+}
+
+/** The gRPC connections of one channel. The SDK's own transport can be neither closed nor observed. */
+export class GrpcConnections {
+  private readonly latest = new Map<string, GrpcConnection>();
+  private readonly open = new Set<GrpcConnection>();
+
+  constructor(
+    private readonly grpc: Grpc,
+    private readonly tls: ClientTls,
+  ) {}
+
+  /** Waits for the attempt to connect. If it failed, the call that follows fails with the cause. */
+  async connect(request: WireRequest): Promise<GrpcConnection> {
+    const { signal } = request;
+    const startedAt = performance.now();
+    const connection = this.connectionFor(request);
+    try {
+      await abortable(this.attempted(connection), signal);
+    } catch (error) {
+      connection.doubt(startedAt, signal);
+      throw error;
+    }
+    signal.throwIfAborted();
+    return connection === this.connectionFor(request) ? connection : this.connect(request);
+  }
+
+  close(): void {
+    for (const connection of this.open) connection.close();
+    this.latest.clear();
+  }
+
+  private connectionFor({ url, maxBytes }: WireRequest): GrpcConnection {
+    const { grpc } = this;
+    const tls = /^http:/i.test(url) ? undefined : this.tls.forGrpc();
+    const known = this.latest.get(url);
+    if (known && !known.isRetired && known.secureContext === tls?.secureContext) return known;
+    known?.retire();
+    const host = hostOf(url);
+    const checksHost = {
+      checkServerIdentity: (_: string, cert: PeerCertificate) => this.tls.checkIdentity(host, cert),
+    };
+    const credentials = tls
+      ? grpc.credentials.createFromSecureContext(tls.secureContext, { ...checksHost, ...tls.verifyOptions })
+      : grpc.credentials.createInsecure();
+    const client = new grpc.Client(targetOf(url), credentials, {
+      ...CHANNEL_OPTIONS,
+      ...(tls && isIP(host) && { 'grpc.ssl_target_name_override': NO_SERVER_NAME }),
+      'grpc.max_receive_message_length': maxBytes,
+    });
+    const connection: GrpcConnection = new GrpcConnection(client, tls?.secureContext, () =>
+      this.open.delete(connection),
+    );
+    this.latest.set(url, connection);
+    this.open.add(connection);
+    return connection;
+  }
+
+  private async attempted({ client }: GrpcConnection): Promise<void> {
+    const { IDLE, CONNECTING } = this.grpc.connectivityState;
+    const channel = client.getChannel();
+    for (let state; (state = channel.getConnectivityState(true)) === IDLE || state === CONNECTING;) {
+      const from = state;
+      await new Promise((changed) => channel.watchConnectivityState(from, Infinity, changed));
+    }
+  }
+}
+
+/** Cards give `host:port`, with or without a scheme. */
+export function targetOf(url: string): string {
+  const address = url.replace(/^[a-z]+:\/\/\/?/i, '').replace(/\/.*$/, '');
+  return /:\d+$/.test(address) ? address : `${address}:${/^http:/i.test(url) ? 80 : 443}`;
+}
+
+const hostOf = (url: string): string => targetOf(url).replace(/^\[|\]?:\d+$/g, '');
