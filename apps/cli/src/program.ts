@@ -122,8 +122,12 @@ function addCommands(program: Command, perform: Perform): void {
 
   program
     .command('keygen')
-    .description('print a new key for A2AT_CRED_KEY')
-    .action(() => perform(async (session) => (await import('./commands/secrets.js')).keygen(session)));
+    .description('print a new key for A2AT_CRED_KEY, or make the key that signs cards')
+    .option('--signing <file>', 'write a signing key there unless the file exists, and print its JWKS')
+    .option('--key-id <id>', "that key's id, as in server.signing.key-id; by default its thumbprint")
+    .action((options: object) =>
+      perform(async (session) => (await import('./commands/secrets.js')).keygen(session, options)),
+    );
 
   program
     .command('encrypt')

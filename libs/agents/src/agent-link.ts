@@ -127,9 +127,8 @@ export class AgentLink {
 
   async getExtendedCard(signal: AbortSignal): Promise<AgentCard> {
     const source = `The extended card of ${JSON.stringify(this.agent)}`;
-    const card = await this.ask('GetExtendedAgentCard', {}, signal, (payload) =>
-      parseAgentCard(payload as object, source),
-    );
+    const document = await this.ask('GetExtendedAgentCard', {}, signal, (payload) => payload as object);
+    const card = (await this.network.verifier?.verified(document, source)) ?? parseAgentCard(document, source);
     cameFrom(originOf(await this.card(signal)) ?? '', [card]);
     return card;
   }

@@ -2,6 +2,7 @@ import { ClientTls, ProtocolLog, TlsDispatcher, TlsPolicy } from '../../net/src/
 import { AbortScope, defaultLogger, type A2atLogger } from '../../platform/src/index.js';
 import { A2atError, AbortCode } from '../../protocol/src/index.js';
 import { AgentDirectory } from './cards/agent-directory.js';
+import { CardVerifier } from './cards/card-verifier.js';
 import { AgentAuthenticator } from './credentials/index.js';
 import { agentsSettingsOf, type AgentsSettings, type EngineClientOptions } from './options.js';
 import { Channel, type ChannelName } from './wire/channel.js';
@@ -10,6 +11,7 @@ import { Channel, type ChannelName } from './wire/channel.js';
 export class AgentNetwork {
   readonly logger: A2atLogger;
   readonly directory: AgentDirectory;
+  readonly verifier: CardVerifier | undefined;
   readonly authenticator: AgentAuthenticator;
   /** The agents that have answered a first message without a task. Their lists cannot show what never came. */
   readonly tasklessAgents = new Set<string>();
@@ -30,10 +32,12 @@ export class AgentNetwork {
     this.wire = new ProtocolLog(logger, options.protocolLog);
     this.dispatcher = new TlsDispatcher(this.tls);
     this.authenticator = new AgentAuthenticator(options, this.dispatcher, logger);
+    this.verifier = settings.cardKeysPath ? new CardVerifier(settings.cardKeysPath, logger) : undefined;
     this.directory = new AgentDirectory(options.agentCards ?? [], {
       ...{ locations: settings.cards, source: options.cardSource, dispatcher: this.dispatcher, logger },
       ...{ refreshMs: settings.cardRefreshSeconds * 1000, timeoutMs: settings.requestTimeoutSeconds * 1000 },
       ...{ perAgent: settings.perAgent, authenticator: this.authenticator, signal: this.closing },
+      verifier: this.verifier,
     });
   }
 

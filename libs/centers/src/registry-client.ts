@@ -86,7 +86,7 @@ export class RegistryClient {
   async get(name: string, filter: RegistryFilter = {}): Promise<AgentCard | undefined> {
     checkLength(name, "The agent's name", 100);
     const entries = (await this.filtered({ ...filter, name })).filter((entry) => entry.name === name);
-    const cards = cameFrom('', entries.map(cardOf));
+    const cards = entries.map(cardOf);
     if (cards.length <= 1) return cards[0];
     const organizations = cards.map((card) => card.provider?.organization ?? '');
     throw new A2atError(
@@ -197,7 +197,7 @@ export class RegistryClient {
   private usable(entries: readonly Record<string, unknown>[]): AgentCard[] {
     return entries.flatMap((entry) => {
       try {
-        return cameFrom('', [parseAgentCard(entry, SOURCE)]);
+        return cardOf(entry);
       } catch (error) {
         log(this.logger, 'warn', 'REGISTRY_CARD_SKIPPED', { reason: messageOf(error) });
         return [];
@@ -245,6 +245,7 @@ function causeOf401({ name, provider, signatures }: AgentCard, said: string): st
 
 function cardOf(entry: Record<string, unknown>): AgentCard {
   const card = parseAgentCard(entry, SOURCE);
+  cameFrom('', [card]);
   receivedDocuments.set(card, entry);
   return card;
 }

@@ -2,6 +2,7 @@ import type { AgentCard } from '@a2a-js/sdk';
 import { LRUCache } from 'lru-cache';
 import { httpUrlOf } from '../../../net/src/index.js';
 import { abortable, withAbortScope } from '../../../platform/src/index.js';
+import { receivedDocuments } from '../../../protocol/src/card-payloads.js';
 import { A2atError, cameFrom, messageOf, parseAgentCard, parseAgentCards } from '../../../protocol/src/index.js';
 import { cardFilesAt, readCardFile } from './card-locations.js';
 import { CardUrl, type CardUrlOptions } from './card-url.js';
@@ -159,7 +160,9 @@ export class AgentDirectory {
     const fetch = () =>
       withAbortScope({ parents: [closing], timeoutMs }, async (signal) => {
         const card = await abortable(source.get(name, { signal }), signal);
-        return { cards: cameFrom('', card ? [parseAgentCard(card)] : []) };
+        if (!card) return { cards: [] };
+        const verified = await this.options.verifier?.verified(receivedDocuments.get(card) ?? card, 'The agent card');
+        return { cards: cameFrom('', [verified ?? parseAgentCard(card)]) };
       });
     const fetched = this.sourced.get(name) ?? new FetchedCards(fetch, this.options);
     this.sourced.set(name, fetched);

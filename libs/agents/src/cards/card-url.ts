@@ -1,16 +1,25 @@
 import { AGENT_CARD_PATH, type AgentCard } from '@a2a-js/sdk';
 import type { Dispatcher } from 'undici';
-import { NO_AUTH, requestText, withAuthQuery, type AuthHeaders, type TextResponse } from '../../../net/src/index.js';
+import {
+  jsonOf,
+  NO_AUTH,
+  requestText,
+  withAuthQuery,
+  type AuthHeaders,
+  type TextResponse,
+} from '../../../net/src/index.js';
 import { redactError, redactText, withAbortScope } from '../../../platform/src/index.js';
-import { A2atError, abortErrorOf, cameFrom, messageOf, parseAgentCards } from '../../../protocol/src/index.js';
+import { A2atError, abortErrorOf, cameFrom, hasCode, messageOf, parseAgentCards } from '../../../protocol/src/index.js';
 import type { AgentAuthenticator } from '../credentials/index.js';
 import { redirectTargetOf } from '../remote-error.js';
 import { CARD_FILE } from './card-locations.js';
+import type { CardVerifier } from './card-verifier.js';
 import type { CardAnswer } from './fetched-cards.js';
 
 export interface CardUrlOptions {
   readonly dispatcher: Dispatcher;
   readonly authenticator: AgentAuthenticator;
+  readonly verifier?: CardVerifier;
   readonly timeoutMs: number;
   readonly signal: AbortSignal;
 }
@@ -46,10 +55,11 @@ export class CardUrl {
       const url = new URL(href);
       const known = this.found?.href === href ? this.found : undefined;
       try {
-        const { headers, cards } = (this.found = this.foundIn(await this.ask(url, known, secrets), href, known));
+        const { headers, cards } = (this.found = await this.foundIn(await this.ask(url, known, secrets), href, known));
         return { cards, freshMs: freshMsOf(headers) };
       } catch (error) {
         if (signal.aborted) throw abortErrorOf(signal);
+        if (hasCode(error, 'card.untrusted')) throw error;
         cause ??= redactError(error, secrets);
         failures.push(`${url.origin}${url.pathname} (${redactText(messageOf(error), secrets)})`);
         // Another place may hold another agent's card, so a passing fault of the known one is no reason to look there.
@@ -60,7 +70,11 @@ export class CardUrl {
     throw new A2atError('card.unavailable', `No agent card at ${failures.join(' or ')}`, { cause });
   }
 
-  private foundIn({ status, headers, text }: TextResponse, href: string, known: Found | undefined): Found {
+  private async foundIn(
+    { status, headers, text }: TextResponse,
+    href: string,
+    known: Found | undefined,
+  ): Promise<Found> {
     if (status === 304 && known) return { ...known, headers: { ...known.headers, age: '0', ...headers } };
     if (status !== 200) {
       const target = redirectTargetOf(status, headers);
@@ -68,7 +82,8 @@ export class CardUrl {
       const message = `HTTP ${status}${target ? `, a redirect to ${target}` : advice}`;
       throw new A2atError('card.unavailable', message, { details: { httpStatus: status } });
     }
-    const served = cameFrom(this.url.origin, parseAgentCards(text, 'The answer'));
+    const verified = await this.options.verifier?.cardsIn(jsonOf(text) ?? text, 'The answer');
+    const served = cameFrom(this.url.origin, verified ?? parseAgentCards(text, 'The answer'));
     if (this.agent === undefined) return { href, headers, cards: served };
     const cards = served.filter(({ name }) => name === this.agent);
     if (cards.length === 1) return { href, headers, cards };

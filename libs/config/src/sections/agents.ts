@@ -31,6 +31,7 @@ export const agentsSection = {
   cardRefreshSeconds: seconds(
     'The age at which a card from a URL or the registry is fetched again, unless its cache headers say sooner.',
   ).or(300),
+  cardKeysPath: path('A JWKS file. With it, a card from a URL or the registry must be signed by one of its keys.'),
   credentialsPath: path("The agents' credentials file."),
   credentials: object<Record<string, unknown>>("The credentials file's content, in its place."),
   credentialEncryptionKey: pattern('The key of `enc:` values.', {

@@ -1,6 +1,7 @@
 import type { ExecutionEventKind, ReportEntry } from '../../../centers/src/reporting/index.js';
+import { redactBody } from '../../../net/src/index.js';
 import { redactText } from '../../../platform/src/index.js';
-import { AbortCode, type JsonObject } from '../../../protocol/src/index.js';
+import { AbortCode, type JsonObject, type JsonValue } from '../../../protocol/src/index.js';
 import type { WorkflowEvent } from '../../../workflow/src/index.js';
 import type { RunInfo } from '../run/run-facts.js';
 
@@ -17,14 +18,17 @@ const INTERACTIONS = {
 const CANCELLING_CODES: readonly string[] = [AbortCode.cancelled, AbortCode.shutdown];
 
 /**
- * Turns one run's events into the center's terms: states and errors, never a message or an output. It reads no clock,
+ * Turns one run's events into the center's terms: states and errors, and outputs only as `summaries`. It reads no clock,
  * so a replica that takes the run over makes the same entries again.
  */
 export class RunReport {
   private readonly stepRefs: ReadonlyMap<string, string>;
   private readonly steps = new Map<string, 'open' | 'failing' | 'finished'>();
 
-  constructor(private readonly run: RunInfo) {
+  constructor(
+    private readonly run: RunInfo,
+    private readonly summaries = false,
+  ) {
     this.stepRefs = new Map(run.workflow.steps.map(({ name }, index) => [name, `s${index}`]));
   }
 
@@ -55,7 +59,8 @@ export class RunReport {
       case 'task_response': {
         const outcome = data.success ? 'succeeded' : data.status === 'cancelled' ? 'cancelled' : 'failed';
         if (outcome === 'failed') this.steps.set(data.step, 'failing');
-        return [['task.finished', { ...this.taskOf(data), outcome, ...(!data.success && errorOf(data)) }]];
+        const notes = data.success ? this.summaries && resultOf(data.outputs) : errorOf(data);
+        return [['task.finished', { ...this.taskOf(data), outcome, ...notes }]];
       }
       case 'step_complete':
         return [this.finishStep(data.step, 'succeeded')];
@@ -98,6 +103,12 @@ export class RunReport {
 function errorOf({ error, errorCode }: { readonly error: string; readonly errorCode: string }): JsonObject {
   const code = clipped(errorCode, 1024) || 'unknown';
   return { error: { code, message: clipped(redactText(error), 1024) || code } };
+}
+
+function resultOf(outputs: readonly JsonValue[]): JsonObject {
+  const texts = outputs.map((output) => redactBody(typeof output === 'string' ? output : JSON.stringify(output), []));
+  const summary = clipped(texts.join(' '), 2048);
+  return summary ? { result: { summary } } : {};
 }
 
 /** The center counts code points, and its canonical JSON cannot hold half of one. */

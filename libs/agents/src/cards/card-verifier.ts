@@ -1,0 +1,102 @@
+import { createPublicKey, type JsonWebKey, type KeyObject } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { AgentCard } from '@a2a-js/sdk';
+import { base64url, decodeProtectedHeader, flattenedVerify, type FlattenedJWSInput } from 'jose';
+import { RotatingFiles } from '../../../net/src/index.js';
+import { readDocumentFile, type A2atLogger } from '../../../platform/src/index.js';
+import {
+  knownFields,
+  protobufPayload,
+  pythonPayload,
+  sdkPayload,
+  wholePayload,
+} from '../../../protocol/src/card-payloads.js';
+import { A2atError, cardDocumentsOf, isRecord, parseAgentCard } from '../../../protocol/src/index.js';
+
+const MAX_SIGNATURES = 16;
+
+interface TrustedKey {
+  readonly kid: unknown;
+  readonly key: KeyObject;
+}
+
+/** Checks fetched cards against the keys of one JWKS file. A card's own `jku` is never followed. */
+export class CardVerifier {
+  private readonly keys: RotatingFiles<TrustedKey[]>;
+
+  constructor(path: string, logger: A2atLogger) {
+    this.keys = new RotatingFiles([path], () => readKeys(path), logger);
+  }
+
+  /** The cards in an answer as it was received. Rejects with `card.untrusted` unless a trusted key signed each. */
+  cardsIn(answer: string | object, source: string): Promise<AgentCard[]> {
+    return Promise.all(cardDocumentsOf(answer, source).map((document) => this.verified(document as object, source)));
+  }
+
+  async verified(document: object, source: string): Promise<AgentCard> {
+    const card = parseAgentCard(document, source);
+    const refuse = (problem: string) =>
+      new A2atError('card.untrusted', `The card of ${JSON.stringify(card.name)} ${problem}`);
+    if (!isRecord(document) || card.signatures.length === 0) throw refuse('is not signed, and card-keys-path is set');
+    if (card.signatures.length > MAX_SIGNATURES) throw refuse(`has more than ${MAX_SIGNATURES} signatures`);
+    const trusted = this.keys.current();
+    const candidates = card.signatures.flatMap((signature) => {
+      const kid = keyIdOf(signature);
+      return trusted.filter((known) => known.kid === kid).map(({ key }) => ({ signature, key }));
+    });
+    if (candidates.length === 0) throw refuse('is signed by no key id that card-keys-path holds');
+    for (const payload of payloadsOf(document, card)) {
+      for (const { signature, key } of candidates) {
+        const jws = { protected: signature.protected, signature: signature.signature, payload };
+        if (await holds(jws, key)) return card;
+      }
+    }
+    throw refuse('does not fit its signature: it was changed after signing, or another key has that id');
+  }
+}
+
+/** The SDKs sign only A2A 1.0's fields. That will do where the others change nothing in what we read of the card. */
+function payloadsOf(document: Record<string, unknown>, card: AgentCard): Set<string> {
+  const forms = [wholePayload, ...(readsAlike(document, card) ? [protobufPayload, sdkPayload, pythonPayload] : [])];
+  return new Set(forms.map((payloadOf) => base64url.encode(payloadOf(document))));
+}
+
+function readsAlike(document: Record<string, unknown>, card: AgentCard): boolean {
+  try {
+    return isDeepStrictEqual(parseAgentCard(knownFields(document)), card);
+  } catch {
+    // Without its older fields it is no card.
+    return false;
+  }
+}
+
+const holds = (jws: FlattenedJWSInput, key: KeyObject) =>
+  flattenedVerify(jws, key).then(
+    () => true,
+    () => false,
+  );
+
+function keyIdOf(signature: object): string | undefined {
+  try {
+    return decodeProtectedHeader(signature).kid;
+  } catch {
+    // Another of the card's signatures may be sound.
+    return undefined;
+  }
+}
+
+function readKeys(path: string): TrustedKey[] {
+  const invalid = (problem: string) => new A2atError('card.invalid_key', `${path} ${problem}`);
+  const set = readDocumentFile(path);
+  const keys: unknown = isRecord(set) ? set.keys : undefined;
+  if (!Array.isArray(keys) || keys.length === 0) throw invalid('must be a JWKS: {"keys": [...]}, with a key or more');
+  return keys.map((jwk: JsonWebKey | null, index) => {
+    if (typeof jwk?.kid !== 'string') throw invalid(`has no text as the kid of key ${index + 1}`);
+    try {
+      return { kid: jwk.kid, key: createPublicKey({ key: jwk, format: 'jwk' }) };
+    } catch {
+      // Node's error may quote the key.
+      throw invalid(`has the key ${JSON.stringify(jwk.kid)}, which is no EC, RSA or Ed25519 public key`);
+    }
+  });
+}
