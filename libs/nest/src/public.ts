@@ -13,6 +13,7 @@ export type {
   NegotiateOptions,
   NegotiationAnswer,
   ProgressOptions,
+  StandardSchema,
   TaskFile,
   TaskMessage,
   TaskOutcome,
@@ -22,9 +23,10 @@ export { LLM_PROVIDER, NEGOTIATION_STATE_STORE, type AcceptedScenario, type Scen
 export { WorkflowControlPoint, type WorkflowControlPointOptions } from './control-points.js';
 export { A2atHealthIndicator, type A2atHealth } from './health-indicator.js';
 export type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
-export { a2aOperationOf, A2aAgent } from './server/index.js';
+export { a2aOperationOf, A2aAgent, A2aSkill } from './server/index.js';
 export type {
   A2aAgentOptions,
+  A2aSkillOptions,
   A2aOperation,
   CallerRequest,
   CallerResolver,

@@ -29,9 +29,10 @@ import { withDefaults } from '../../config/src/setting.js';
 import { defaultLogger, log } from '../../platform/src/index.js';
 import { isDispatch, isTerminalState } from '../../protocol/src/index.js';
 import type { AgentDriver } from './agent/agent-driver.js';
-import { assertAgent, isAgentHandler } from './agent/agent-handler.js';
+import { assertAgent, hasHandle, isAgentHandler } from './agent/agent-handler.js';
 import { ExecutorDriver } from './agent/executor-driver.js';
 import { HandlerDriver } from './agent/handler-driver.js';
+import { SkillRouter } from './agent/skill-router.js';
 import { callerOf } from './call-context.js';
 import { EventStream, type StreamPool } from './lifecycle/event-stream.js';
 import { HostStream, WholeTaskStream } from './lifecycle/openan-streams.js';
@@ -65,8 +66,8 @@ export class AgentServer implements A2ARequestHandler {
   private closed: Promise<void> | undefined;
 
   constructor(private readonly options: AgentServerOptions) {
-    const { agent, card, taskStore, storage, interceptors = [] } = options;
-    assertAgent(agent);
+    const { agent, card, taskStore, storage, interceptors = [], skills = [] } = options;
+    assertAgent(agent, skills.length > 0);
     const host: TaskHost = {
       name: options.name ?? card.name,
       settings: withDefaults(serverSection, options),
@@ -80,7 +81,7 @@ export class AgentServer implements A2ARequestHandler {
     const replyWindowMs = host.settings.replyWindowSeconds * 1000;
     this.repository = repository;
     this.driver = isAgentHandler(agent)
-      ? new HandlerDriver(agent, { interceptors, rules, repository, replyWindowMs })
+      ? new HandlerDriver(agent, { interceptors, rules, repository, replyWindowMs, router: this.skillRouter() })
       : new ExecutorDriver(agent, repository, host);
     this.push = new PushNotifications(repository, host, options.webhookLookup);
     this.runner = new TurnRunner({
@@ -209,6 +210,20 @@ export class AgentServer implements A2ARequestHandler {
     if (!unwatch) throw taskNotFound(id);
     stream.onDone(unwatch);
     if (hasEnded) throw new UnsupportedOperationError(`Task ${id} has ended, so there is nothing to subscribe to`);
+  }
+
+  private skillRouter(): SkillRouter | undefined {
+    const { agent, card, extendedCard, skills } = this.options;
+    if (!skills?.length) return undefined;
+    return new SkillRouter({
+      skills,
+      card,
+      hasHandle: hasHandle(agent),
+      // A caller that is refused the extended card knows only the public one.
+      extendedCardFor: async (context) =>
+        extendedCard && this.getAuthenticatedExtendedAgentCard({ tenant: '' }, context).catch(() => undefined),
+      findTask: (context, id) => this.repository.get(context, id),
+    });
   }
 
   private streamPool({ settings, logger, name }: TaskHost): StreamPool {

@@ -2,6 +2,7 @@ export * from './agent-server.js';
 export * from './agent/agent-handler.js';
 export * from './agent/agent-task.js';
 export * from './agent/outcomes.js';
+export * from './agent/skill.js';
 export * from './agent/task-message.js';
 export * from './call-context.js';
 export * from './server-options.js';

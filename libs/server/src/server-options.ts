@@ -5,6 +5,7 @@ import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
 import type { A2atLogger } from '../../platform/src/index.js';
 import type { Caller } from '../../protocol/src/index.js';
 import type { Agent, AgentInterceptor } from './agent/agent-handler.js';
+import type { Skill } from './agent/skill.js';
 import type { AddressLookup } from './push/webhook-targets.js';
 import type { TaskStorage } from './storage/task-repository.js';
 
@@ -12,6 +13,8 @@ export type ServerSettings = ValuesOf<typeof serverSection>;
 
 export interface AgentServerOptions extends OptionsOf<typeof serverSection> {
   readonly agent: Agent;
+  /** The card lists them already. */
+  readonly skills?: readonly Skill[];
   /** The finished card. Its capabilities, extensions and input modes are enforced. */
   readonly card: AgentCard;
   /** What replicas know the agent's tasks by; by default the card's name. */

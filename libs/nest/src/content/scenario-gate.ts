@@ -47,6 +47,7 @@ export class ScenarioGate implements AgentPlugin {
 
 function gate(intake: ScenarioIntake): AgentInterceptor {
   return async (task, next, method) => {
+    if (method === 'skill') return next(task);
     if (method !== 'handle' && OWN_EXTENSIONS[method] !== intake.extensionUri) return next(task);
     const outcome = await intake.read(task.history, { signal: task.signal });
     if (outcome.kind === 'incomplete') return task.negotiate(outcome.propose);

@@ -26,7 +26,7 @@ export interface AgentMetadata extends A2aAgentOptions {
   readonly type: Type<object>;
 }
 
-/** Serves a provider as an A2A agent. It has `handle(task)`, or is an `AgentExecutor` of the SDK. */
+/** Serves a provider as an A2A agent. It has `handle(task)` or `@A2aSkill` methods, or is an `AgentExecutor` of the SDK. */
 export function A2aAgent(options: A2aAgentOptions = {}): ClassDecorator {
   return (target) => {
     Reflect.defineMetadata(A2A_AGENT, { ...options, type: target }, target);

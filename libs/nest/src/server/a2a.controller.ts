@@ -2,7 +2,6 @@ import {
   All,
   Controller,
   Get,
-  HttpException,
   Inject,
   Injectable,
   NotFoundException,
@@ -17,10 +16,11 @@ import {
   type ExceptionFilter,
 } from '@nestjs/common';
 import { log } from '../../../platform/src/index.js';
-import { isRecord, type Caller } from '../../../protocol/src/index.js';
+import type { Caller } from '../../../protocol/src/index.js';
 import { Refusal, type Route } from '../../../server/src/bindings/index.js';
 import { agentMetadata, methodsWithUnseenMetadata } from './agent-guards.js';
 import type { Callers } from './callers.js';
+import { isHttpException, refusalOfException } from './http-exceptions.js';
 import { inboundOf, markInbound, rawRequestOf, takeExchange, type AppRequest, type AppResponse } from './inbound.js';
 import type { Mount } from './mounts.js';
 import type { ServedAgent } from './served-agent.js';
@@ -88,7 +88,7 @@ function routeHandler(agent: ServedAgent, callerOf: (request: AppRequest) => Cal
   const proceed = (request: AppRequest, response: AppResponse, resolved: Caller) => {
     const inbound = inboundOf(request);
     if (inbound?.agent !== agent) throw new NotFoundException();
-    const caller = agent.options.scoped?.callerFor(resolved, request) ?? resolved;
+    const caller = agent.options.requests?.callerFor(resolved, request, response) ?? resolved;
     const exchange = takeExchange(request, response, inbound.route, inbound.body);
     inbound.isTaken = true;
     if (!inbound.admission) return void agent.http.serve(exchange, caller);
@@ -129,9 +129,3 @@ function refusalFilter(agent: ServedAgent): ExceptionFilter {
     },
   };
 }
-
-// A CommonJS app may hold another copy of the class.
-const isHttpException = (error: unknown): error is HttpException =>
-  error instanceof HttpException || (isRecord(error) && typeof error.getStatus === 'function');
-
-const refusalOfException = (exception: HttpException) => Refusal.ofHttpStatus(exception.getStatus(), exception.message);

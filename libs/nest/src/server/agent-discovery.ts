@@ -1,19 +1,22 @@
 import type { TaskStore } from '@a2a-js/sdk/server';
 import { Inject, Injectable, type Type } from '@nestjs/common';
-import { ApplicationConfig, ModulesContainer } from '@nestjs/core';
+import { ApplicationConfig, ExternalContextCreator, ModulesContainer } from '@nestjs/core';
 import type { Settings } from '../../../config/src/index.js';
 import { PATH_PREFIX } from '../../../config/src/sections/http.js';
-import type { A2atLogger } from '../../../platform/src/index.js';
+import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError } from '../../../protocol/src/index.js';
 import { normalisePrefix } from '../../../server/src/bindings/index.js';
 import { AppProviders, type DecoratedProvider } from '../app-providers.js';
 import { A2AT_LOGGER, A2AT_SETTINGS, TASK_STORE } from '../tokens.js';
 import { A2A_AGENT, type AgentMetadata } from './a2a-agent.decorator.js';
-import { agentGuard } from './agent-guards.js';
+import { agentGuard, declaredGuards } from './agent-guards.js';
 import { AGENT_PLUGIN, type AgentPlugin } from './agent-plugin.js';
 import { mayAuthenticate } from './guard-kinds.js';
+import { CallerRequests } from './caller-requests.js';
 import { ScopedAgent } from './scoped-agent.js';
 import { ServedAgent } from './served-agent.js';
+import { A2A_SKILLS } from './skills/a2a-skill.decorator.js';
+import { servedSkills } from './skills/served-skills.js';
 
 type AgentProvider = DecoratedProvider<object, AgentMetadata>;
 
@@ -25,6 +28,7 @@ export class AgentDiscovery {
     @Inject(A2AT_LOGGER) private readonly logger: A2atLogger,
     @Inject(AppProviders) private readonly app: AppProviders,
     @Inject(ModulesContainer) private readonly modules: ModulesContainer,
+    @Inject(ExternalContextCreator) private readonly contexts: ExternalContextCreator,
     @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
   ) {}
 
@@ -39,6 +43,7 @@ export class AgentDiscovery {
         throw invalid(`${other.name} and ${provider.name} are both at ${prefix || '/'}`, clash(other, provider));
       byPrefix.set(prefix, provider);
     }
+    this.warnOfUnservedSkills([...byPrefix.values()]);
     const mainPrefix = normalisePrefix(this.settings.server.pathPrefix);
     const ordered = [...byPrefix].sort(([a], [b]) => Number(b === mainPrefix) - Number(a === mainPrefix));
     const agents: ServedAgent[] = [];
@@ -53,6 +58,16 @@ export class AgentDiscovery {
     return agents;
   }
 
+  private warnOfUnservedSkills(agents: readonly AgentProvider[]): void {
+    for (const { name, token } of this.app.decorated(A2A_SKILLS)) {
+      if (agents.some((agent) => agent.token === token)) continue;
+      log(this.logger, 'warn', 'AGENT_MISUSE', {
+        problem: `${name} has @A2aSkill methods, but is no agent`,
+        fix: 'Move them to the class that has @A2aAgent',
+      });
+    }
+  }
+
   private prefixOf({ name, metadata }: AgentProvider): string {
     const prefix = metadata.pathPrefix ?? this.settings.server.pathPrefix;
     if (PATH_PREFIX.pattern.test(prefix)) return normalisePrefix(prefix);
@@ -61,7 +76,8 @@ export class AgentDiscovery {
 
   private async serve(provider: AgentProvider, prefix: string, isMain: boolean): Promise<ServedAgent> {
     const { metadata, token } = provider;
-    const scoped = provider.isSingleton() ? undefined : new ScopedAgent(provider);
+    const requests = new CallerRequests();
+    const scoped = provider.isSingleton() ? undefined : new ScopedAgent(provider, requests);
     const instance = scoped ? scoped.facade(metadata.type) : await provider.instance();
     const classes = new Set<unknown>([metadata.type, token, instance.constructor]);
     const types = [...classes].filter((type): type is Type<object> => typeof type === 'function' && type !== Object);
@@ -70,14 +86,19 @@ export class AgentDiscovery {
     );
     const additions = await Promise.all(plugins.map(async (plugin) => (await plugin.additionsFor(metadata)) ?? {}));
     const guard = await agentGuard(types, provider.module, this.modules);
+    const { contexts, logger } = this;
+    const isRegistered = this.settings.registry.register;
+    const host = { type: metadata.type, types, instance, scoped, guard, requests, contexts, logger, isRegistered };
+    const skills = servedSkills(host);
     return new ServedAgent({
       metadata,
       instance,
-      scoped,
+      skills,
+      requests: scoped || skills.some(({ admit }) => admit) ? requests : undefined,
       types,
       guard,
       isGuarded: mayAuthenticate(
-        guard ? [guard] : [],
+        declaredGuards(types),
         this.config,
         this.modules,
         this.settings.server.nonAuthenticatingGuards,
@@ -88,7 +109,7 @@ export class AgentDiscovery {
       isWorkflowHost: this.settings.orchestration.dispatch.enabled,
       taskStore: await this.app.override<TaskStore>(TASK_STORE),
       additions,
-      logger: this.logger,
+      logger,
     });
   }
 }

@@ -10,7 +10,7 @@ type Guard = CanActivate | Type<CanActivate>;
 type GuardSource = (request: object) => CanActivate | Promise<CanActivate>;
 
 /** The guards on an agent's classes and on their methods. Any of them guards the whole agent. */
-function declaredGuards(types: readonly Type<object>[]): Guard[] {
+export function declaredGuards(types: readonly Type<object>[]): Guard[] {
   const targets = types.flatMap((type) => {
     const prototype = type.prototype as Record<string, object>;
     return [type, ...new MetadataScanner().getAllMethodNames(prototype).map((name) => prototype[name] as object)];
@@ -73,9 +73,12 @@ export function agentMetadata(types: readonly Type<object>[]): Map<unknown, unkn
 
 /** Guards run before a message's method is known, so a `@Roles()` on one of these alone would protect nothing. */
 export function methodsWithUnseenMetadata(types: readonly Type<object>[]): string[] {
+  return ['handleAuthorization', 'handleSubscription'].filter((name) => metadataOfMethod(types, name));
+}
+
+/** The route's metadata with a method's laid over it, or undefined where the method adds nothing. */
+export function metadataOfMethod(types: readonly Type<object>[], name: string): Map<unknown, unknown> | undefined {
   const seen = agentMetadata(types);
-  const isUnseen = ([key, value]: [unknown, unknown]) => !isDeepStrictEqual(seen.get(key), value);
-  return ['handleAuthorization', 'handleSubscription'].filter((name) =>
-    types.some((type) => appMetadataOf(methodsOf(type)[name]).some(isUnseen)),
-  );
+  const own = types.flatMap((type) => appMetadataOf(methodsOf(type)[name]));
+  return own.every(([key, value]) => isDeepStrictEqual(seen.get(key), value)) ? undefined : new Map([...seen, ...own]);
 }

@@ -4,4 +4,5 @@ export { A2aAgent, type A2aAgentOptions } from './a2a-agent.decorator.js';
 export { a2aOperationOf, type A2aOperation } from './a2a-operation.js';
 export { PlugsIntoAgents, type AgentAdditions, type AgentPlugin } from './agent-plugin.js';
 export { AgentServerModule } from './agent-server.module.js';
+export { A2aSkill, type A2aSkillOptions } from './skills/a2a-skill.decorator.js';
 export { ServedAgents } from './served-agents.js';

@@ -4,31 +4,26 @@ import type { Caller } from '../../../protocol/src/index.js';
 import { callerOf, type AgentHandler, type AgentTask } from '../../../server/src/index.js';
 import type { FoundProvider } from '../app-providers.js';
 import { resolveForRequest } from './agent-guards.js';
+import type { CallerRequests } from './caller-requests.js';
 
 const METHODS = ['handle', 'handleAuthorization', 'handleSubscription'] as const;
 
 /** Stands for a request-scoped agent, and makes an instance for each message. */
 export class ScopedAgent {
-  private readonly requests = new WeakMap<Caller, object>();
-
-  constructor(private readonly provider: FoundProvider<object>) {}
-
-  /** The caller to serve a request with, by which its message finds the request again. */
-  callerFor(caller: Caller, request: object): Caller {
-    const own = { ...caller };
-    this.requests.set(own, request);
-    return own;
-  }
+  constructor(
+    private readonly provider: FoundProvider<object>,
+    private readonly requests: CallerRequests,
+  ) {}
 
   /** An object with the methods that the class has. */
   facade(type: Type<object>): object {
     const prototype = type.prototype as Partial<AgentHandler & AgentExecutor>;
-    if (!prototype.handle) return prototype.execute ? this.executor() : prototype;
+    if (!prototype.handle && prototype.execute) return { constructor: type, ...this.executor() };
     const entries = METHODS.filter((method) => prototype[method]).map((method) => [
       method,
       async (task: AgentTask) => (await this.instanceFor<AgentHandler>(task.caller))[method]?.(task),
     ]);
-    return Object.fromEntries(entries) as object;
+    return { constructor: type, ...(Object.fromEntries(entries) as object) };
   }
 
   private executor(): AgentExecutor {
@@ -43,9 +38,8 @@ export class ScopedAgent {
     };
   }
 
-  private instanceFor<T>(caller: Caller): Promise<T> {
-    // A task that another replica began has no request here.
-    const request = this.requests.get(caller) ?? { headers: {}, user: caller.claims };
+  instanceFor<T>(caller: Caller): Promise<T> {
+    const { request } = this.requests.of(caller);
     return resolveForRequest(this.provider.module, this.provider.token as Type<T>, request);
   }
 }

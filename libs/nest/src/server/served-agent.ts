@@ -24,13 +24,16 @@ import {
 import { AgentServer, assertAgent, impliedExtensions } from '../../../server/src/index.js';
 import type { AgentMetadata } from './a2a-agent.decorator.js';
 import type { AgentAdditions } from './agent-plugin.js';
+import type { CallerRequests } from './caller-requests.js';
 import { CardSigning } from './card-signing.js';
-import type { ScopedAgent } from './scoped-agent.js';
+import type { ServedSkill } from './skills/served-skills.js';
 
 export interface ServedAgentOptions {
   readonly metadata: AgentMetadata;
   readonly instance: object;
-  readonly scoped: ScopedAgent | undefined;
+  readonly skills: readonly ServedSkill[];
+  /** Present where a message needs its request again. */
+  readonly requests: CallerRequests | undefined;
   /** The classes whose decorators count. */
   readonly types: readonly Type<object>[];
   readonly guard: CanActivate | undefined;
@@ -59,13 +62,15 @@ export class ServedAgent implements Endpoint {
 
   constructor(readonly options: ServedAgentOptions) {
     const { metadata, instance: agent, prefix, isMain, settings, taskStore, additions, logger } = options;
-    assertAgent(agent);
+    const { skills } = options;
+    assertAgent(agent, skills.length > 0);
     const warn = (fault: CardFault) => this.warn(fault);
     const sources = [metadata.card, isMain ? settings.agentCard : undefined];
     const parts = sources.flatMap((source) => (source === undefined ? [] : readCard(source, metadata.type.name, warn)));
     const facts: AgentFacts = {
       name: metadata.type.name,
       extensions: [...new Set([...impliedExtensions(agent), ...additions.flatMap((each) => each.extensions ?? [])])],
+      skills: skills.map(({ card }) => card),
       pushNotifications: settings.pushNotifications.enabled,
       extendedAgentCard: metadata.extendedCard !== undefined,
     };
@@ -77,6 +82,7 @@ export class ServedAgent implements Endpoint {
     this.handler = new AgentServer({
       ...settings,
       agent,
+      skills,
       card: this.card,
       extendedCard: this.extendedCard(facts),
       isWorkflowHost: options.isWorkflowHost,

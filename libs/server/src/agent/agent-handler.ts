@@ -24,7 +24,8 @@ export interface AgentHandler {
   readonly extensions?: readonly string[];
 }
 
-export type Agent = AgentHandler | AgentExecutor;
+/** An agent with skills needs no `handle`. */
+export type Agent = Partial<AgentHandler> | AgentExecutor;
 
 export type AgentMethod = 'handle' | 'handleAuthorization' | 'handleSubscription';
 
@@ -32,20 +33,23 @@ export type AgentMethod = 'handle' | 'handleAuthorization' | 'handleSubscription
 export type AgentInterceptor = (
   task: AgentTask,
   next: (task: AgentTask) => AgentResult | Promise<AgentResult>,
-  method: AgentMethod,
+  method: AgentMethod | 'skill',
 ) => AgentResult | Promise<AgentResult>;
 
-export function isAgentHandler(agent: object): agent is AgentHandler {
-  return typeof (agent as Partial<AgentHandler>).handle === 'function';
+export function isAgentHandler(agent: object): agent is Partial<AgentHandler> {
+  return hasHandle(agent) || typeof (agent as Partial<AgentExecutor>).execute !== 'function';
 }
 
+export const hasHandle = (agent: object) => typeof (agent as Partial<AgentHandler>).handle === 'function';
+
 /** Throws `server.invalid_agent`, naming the class, for an object that is neither kind of agent. */
-export function assertAgent(agent: object): asserts agent is Agent {
-  if (isAgentHandler(agent) || typeof (agent as Partial<AgentExecutor>).execute === 'function') return;
-  throw new A2atError(
-    'server.invalid_agent',
-    `${agent.constructor.name} is no agent: give it handle(task), or the execute and cancelTask of an AgentExecutor`,
-  );
+export function assertAgent(agent: object, hasSkills = false): asserts agent is Agent {
+  const invalid = (problem: string) => new A2atError('server.invalid_agent', `${agent.constructor.name} ${problem}`);
+  if (!isAgentHandler(agent)) {
+    if (hasSkills) throw invalid('is an AgentExecutor, which cannot have skills: rename execute, or add handle(task)');
+  } else if (!hasHandle(agent) && !hasSkills) {
+    throw invalid('is no agent: give it handle(task), a skill, or the execute and cancelTask of an AgentExecutor');
+  }
 }
 
 /** The extensions that an agent's card must declare. */

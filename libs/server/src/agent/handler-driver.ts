@@ -1,18 +1,20 @@
 import { TaskState, type Message, type Task } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { A2atExtension, snapshot, type JsonObject } from '../../../protocol/src/index.js';
+import { A2atExtension, snapshot, type JsonObject, type MessageContent } from '../../../protocol/src/index.js';
 import { callerOf, keepRequestExtras, requestExtrasOf } from '../call-context.js';
 import type { CardRules } from '../lifecycle/request-checks.js';
 import type { Turn } from '../lifecycle/turn.js';
 import { agentMessage } from '../storage/task-events.js';
 import type { TaskRepository } from '../storage/task-repository.js';
-import type { AgentDriver, TurnRequest } from './agent-driver.js';
+import type { AgentDriver, Routing, TurnRequest } from './agent-driver.js';
 import type { AgentHandler, AgentInterceptor, AgentMethod, AgentResult } from './agent-handler.js';
 import type { AgentContent, AgentTask, NegotiationAnswer, ProgressOptions } from './agent-task.js';
 import { readConversation } from './conversation.js';
 import { Delivery } from './handler-results.js';
 import { answerTo, negotiationIn, proposalIn } from './negotiation-answer.js';
 import { contentOf, plainOutcomes, proposeOutcome } from './outcomes.js';
+import type { SkillRouter } from './skill-router.js';
+import type { SkillCall } from './skill.js';
 import { filesOf, taskMessage } from './task-message.js';
 
 export interface HandlerDriverOptions {
@@ -20,6 +22,7 @@ export interface HandlerDriverOptions {
   readonly rules: CardRules;
   readonly repository: TaskRepository;
   readonly replyWindowMs: number;
+  readonly router: SkillRouter | undefined;
 }
 
 const TURN = Symbol('turn');
@@ -38,7 +41,7 @@ export class HandlerDriver implements AgentDriver {
   private warnedOfCard = false;
 
   constructor(
-    private readonly agent: AgentHandler,
+    private readonly agent: Partial<AgentHandler>,
     private readonly options: HandlerDriverOptions,
   ) {}
 
@@ -57,6 +60,17 @@ export class HandlerDriver implements AgentDriver {
       .then(({ tasks }) => tasks.find(({ status }) => proposalIn(status?.message)?.context.id === id)?.id);
   }
 
+  route(
+    message: Message,
+    content: MessageContent,
+    context: ServerCallContext,
+    isFollowUp: boolean,
+  ): Promise<Routing> | undefined {
+    const { router } = this.options;
+    if (!router || isFollowUp) return router?.routeFollowUp(message, context);
+    return this.methodFor(message) === 'handle' ? router.route(message, content, context) : undefined;
+  }
+
   checkFollowUp(message: Message, task: Task): void {
     answerTo(task.status?.message, message);
   }
@@ -71,10 +85,14 @@ export class HandlerDriver implements AgentDriver {
         const aborted = { code: 'negotiation.aborted', message: 'The caller aborted the negotiation' };
         return turn.fail(aborted, TaskState.TASK_STATE_CANCELED);
       }
-      const method = this.methodFor(history[0] ?? message);
+      const [first = message] = history;
+      const method = this.methodFor(first);
       if (method !== 'handleSubscription') turn.announce(this.options.replyWindowMs);
+      const { router } = this.options;
+      const isRouted = request !== undefined && history.length === 1;
+      const call = router && method === 'handle' && !isRouted ? await router.recall(first) : request?.call;
       const task = this.taskFor(turn, request, delivery, answer);
-      const result = await this.call(method, task, 0);
+      const result = await this.call(call ?? method, task, 0);
       await (method === 'handleSubscription' ? delivery.notifications(result) : delivery.result(result));
     } catch (error) {
       delivery.thrown(error);
@@ -88,10 +106,11 @@ export class HandlerDriver implements AgentDriver {
     return 'handle';
   }
 
-  private call(method: AgentMethod, task: AgentTask, depth: number): AgentResult | Promise<AgentResult> {
+  private call(target: AgentMethod | SkillCall, task: AgentTask, depth: number): AgentResult | Promise<AgentResult> {
     const interceptor = this.options.interceptors[depth];
-    if (!interceptor) return this.agent[method]?.(task);
-    return interceptor(task, (passed) => this.call(method, passed, depth + 1), method);
+    const isMethod = typeof target === 'string';
+    if (!interceptor) return isMethod ? this.agent[target]?.(task) : target.skill.run(target.input, task);
+    return interceptor(task, (passed) => this.call(target, passed, depth + 1), isMethod ? target : 'skill');
   }
 
   private taskFor(

@@ -1,6 +1,6 @@
-import { AgentCard, canonicalizeAgentCard, type AgentSkill } from '@a2a-js/sdk';
+import { AgentCard, AgentSkill, canonicalizeAgentCard } from '@a2a-js/sdk';
 import { readTextFile } from '../../../platform/src/index.js';
-import { agentCardJson, normaliseAgentCard, parseDocument } from '../../../protocol/src/index.js';
+import { agentCardJson, isSchemaInputMode, normaliseAgentCard, parseDocument } from '../../../protocol/src/index.js';
 import { unknownFields, type CardFault } from './card-faults.js';
 
 /** Any part of an AgentCard, in the SDK's form or as JSON has it. */
@@ -22,6 +22,8 @@ export interface AgentFacts {
   readonly name: string;
   /** The extensions that the agent's methods serve. */
   readonly extensions: readonly string[];
+  /** The skills that the agent's methods declare. */
+  readonly skills?: readonly AgentSkill[];
   readonly pushNotifications: boolean;
   readonly extendedAgentCard: boolean;
 }
@@ -51,8 +53,8 @@ export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): A
   // A flag that a signed card leaves out stays out while it is off, so that the signature holds.
   const flag = (key: 'pushNotifications' | 'extendedAgentCard') =>
     facts[key] || (given.signatures.length > 0 && given.capabilities?.[key] === undefined ? undefined : false);
-  const skills =
-    given.skills.length > 0 ? given.skills : AgentCard.fromJSON({ skills: [{ name, description }] }).skills;
+  const listed = withDeclaredSkills(given.skills, facts.skills ?? []);
+  const skills = listed.length > 0 ? listed : [AgentSkill.fromJSON({ name, description })];
   return withValidSignatures(parts.findLast(({ signatures }) => signatures.length > 0) ?? given, {
     ...given,
     name,
@@ -71,6 +73,23 @@ export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): A
     defaultOutputModes: given.defaultOutputModes.length > 0 ? given.defaultOutputModes : MODES,
     skills: skills.map(completeSkill),
   });
+}
+
+/** What a card says of a skill wins, save for the schema, which only the method knows. */
+function withDeclaredSkills(listed: readonly AgentSkill[], declared: readonly AgentSkill[]): AgentSkill[] {
+  const unlisted = new Map(declared.map((skill) => [skill.id, skill]));
+  const merged = listed.map((skill, index) => {
+    const own = unlisted.get(completeSkill(skill, index).id);
+    if (!own) return skill;
+    unlisted.delete(own.id);
+    const both = AgentSkill.fromJSON({
+      ...(AgentSkill.toJSON(own) as object),
+      ...(AgentSkill.toJSON(skill) as object),
+    });
+    const modes = both.inputModes.filter((mode) => !isSchemaInputMode(mode));
+    return { ...both, inputModes: [...modes, ...own.inputModes.filter(isSchemaInputMode)] };
+  });
+  return [...merged, ...unlisted.values()];
 }
 
 function completeSkill(skill: AgentSkill, index: number): AgentSkill {

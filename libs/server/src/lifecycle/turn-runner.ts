@@ -70,7 +70,10 @@ export class TurnRunner {
       const [sent, content] = (resolution && (await asFollowUp(given[0], resolution, repository, context))) || given;
       const asker = sent.taskId ? undefined : driver.findAsker?.(sent, context);
       const followedId = asker ? await asker : sent.taskId;
-      const message = addressed(sent, followedId, context);
+      const unrouted = addressed(sent, followedId, context);
+      const routing = driver.route?.(unrouted, content, context, Boolean(followedId));
+      const routed = routing && (await routing);
+      const message = routed?.message ?? unrouted;
       const webhook = params.configuration?.taskPushNotificationConfig;
       const admission: Admission = {
         context,
@@ -79,7 +82,10 @@ export class TurnRunner {
         isFollowUp: Boolean(followedId),
         initialState: driver.initialState,
         pushConfig: webhook && (await push.checkedConfig({ ...webhook, taskId: message.taskId })),
-        check: (task) => this.check(message, task, sender, hasRoom),
+        check: (task) => {
+          if (routed?.refusal) throw routed.refusal;
+          this.check(message, task, sender, hasRoom);
+        },
       };
       const { unwatch, turn: started } = await repository.admit(admission, sender);
       if (!started) return this.attachRepeat(sender, unwatch);
@@ -102,7 +108,7 @@ export class TurnRunner {
         // Not from inside the delivery of an event.
         if (isSubscription) queueMicrotask(() => turn.abort(subscriberLeft(), TaskState.TASK_STATE_CANCELED));
       });
-      this.run(turn, { params, content, previousStatus: started.previousStatus });
+      this.run(turn, { params, content, previousStatus: started.previousStatus, call: routed?.call });
     } finally {
       this.admitting--;
       this.noteIdle();
