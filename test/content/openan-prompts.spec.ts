@@ -32,7 +32,7 @@ describe.each(LANGUAGES)('the newest form of a prompt in %s', (language) => {
   ])('of %s is read with no model', async (templateUri, slots) => {
     const ours = render(language, templateUri, slots);
     const newest = ours.replace(/^(## .*)\(.*\)$/gm, '$1') + GLOSSARY[language];
-    for (const text of [ours, newest]) {
+    for (const text of [ours, newest, `\uFEFF${newest.replaceAll('\n', '\r\n')}`]) {
       expect(reader.parseTaskPrompt(text)).toEqual({ success: true, templateUri, language, slots, errors: [] });
     }
     const outcome = await reader.intake({ templateUri }).read([{ text: newest, metadata: {} }]);

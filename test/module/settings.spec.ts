@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ConfigModule, ConfigService, registerAs } from '@nestjs/config';
 import {
   A2aAgent,
+  A2atContent,
   A2atModule,
   encryptCredential,
   EngineClient,
@@ -10,7 +11,7 @@ import {
   RegistryClient,
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
-import { ScriptedAgent } from '../../libs/testing/src/public.js';
+import { ScriptedAgent, ScriptedLlm } from '../../libs/testing/src/public.js';
 import { scratchFolder } from '../support/scratch.js';
 import { boot, closing, featureModule, ISOLATED } from './spec-support/boot.js';
 
@@ -67,6 +68,23 @@ describe('precedence', () => {
     const agents = { credentials: { City: { bearerAuth } } };
     await boot({ agents, ignoreEnv: false });
     await expect(boot({ agents })).rejects.toThrow(/no encryption key/);
+  });
+});
+
+describe("the model's settings", () => {
+  it.each(['yaml', 'environment'])('take deepseek, an Azure URL and extra fields from the %s', async (source) => {
+    const llm = (await closing(ScriptedLlm.start({ slots: {} }))).imitate('azure', 'no-json-mode', 'qwen-on-dashscope');
+    const extraBody = '{"response_format": null, "enable_thinking": false}';
+    const configFile =
+      source === 'yaml' && folder.write('llm.yaml', `a2at: { content: { llm: { extra-body: ${extraBody} } } }`);
+    Object.assign(process.env, {
+      A2AT_LLM_PROVIDER: 'deepseek',
+      A2AT_LLM_BASE_URL: `${llm.options.baseUrl}?api-version=2024-10-21`,
+      A2AT_LLM_EXTRA_BODY: configFile ? '' : extraBody,
+    });
+    const { app } = await boot({ configFile, ignoreEnv: false, content: { llm: { model: 'm', apiKey: 'key' } } });
+    await app.get(A2atContent).generateTaskPromptFromText('Save', 'Task-T/network-layer/energy-saving/v1');
+    expect(llm.requests).toHaveLength(1);
   });
 });
 

@@ -16,10 +16,12 @@ export interface SubscriberOptions {
   readonly registry?: RegistryClient;
   readonly content: A2atContent;
   readonly print: (line: string) => void;
+  /** Ends a subscription whose agent streams for ever. */
+  readonly signal?: AbortSignal;
 }
 
 /** Subscribes without a condition, gives one when asked, and prints the incidents as they come. */
-export async function subscribe({ agentUrl, registry, content, print }: SubscriberOptions): Promise<void> {
+export async function subscribe({ agentUrl, registry, content, print, signal }: SubscriberOptions): Promise<void> {
   const prompt = content.hasLlm
     ? await content.generateNotificationPromptFromText('Send me the Incident topic as DataPart', SUBSCRIBE_INCIDENT)
     : content.renderPrompt(SUBSCRIBE_INCIDENT, {
@@ -33,14 +35,15 @@ export async function subscribe({ agentUrl, registry, content, print }: Subscrib
   const message = A2atMessages.from(prompt).withExtension(A2atExtension.negotiation);
   const client = new EngineClient({ agentCards: [card] });
   try {
-    const result = await client.sendTask(AGENT_NAME, message, {
+    const result = await client.sendTask(card.name, message, {
+      signal,
       onNegotiation({ received }) {
         print(`The agent asks:\n${received.message?.text}\n`);
         const items = [{ name: 'subscribe_condition', value: 'Severity: critical' }];
         return NegotiationReply.send(content.replyTo(received, { conclusion: 'ACCEPT', items }));
       },
       onEvent(event) {
-        if (event.type === 'agent_artifact_update' && event.text) print(`Incident: ${event.text}`);
+        if (event.type === 'agent_artifact_update') print(`Incident: ${event.text || event.artifactName}`);
       },
     });
     if (!result.success) throw new Error(`The subscription failed: ${result.error}`);

@@ -1,5 +1,11 @@
 import type { AgentCard } from '@a2a-js/sdk';
-import { A2atError, A2atExtension, MessageContent } from '../../protocol/src/index.js';
+import {
+  A2atError,
+  A2atExtension,
+  MessageContent,
+  standardExtensionName,
+  withStandardKeys,
+} from '../../protocol/src/index.js';
 
 const refuse = (code: string, message: string) => new A2atError(`extension.${code}`, message);
 
@@ -19,14 +25,17 @@ export function checkedContent(content: MessageContent | string, what = 'The con
 export function checkFirstMessage(card: AgentCard, content: MessageContent, extension?: string): void {
   const agent = JSON.stringify(card.name);
   const declared = card.capabilities?.extensions ?? [];
-  const activates = (uri: string) => content.extensions.includes(uri);
-  for (const uri of extension ? [extension] : [A2atExtension.task].filter(activates)) {
+  const isNameOf = (uri: string, name: string) => standardExtensionName(name) === standardExtensionName(uri);
+  const activates = (uri: string) => content.extensions.some((name) => isNameOf(uri, name));
+  for (const uri of extension
+    ? [extension]
+    : [A2atExtension.task].filter((task) => content.extensions.includes(task))) {
     if (!activates(uri)) throw refuse('not_activated', `The content does not activate ${uri}`);
-    const body = content.metadata[uri] ?? '';
+    const body = withStandardKeys(content.metadata)[uri] ?? '';
     if (typeof body === 'string' && !body.trim()) {
       throw refuse('missing_metadata', `The content activates ${uri} but has no metadata under that key`);
     }
-    if (!declared.some((offered) => offered.uri === uri)) {
+    if (!declared.some((offered) => isNameOf(uri, offered.uri))) {
       throw refuse('not_declared', `The card of ${agent} does not declare ${uri}`);
     }
   }
