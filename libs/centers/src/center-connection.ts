@@ -39,7 +39,7 @@ export class CenterConnection {
     address: CenterAddress,
   ) {
     this.baseUrl = baseUrlOf(address.url, center);
-    this.tls = new ClientTls(policyOf(address), address.logger ?? defaultLogger, center);
+    this.tls = new ClientTls(policyOf(address), address.logger ?? defaultLogger, center, address.proxy);
     this.dispatcher = new TlsDispatcher(this.tls);
   }
 

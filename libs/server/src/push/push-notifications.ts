@@ -13,6 +13,7 @@ import { checkId, isStorableId } from '../lifecycle/request-checks.js';
 import type { TaskEvent } from '../storage/task-events.js';
 import { taskNotFound, type TaskHost, type TaskRepository } from '../storage/task-repository.js';
 import { PushQueue } from './push-queue.js';
+import type { ProxyOptions } from '../../../platform/src/index.js';
 import { WebhookClient } from './webhook-client.js';
 import { WebhookTargets, type AddressLookup } from './webhook-targets.js';
 
@@ -29,13 +30,14 @@ export class PushNotifications {
     private readonly repository: TaskRepository,
     private readonly host: TaskHost,
     lookup: AddressLookup | undefined,
+    proxy?: ProxyOptions,
   ) {
     const settings = host.settings.pushNotifications;
     if (!settings.enabled) return;
     const targets = new WebhookTargets(settings.allowedTargets, lookup);
     this.enabled = {
       targets,
-      queue: new PushQueue(new WebhookClient(targets, settings, host.logger), repository, host),
+      queue: new PushQueue(new WebhookClient(targets, settings, host.logger, proxy), repository, host),
     };
   }
 

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { Agent, buildConnector, request } from 'undici';
 import { ClientTls, TlsPolicy } from '../../../net/src/index.js';
-import { Backoff, withAbortScope, type A2atLogger } from '../../../platform/src/index.js';
+import { Backoff, withAbortScope, type A2atLogger, type ProxyOptions } from '../../../platform/src/index.js';
 import { A2atError, causesOf } from '../../../protocol/src/index.js';
 import type { ServerSettings } from '../server-options.js';
 import { isLegacyWebhook } from './legacy-webhook.js';
@@ -19,12 +19,21 @@ export class WebhookClient {
     private readonly targets: WebhookTargets,
     private readonly settings: ServerSettings['pushNotifications'],
     logger: A2atLogger,
+    proxy: ProxyOptions | undefined,
   ) {
     const { caCertsPath } = settings;
-    const tls = new ClientTls(caCertsPath ? TlsPolicy.trustedCa(caCertsPath) : TlsPolicy.strict(), logger, 'webhooks');
+    const tls = new ClientTls(
+      caCertsPath ? TlsPolicy.trustedCa(caCertsPath) : TlsPolicy.strict(),
+      logger,
+      'webhooks',
+      proxy,
+    );
     // Each connection is made with the CAs as they are then.
-    const connect: buildConnector.connector = (target, done) =>
+    const direct: buildConnector.connector = (target, done) =>
       buildConnector({ lookup: targets.lookup, secureContext: tls.secureContext() })(target, done);
+    // A proxy gets the checked addresses, since a name could lead it elsewhere.
+    const checked = async (host: string) => (await targets.addressesOf(host)).map(({ address }) => address);
+    const connect = tls.proxy?.connector(direct, checked) ?? direct;
     this.dispatcher = new Agent({ connections: MAX_CONNECTIONS_PER_ORIGIN, connect });
   }
 
