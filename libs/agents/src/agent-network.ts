@@ -28,7 +28,7 @@ export class AgentNetwork {
   constructor(options: EngineClientOptions) {
     const settings = (this.#settings = agentsSettingsOf(options));
     const logger = (this.logger = options.logger ?? defaultLogger);
-    this.tls = new ClientTls(options.tlsPolicy ?? TlsPolicy.of(settings), logger, 'agents');
+    this.tls = new ClientTls(options.tlsPolicy ?? TlsPolicy.of(settings), logger, 'agents', options.proxy);
     this.wire = new ProtocolLog(logger, options.protocolLog);
     this.dispatcher = new TlsDispatcher(this.tls);
     this.authenticator = new AgentAuthenticator(options, this.dispatcher, logger);

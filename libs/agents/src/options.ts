@@ -2,7 +2,7 @@ import { checkedOptions } from '../../config/src/checked-options.js';
 import { agentsSection, protocolLogSection } from '../../config/src/sections/agents.js';
 import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
 import type { ProtocolLogOptions, TlsPolicy } from '../../net/src/index.js';
-import type { A2atLogger } from '../../platform/src/index.js';
+import type { A2atLogger, ProxyOptions } from '../../platform/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 import type { AgentCardSource } from './cards/agent-directory.js';
 import type { AuthProvider } from './credentials/index.js';
@@ -18,13 +18,16 @@ export interface EngineClientOptions extends OptionsOf<typeof agentsSection> {
   readonly authProvider?: AuthProvider;
   /** In place of `sslVerify` and the certificate paths. */
   readonly tlsPolicy?: TlsPolicy;
+  readonly proxy?: ProxyOptions;
+  /** @internal For the `${NAME}` values of credentials. By default the process's. */
+  readonly env?: NodeJS.ProcessEnv;
   readonly protocolLog?: ProtocolLogOptions;
   readonly logger?: A2atLogger;
 }
 
 export type AgentsSettings = ValuesOf<typeof agentsSection>;
 
-const CODE_OPTIONS = ['agentCards', 'cardSource', 'authProvider', 'tlsPolicy', 'logger'];
+const CODE_OPTIONS = ['agentCards', 'cardSource', 'authProvider', 'tlsPolicy', 'proxy', 'env', 'logger'];
 
 /** The options with each under its one name. */
 export function withoutAliases({ credentialsConfigPath, ...options }: EngineClientOptions): EngineClientOptions {

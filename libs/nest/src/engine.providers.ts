@@ -44,6 +44,7 @@ async function engineClient(
     cardSource: ifUsable(registry),
     authProvider: own && { applyAuth: async (request: AuthRequest) => (await own()).applyAuth(request) },
     tlsPolicy: await app.override<TlsPolicy>(AGENT_TLS_POLICY),
+    proxy: settings.proxy,
     protocolLog: settings.protocolLog,
     logger,
   });

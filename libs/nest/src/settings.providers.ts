@@ -25,7 +25,8 @@ async function settingsOf(
   const { configFile, ignoreEnv, ...options } = given ?? {};
   // First, because ConfigModule also loads .env files into the environment.
   const appConfig = await configServiceNamespace(app);
-  return loadSettings({ configFile, env: ignoreEnv ? {} : process.env, appConfig, options, logger });
+  const settings = loadSettings({ configFile, env: ignoreEnv ? {} : process.env, appConfig, options, logger });
+  return ignoreEnv ? { ...settings, proxy: { ...settings.proxy, fromEnv: false } } : settings;
 }
 
 async function configServiceNamespace(app: AppProviders): Promise<unknown> {

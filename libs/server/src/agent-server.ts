@@ -83,7 +83,7 @@ export class AgentServer implements A2ARequestHandler {
     this.driver = isAgentHandler(agent)
       ? new HandlerDriver(agent, { interceptors, rules, repository, replyWindowMs, router: this.skillRouter() })
       : new ExecutorDriver(agent, repository, host);
-    this.push = new PushNotifications(repository, host, options.webhookLookup);
+    this.push = new PushNotifications(repository, host, options.webhookLookup, options.proxy);
     this.runner = new TurnRunner({
       host,
       repository,

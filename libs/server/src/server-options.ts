@@ -2,7 +2,7 @@ import type { AgentCard } from '@a2a-js/sdk';
 import type { TaskStore } from '@a2a-js/sdk/server';
 import type { serverSection } from '../../config/src/sections/server.js';
 import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
-import type { A2atLogger } from '../../platform/src/index.js';
+import type { A2atLogger, ProxyOptions } from '../../platform/src/index.js';
 import type { Caller } from '../../protocol/src/index.js';
 import type { Agent, AgentInterceptor } from './agent/agent-handler.js';
 import type { Skill } from './agent/skill.js';
@@ -31,4 +31,6 @@ export interface AgentServerOptions extends OptionsOf<typeof serverSection> {
   readonly logger?: A2atLogger;
   /** Resolves the host names of webhooks; by default the system does. */
   readonly webhookLookup?: AddressLookup;
+  /** The forward proxy on the way to webhooks. */
+  readonly proxy?: ProxyOptions;
 }

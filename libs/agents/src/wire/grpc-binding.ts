@@ -68,6 +68,10 @@ export class GrpcBinding {
   }
 
   async request(request: WireRequest, call = this.callOf(request)): Promise<void> {
+    if (request.auth.query) {
+      const problem = 'wants an API key in a query, which gRPC cannot carry; see preferred-protocol';
+      throw new A2atError('auth.missing_credentials', `${JSON.stringify(request.agent)} ${problem}`);
+    }
     const connection = await this.connections.connect(request);
     request.signal.throwIfAborted();
     if (connection.isRetired) return this.request(request, call);

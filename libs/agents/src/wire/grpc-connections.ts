@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { PeerCertificate, SecureContext } from 'node:tls';
 import type { Client, ClientReadableStream } from '@grpc/grpc-js';
 import type { ClientTls } from '../../../net/src/index.js';
-import { abortable } from '../../../platform/src/index.js';
+import { abortable, type ForwardProxy } from '../../../platform/src/index.js';
 import { AbortCode, abortErrorOf, hasCode } from '../../../protocol/src/index.js';
 import type { WireRequest } from './binding.js';
 
@@ -82,7 +82,10 @@ export class GrpcConnections {
     const startedAt = performance.now();
     const connection = this.connectionFor(request);
     try {
-      await abortable(this.attempted(connection), signal);
+      const isUp = await abortable(this.attempted(connection), signal);
+      // grpc-js does not tell why a proxy gave it no tunnel.
+      if (!isUp)
+        (await this.proxyFor(request.url)?.tunnel(hostOf(request.url), portOf(request.url), signal))?.destroy();
     } catch (error) {
       connection.doubt(startedAt, signal);
       throw error;
@@ -109,8 +112,10 @@ export class GrpcConnections {
     const credentials = tls
       ? grpc.credentials.createFromSecureContext(tls.secureContext, { ...checksHost, ...tls.verifyOptions })
       : grpc.credentials.createInsecure();
-    const client = new grpc.Client(targetOf(url), credentials, {
+    const tunnel = this.proxyFor(url)?.forGrpc(targetOf(url));
+    const client = new grpc.Client(tunnel?.address ?? targetOf(url), credentials, {
       ...CHANNEL_OPTIONS,
+      ...tunnel?.options,
       ...(tls && isIP(host) && { 'grpc.ssl_target_name_override': NO_SERVER_NAME }),
       'grpc.max_receive_message_length': maxBytes,
     });
@@ -122,13 +127,20 @@ export class GrpcConnections {
     return connection;
   }
 
-  private async attempted({ client }: GrpcConnection): Promise<void> {
-    const { IDLE, CONNECTING } = this.grpc.connectivityState;
+  private proxyFor(url: string): ForwardProxy | undefined {
+    const { proxy } = this.tls;
+    return proxy?.carries(hostOf(url), portOf(url)) ? proxy : undefined;
+  }
+
+  /** False where the attempt failed. */
+  private async attempted({ client }: GrpcConnection): Promise<boolean> {
+    const { IDLE, CONNECTING, TRANSIENT_FAILURE } = this.grpc.connectivityState;
     const channel = client.getChannel();
     for (let state; (state = channel.getConnectivityState(true)) === IDLE || state === CONNECTING;) {
       const from = state;
       await new Promise((changed) => channel.watchConnectivityState(from, Infinity, changed));
     }
+    return channel.getConnectivityState(false) !== TRANSIENT_FAILURE;
   }
 }
 
@@ -138,4 +150,5 @@ export function targetOf(url: string): string {
   return /:\d+$/.test(address) ? address : `${address}:${/^http:/i.test(url) ? 80 : 443}`;
 }
 
+const portOf = (url: string): number => Number(targetOf(url).split(':').at(-1));
 const hostOf = (url: string): string => targetOf(url).replace(/^\[|\]?:\d+$/g, '');

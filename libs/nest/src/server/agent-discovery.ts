@@ -105,6 +105,7 @@ export class AgentDiscovery {
       ),
       prefix,
       isMain,
+      proxy: this.settings.proxy,
       settings: this.settings.server,
       isWorkflowHost: this.settings.orchestration.dispatch.enabled,
       taskStore: await this.app.override<TaskStore>(TASK_STORE),

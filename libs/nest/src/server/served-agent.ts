@@ -43,6 +43,7 @@ export interface ServedAgentOptions {
   /** The agent of the well-known card, `server.agent-card` and `server.grpc.port`. */
   readonly isMain: boolean;
   readonly settings: Settings['server'];
+  readonly proxy: Settings['proxy'];
   readonly isWorkflowHost: boolean;
   readonly taskStore: TaskStore | undefined;
   readonly additions: readonly AgentAdditions[];
@@ -81,6 +82,7 @@ export class ServedAgent implements Endpoint {
     this.logger = logger;
     this.handler = new AgentServer({
       ...settings,
+      proxy: options.proxy,
       agent,
       skills,
       card: this.card,
