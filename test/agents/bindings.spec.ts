@@ -64,7 +64,9 @@ describe.each(modes)('the client over $binding, streaming: $streaming', (mode) =
     const events = [];
     const result = await client.sendTask(NAME, hello, { onEvent: (event) => events.push(event) });
 
-    expect(result).toMatchObject({ outputs: ['onetwo', 'other'], text: 'onetwo\nother' });
+    // A task that is only read once it has ended does not show that its parts were chunks.
+    const outputs = mode.streaming ? ['onetwo', 'other'] : ['one', 'two', 'other'];
+    expect(result).toMatchObject({ outputs, text: 'onetwo\nother' });
     expect(events[0]).toEqual({ type: 'agent_request', agent: NAME, content: hello });
     expect(
       events

@@ -10,7 +10,11 @@ export {
 } from '../../agents/src/index.js';
 export type {
   AgentCardSource,
+  AgentTool,
+  AgentToolResult,
   AuthRequest,
+  Conversation,
+  ConversationOptions,
   EngineClientOptions,
   FollowOptions,
   ListTasksOptions,
@@ -20,10 +24,14 @@ export type {
   NotificationListener,
   NotificationOptions,
   NotificationSubscription,
+  PushTarget,
   RemoteTask,
   RemoteTaskPage,
+  StartTaskOptions,
   TaskCleanupOptions,
   TaskCleanupReport,
+  ToolsOptions,
+  TurnOptions,
 } from '../../agents/src/index.js';
 export { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from '../../centers/src/index.js';
 export type {
@@ -61,6 +69,7 @@ export type {
   NegotiationMessage,
   NegotiationPrompt,
   NegotiationStrategy,
+  QuestionPrompt,
   ReceivedArtifact,
   ReceivedMessage,
   SendMessageResult,
@@ -73,6 +82,7 @@ export type {
   ExecutionResult,
   HistoryEntry,
   NegotiationRequest,
+  QuestionRequest,
   RouteRequest,
   RunRequest,
   StepDefinition,

@@ -4,6 +4,7 @@ import type {
   MessageContent,
   NegotiationPrompt,
   NegotiationReply,
+  QuestionPrompt,
 } from '../../protocol/src/index.js';
 import type { BusinessInput } from './model.js';
 import type { RouteDecision, TaskExecutionResult, TaskResult } from './results.js';
@@ -58,6 +59,10 @@ export interface NegotiationRequest extends RunRequest, NegotiationPrompt {
   readonly task: TaskRequest;
 }
 
+export interface QuestionRequest extends RunRequest, QuestionPrompt {
+  readonly task: TaskRequest;
+}
+
 /** The host's content and decisions. A callback that is missing fails the work that needs it. */
 export interface ControlPoint {
   /** Writes the message for a remote subtask. The engine sends it as it is. */
@@ -68,4 +73,11 @@ export interface ControlPoint {
   onRoute?(request: RouteRequest): RouteDecision | PromiseLike<RouteDecision>;
   /** Answers an agent's Propose. */
   onNegotiation?(request: NegotiationRequest): NegotiationReply | PromiseLike<NegotiationReply>;
+  /** Answers an agent's question that is no Propose. */
+  onInputRequired?(
+    question: string,
+    request: QuestionRequest,
+  ): MessageContent | string | PromiseLike<MessageContent | string>;
+  /** Is told what an agent needs, such as a visit to a consent link. The engine then goes on following the task. */
+  onAuthRequired?(question: string, request: QuestionRequest): unknown;
 }

@@ -5,7 +5,9 @@ import { jsonRpcHandler, restHandler, UserBuilder } from '@a2a-js/sdk/server/exp
 import express from 'express';
 import { A2atExtension, parseAgentCard } from '../../../libs/protocol/src/index.js';
 
-/** An Express app made of the SDK alone. By its text a task is `chunks`, `wait` or `negotiate`. */
+const said = (text) => ({ messageId: randomUUID(), role: 'ROLE_AGENT', parts: [{ text }] });
+
+/** An Express app made of the SDK alone. By its text a task is `chunks`, `wait`, `ask`, `consent <url>` or `negotiate`. */
 export function sdkAgentApp(card) {
   const waiting = new Map();
   const executor = {
@@ -29,6 +31,13 @@ export function sdkAgentApp(card) {
       if (text === 'wait') {
         await new Promise((resolve) => waiting.set(taskId, resolve));
         setState('CANCELED');
+      } else if (text === 'ask') {
+        setState('INPUT_REQUIRED', said('Which port?'));
+      } else if (text.startsWith('consent ')) {
+        const url = text.replace('consent ', '');
+        setState('AUTH_REQUIRED', said(`Visit ${url}`));
+        await fetch(url);
+        setState('COMPLETED');
       } else if (text === 'negotiate') {
         const negotiationContext = { id: 'n', round: 1, maxRounds: 5, performative: 'PROPOSE' };
         const metadata = { [A2atExtension.negotiation]: 'Port?', negotiationContext };

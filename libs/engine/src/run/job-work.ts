@@ -6,6 +6,7 @@ import {
   MessageContent,
   type JsonValue,
   type NegotiationStrategy,
+  type SendTaskOptions,
   type TaskJournal,
 } from '../../../protocol/src/index.js';
 import {
@@ -139,7 +140,9 @@ export class JobWork {
       timeoutMs: Math.max(1, scope.deadline - Date.now()),
       caller,
       context,
+      skillHint: job.subtask.skill,
       onNegotiation: this.negotiationOf(request),
+      ...this.questionCallbacksOf(request),
       onEvent: (event) => this.host.report({ kind: 'agent', job: job.ref, event }),
       correlation: { executionId, logicalTaskId: job.taskId, attempt: 1 },
       journal: this.journalOf(job, open, content),
@@ -163,10 +166,22 @@ export class JobWork {
     return async (prompt) => {
       const controlPoint = this.services.controlPoint(this.state.spec.controlPoint);
       if (!controlPoint.onNegotiation) throw missingCallback('onNegotiation');
-      const { executionId, runId, workflow, caller, context } = task;
-      return controlPoint.onNegotiation(
-        Object.freeze({ executionId, runId, workflow, caller, context, task, ...prompt }),
-      );
+      return controlPoint.onNegotiation(requestOf(task, prompt));
+    };
+  }
+
+  private questionCallbacksOf(task: TaskRequest): Pick<SendTaskOptions, 'onInputRequired' | 'onAuthRequired'> {
+    let point: ControlPoint;
+    try {
+      point = this.services.controlPoint(this.state.spec.controlPoint);
+    } catch {
+      // A recovered job is followed to its end even on a replica that lacks its control point.
+      return {};
+    }
+    return {
+      onInputRequired:
+        point.onInputRequired && ((text, prompt) => point.onInputRequired!(text, requestOf(task, prompt))),
+      onAuthRequired: point.onAuthRequired && ((text, prompt) => point.onAuthRequired!(text, requestOf(task, prompt))),
     };
   }
 
@@ -204,6 +219,12 @@ export class JobWork {
     const ofJob = job.kind === 'task' ? { taskId: job.taskId, agent: job.subtask.agent } : { next: job.edge.step };
     return { executionId: this.state.spec.executionId, step: job.step.name, ...ofJob };
   }
+}
+
+/** What the client tells a callback, with the subtask and its run. */
+function requestOf<Prompt extends object>(task: TaskRequest, prompt: Prompt) {
+  const { executionId, runId, workflow, caller, context } = task;
+  return Object.freeze({ executionId, runId, workflow, caller, context, task, ...prompt });
 }
 
 function decisionOf(answer: unknown): RouteDecision {
