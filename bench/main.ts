@@ -7,10 +7,11 @@ import { echo } from './rows/echo.js';
 import { idle } from './rows/idle.js';
 import { list } from './rows/list.js';
 import { remote } from './rows/remote.js';
+import { skill } from './rows/skill.js';
 import { soak } from './rows/soak.js';
 import { workflow } from './rows/workflow.js';
 
-const ROWS: Record<string, Row> = { echo, chunks, list, workflow, remote, idle, soak };
+const ROWS: Record<string, Row> = { echo, skill, chunks, list, workflow, remote, idle, soak };
 
 function parseRounds(text: string): number {
   if (!/^[1-9]\d?$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 99.');

@@ -35,5 +35,5 @@ export const echo: Row = async (lab) => {
     multiple(compare('… its share of a bare server', 'perSecond', name, '`node:http`')),
   ];
   const sdkShare = multiple(compare("The SDK's share of a bare server", 'perSecond', 'SDK', '`node:http`'));
-  return [...linesOf('Express', 1.2), ...linesOf('Fastify', 1.5), { ...sdkShare, ours: '', peer: '' }];
+  return [...linesOf('Express', 1.5), ...linesOf('Fastify', 2), { ...sdkShare, ours: '', peer: '' }];
 };

@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import autocannon from 'autocannon';
 import { elapsedMs, meanOf, quantile } from '../harness/statistics.js';
 import { CHATTER, CHUNKS, chunkText, COMPLETED, WAIT, type WireTask } from './script.js';
-import { fetchJson, HEADERS, messageBody, open, readEvents, type WireEvent } from './wire.js';
+import { dataBody, fetchJson, HEADERS, messageBody, open, readEvents, type WireEvent } from './wire.js';
 
 const CONNECTIONS = 64;
 const PAGE_SIZE = 50;
@@ -22,15 +22,21 @@ function isEchoOf(text: string | undefined, status: number, body: string): boole
   return task?.status.state === COMPLETED && text !== undefined && task.artifacts?.[0]?.parts[0]?.text === text;
 }
 
-/** Sends for `duration` seconds, or an `amount` of messages. */
-export async function echo(url: string, extent: { duration: number } | { amount: number }): Promise<EchoLoad> {
+/** Sends for `duration` seconds, or an `amount` of messages. With a `skillId`, the text is in a data part. */
+export async function echo(
+  url: string,
+  extent: { duration: number } | { amount: number },
+  skillId?: string,
+): Promise<EchoLoad> {
   const latencies: number[] = [];
   const connected = new Set<unknown>();
   let wrongAnswer: string | undefined;
   const send: autocannon.Request = {
     setupRequest(request, connection: { text?: string }) {
       connection.text = `hello ${echoes++}`;
-      return Object.assign(request, { body: messageBody(connection.text) });
+      return Object.assign(request, {
+        body: skillId ? dataBody(connection.text, skillId) : messageBody(connection.text),
+      });
     },
     onResponse(status, body, connection: { text?: string }) {
       if (!isEchoOf(connection.text, status, body)) wrongAnswer ??= `${status} ${body}`;

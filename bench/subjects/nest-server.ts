@@ -11,6 +11,8 @@ import { AGENT_NAME, CHATTER, CHUNKS, chunkText, PREFIX, PROGRESS_BYTES, WAIT } 
 export interface ServerOptions {
   readonly adapter?: 'express' | 'fastify';
   readonly maxStoredTasks?: number;
+  /** Serves an agent that echoes a data part, in place of the usual one. */
+  readonly dataAgent?: 'PlainAgent' | 'SkilledAgent';
   /** Served by Fastify. */
   readonly tls?: { readonly cert: string; readonly key: string };
 }
@@ -43,10 +45,12 @@ async function* chunks(count: number): AsyncGenerator<string> {
   for (let index = 0; index < count; index++) yield chunkText(index);
 }
 
-export async function listen({ adapter = 'express', maxStoredTasks, tls }: ServerOptions): Promise<string> {
+export async function listen({ adapter = 'express', maxStoredTasks, tls, dataAgent }: ServerOptions): Promise<string> {
   const a2at = A2atModule.forRoot({ configFile: false, ignoreEnv: true, server: { maxStoredTasks } });
 
-  @Module({ imports: [a2at], providers: [BenchAgent] })
+  const agent = dataAgent ? (await import('./data-agents.js'))[dataAgent] : BenchAgent;
+
+  @Module({ imports: [a2at], providers: [agent] })
   class AppModule {}
 
   const options = { logger: ['error'] satisfies LogLevel[] };

@@ -18,6 +18,12 @@ export function messageBody(text: string, configuration?: object): string {
   return JSON.stringify({ message: { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text }] }, configuration });
 }
 
+/** A data part with the text, for a skill. */
+export function dataBody(text: string, skillId: string): string {
+  const parts = [{ data: { text, count: 3, kind: 'line' } }];
+  return JSON.stringify({ message: { messageId: randomUUID(), role: 'ROLE_USER', parts, metadata: { skillId } } });
+}
+
 /** A POST, or without a body a GET. The answer is left unread. */
 export async function open(url: string, body?: string): Promise<IncomingMessage> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {

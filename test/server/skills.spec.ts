@@ -1,4 +1,7 @@
 import 'reflect-metadata';
+import { SendMessageRequest } from '@a2a-js/sdk';
+import { A2AService } from '@a2a-js/sdk/server/grpc';
+import { credentials, makeGenericClientConstructor, Metadata, status } from '@grpc/grpc-js';
 import { Inject, Injectable, Scope, SetMetadata, UseGuards } from '@nestjs/common';
 import { APP_GUARD, APP_INTERCEPTOR, Reflector, REQUEST } from '@nestjs/core';
 import { Ajv } from 'ajv';
@@ -35,6 +38,7 @@ class QuoteDto {
   @IsInt() @Min(1) @Max(100) mbps: number;
   @IsEnum(Tier) tier: Tier = Tier.Basic;
   @IsOptional() @ValidateNested({ each: true }) @Type(() => Site) sites?: Site[];
+  currency = 'EUR';
 }
 
 const Port = z.object({ port: z.string().startsWith('P'), loud: z.boolean().default(false) });
@@ -121,8 +125,9 @@ describe('typed skills', () => {
   it.each([
     ['the one that it names', { port: 'P0' }, 'reset', { by: 'reset' }],
     ['the only one that accepts it', { port: 'P7' }, undefined, { by: 'check', port: 'P7', loud: false }],
-    ['a class, as an instance', LINE, undefined, { by: 'quote', isDto: true, ...LINE, tier: 'basic' }],
+    ['a class, as an instance', LINE, undefined, { by: 'quote', isDto: true, ...LINE, tier: 'basic', currency: 'EUR' }],
     ['one without a schema, by name', 'hey', 'shout', { by: 'shout', input: 'hey' }],
+    ['one without a schema, with null as data', null, 'shout', { by: 'shout', input: null }],
     ['handle, where two accept it', { port: 'P0' }, undefined, { by: 'handle' }],
     ['handle, where none does', { port: 7 }, undefined, { by: 'handle' }],
     ['handle, where it is text', 'hello', null, { by: 'handle' }],
@@ -133,6 +138,7 @@ describe('typed skills', () => {
 
   it.each([
     ['quote', { line: 'x', mbps: 0, admin: true, sites: [{}] }, ['admin', 'line', 'mbps', 'sites.0.city']],
+    ['quote', { ...LINE, currency: 'USD' }, ['currency']],
     ['quote', 'L1, please', ['input']],
     ['quote', [LINE], ['input']],
     ['quote', { ...LINE, sites: [{ city: true }] }, ['input']],
@@ -264,6 +270,8 @@ describe.each(PLATFORMS)('a skill on %s', (platform) => {
     }
   }
 
+  const throttling = () => ThrottlerModule.forRoot([{ ttl: 60_000, limit: 100 }]);
+
   class Guarded {
     @SetMetadata('role', 'admin')
     @A2aSkill({ id: 'reset', input: Port })
@@ -295,10 +303,26 @@ describe.each(PLATFORMS)('a skill on %s', (platform) => {
     expect(refusal(await send(host, request('yes', 'look', { taskId: task.id }), as('ann')))).toEqual(denied);
   });
 
+  it('is guarded over gRPC too, by guards that set headers', async () => {
+    @A2aAgent({ guards: [RolesGuard, ThrottlerGuard] })
+    class Agent extends Guarded {}
+    const server = { grpc: { enabled: true, host: '127.0.0.1', port: 0 } };
+    const host = await start({ providers: [Agent], imports: [throttling()], server });
+    const Client = makeGenericClientConstructor(A2AService, 'A2AService');
+    const client = new Client(`127.0.0.1:${host.grpcPort}`, credentials.createInsecure());
+    const codeOf = (skillId) =>
+      new Promise((resolve) => {
+        const sent = SendMessageRequest.fromJSON(request({ port: 'P7' }, skillId));
+        client.sendMessage(sent, Metadata.fromHttp2Headers(as('ann')), (error) => resolve(status[error?.code ?? 0]));
+      });
+    expect([await codeOf('reset'), await codeOf('look')]).toEqual(['PERMISSION_DENIED', 'OK']);
+    client.close();
+  });
+
   it('is throttled by its own messages alone', async () => {
     @A2aAgent({ guards: [BearerGuard, ThrottlerGuard] })
     class Agent extends Guarded {}
-    const host = await start({ providers: [Agent], imports: [ThrottlerModule.forRoot([{ ttl: 60_000, limit: 100 }])] });
+    const host = await start({ providers: [Agent], imports: [throttling()] });
     const statuses = [];
     for (const skillId of ['look', 'reset', 'reset', 'look', 'look']) {
       statuses.push((await send(host, request({ port: 'P7' }, skillId), as('ann'))).status);

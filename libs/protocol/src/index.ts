@@ -14,3 +14,4 @@ export * from './agent-card.js';
 export * from './skill-schema.js';
 export * from './center-dispatch.js';
 export * from './resolution-dialect.js';
+export * from './null-data.js';

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Part } from '@a2a-js/sdk';
 import { A2atError } from './errors.js';
 import { isRecord, snapshot, type JsonObject, type JsonValue } from './json.js';
+import { decodeJson } from './null-data.js';
 
 /** A part as A2A writes it in JSON: exactly one of `text`, `data`, `url` and `raw` (base64). */
 export interface ContentPart {
@@ -22,6 +23,7 @@ const PAYLOAD_KEYS = ['text', 'data', 'url', 'raw'] as const;
 export function contentPart(input: PartInput): ContentPart {
   const part = snapshot(isRecord(input) && 'content' in input ? Part.toJSON(input as Part) : input, 'A message part');
   const [key, ...others] = isRecord(part) ? PAYLOAD_KEYS.filter((name) => part[name] != null) : [];
+  if (!key && isRecord(part) && part.data === null) return part;
   if (!key || others.length > 0) {
     throw new A2atError('content.invalid_part', 'A message part needs exactly one of text, data, url and raw');
   }
@@ -33,11 +35,11 @@ export function contentPart(input: PartInput): ContentPart {
 
 /** A peer's parts. One with no payload that we know is left out. */
 export function fromSdkParts(parts: readonly Part[]): ContentPart[] {
-  return parts.filter((part) => part.content?.value != null).map(contentPart);
+  return parts.filter((part) => part.content?.value !== undefined).map(contentPart);
 }
 
 export function toSdkParts(parts: readonly ContentPart[]): Part[] {
-  return parts.map((part) => Part.fromJSON(part));
+  return parts.map((part) => decodeJson(Part, part));
 }
 
 /** The text parts, one per line. */

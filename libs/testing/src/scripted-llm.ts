@@ -37,7 +37,7 @@ const SERVICES = {
     query.has('api-version') ? !headers['api-key'] && [401, 'No api-key header'] : [404, 'No api-version'],
 } satisfies Record<string, (request: ScriptedLlmRequest, query: URLSearchParams) => false | [number, string]>;
 
-/** An OpenAI-compatible service on loopback that gives its answers in order, one per request. */
+/** An OpenAI-compatible service on loopback that gives its answers in order, one per request, and streams them if asked. */
 export class ScriptedLlm {
   readonly requests: ScriptedLlmRequest[] = [];
   private readonly script: ScriptedLlmAnswer[] = [];
@@ -70,10 +70,11 @@ export class ScriptedLlm {
     return new Misbehaviour((response) => sendJson(response, 200, completion({ content: text }, 'length')));
   }
 
-  /** Never answers, or with `afterHeaders` never finishes the body. */
-  static stall({ afterHeaders = false } = {}): object {
+  /** Never answers, or with `afterHeaders` never finishes the body. With `afterText` it streams that much first. */
+  static stall({ afterHeaders = false, afterText = '' } = {}): object {
     return new Misbehaviour((response) => {
-      if (afterHeaders) response.writeHead(200, { 'content-type': 'application/json' }).write('{');
+      if (afterText) streamWords(response, afterText);
+      else if (afterHeaders) response.writeHead(200, { 'content-type': 'application/json' }).write('{');
     });
   }
 
@@ -125,13 +126,28 @@ export class ScriptedLlm {
     const answer: unknown =
       typeof next === 'function' ? await (next as (request: ScriptedLlmRequest) => unknown)(request) : next;
     if (answer instanceof Misbehaviour) return answer.respond(response);
-    sendJson(response, 200, completion({ content: typeof answer === 'string' ? answer : JSON.stringify(answer) }));
+    const content = typeof answer === 'string' ? answer : JSON.stringify(answer);
+    if (!body.stream) return sendJson(response, 200, completion({ content }));
+    streamWords(response, content);
+    response.end(`${chunkEvent({}, 'stop')}data: [DONE]\n\n`);
   }
 }
 
 function completion(message: object, finishReason = 'stop'): object {
   const choice = { index: 0, message: { role: 'assistant', ...message }, finish_reason: finishReason };
   return { id: 'scripted', object: 'chat.completion', created: 0, model: 'scripted', choices: [choice] };
+}
+
+function streamWords(response: ServerResponse, text: string): void {
+  response
+    .writeHead(200, { 'content-type': 'text/event-stream' })
+    .write(chunkEvent({ role: 'assistant', content: '' }));
+  for (const content of text.split(/(?<= )/)) response.write(chunkEvent({ content }));
+}
+
+function chunkEvent(delta: object, finishReason: string | null = null): string {
+  const choices = [{ index: 0, delta, finish_reason: finishReason }];
+  return `data: ${JSON.stringify({ ...completion({}), object: 'chat.completion.chunk', choices })}\n\n`;
 }
 
 function sendJson(response: ServerResponse, status: number, body: object, headers: Record<string, string> = {}): void {

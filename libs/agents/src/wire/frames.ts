@@ -1,6 +1,6 @@
 import { Message, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent, type StreamResponse } from '@a2a-js/sdk';
 import { MASK } from '../../../platform/src/index.js';
-import { isRecord } from '../../../protocol/src/index.js';
+import { decodeJson, isRecord } from '../../../protocol/src/index.js';
 import { invalidResponse } from '../remote-error.js';
 
 export type Frame = NonNullable<StreamResponse['payload']>;
@@ -20,13 +20,13 @@ export function frameOf(payload: unknown, sender: Sender): Frame | undefined {
   const bare = (...names: string[]) => (names.every((name) => payload[name] != null) ? payload : undefined);
   return decoded(sender, (): Frame | undefined => {
     const artifact = keyed('artifactUpdate', 'artifact_update') ?? bare('artifact');
-    if (artifact) return { $case: 'artifactUpdate', value: TaskArtifactUpdateEvent.fromJSON(artifact) };
+    if (artifact) return { $case: 'artifactUpdate', value: decodeJson(TaskArtifactUpdateEvent, artifact) };
     const update = keyed('statusUpdate', 'status_update') ?? bare('taskId', 'status') ?? bare('task_id', 'status');
-    if (update) return { $case: 'statusUpdate', value: TaskStatusUpdateEvent.fromJSON(withStatus(update, sender)) };
+    if (update) return { $case: 'statusUpdate', value: decodeJson(TaskStatusUpdateEvent, withStatus(update, sender)) };
     const task = keyed('task') ?? bare('id', 'status');
-    if (task) return { $case: 'task', value: Task.fromJSON(withStatus(task, sender)) };
+    if (task) return { $case: 'task', value: decodeJson(Task, withStatus(task, sender)) };
     const message = keyed('message', 'msg') ?? bare('role', 'parts');
-    return message && { $case: 'message', value: Message.fromJSON(message) };
+    return message && { $case: 'message', value: decodeJson(Message, message) };
   });
 }
 

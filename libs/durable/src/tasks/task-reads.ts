@@ -1,4 +1,5 @@
 import { StreamResponse, Task, type ListTasksResponse, type TaskState } from '@a2a-js/sdk';
+import { decodeJson } from '../../../protocol/src/index.js';
 import {
   invalidPageToken,
   taskEvent,
@@ -105,11 +106,11 @@ function cursorIn(pageToken: string): [changedAt: Date, id: string] {
 
 function storedTask({ id, seq, turn, state, snapshot, artifacts, events }: TaskRow): StoredTask {
   const json = { ...(JSON.parse(snapshot) as object), artifacts: JSON.parse(artifacts) as unknown };
-  const record = new TaskRecord(Task.fromJSON(json));
+  const record = new TaskRecord(decodeJson(Task, json));
   for (const event of events) record.apply(decodeEvent(event));
   return { head: { id, seq, turn, state }, record };
 }
 
 function decodeEvent(text: string): TaskEvent {
-  return taskEvent(StreamResponse.fromJSON(JSON.parse(text)).payload as TaskChange);
+  return taskEvent(decodeJson(StreamResponse, JSON.parse(text)).payload as TaskChange);
 }

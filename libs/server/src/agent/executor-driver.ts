@@ -9,7 +9,7 @@ import {
   type ServerCallContext,
 } from '@a2a-js/sdk/server';
 import { abortable, logError, withAbortScope } from '../../../platform/src/index.js';
-import { isTerminalState } from '../../../protocol/src/index.js';
+import { decodeJson, isTerminalState } from '../../../protocol/src/index.js';
 import { isStorableId } from '../lifecycle/request-checks.js';
 import type { Turn } from '../lifecycle/turn.js';
 import type { TaskHost, TaskRepository } from '../storage/task-repository.js';
@@ -160,12 +160,12 @@ class Execution {
 
   private own(message: Message): Message {
     const { id, contextId } = this.turn.task;
-    return { ...Message.fromJSON(structuredClone(Message.toJSON(message))), taskId: id, contextId };
+    return { ...decodeJson(Message, structuredClone(Message.toJSON(message))), taskId: id, contextId };
   }
 }
 
 function copyOf(artifact: Artifact): Artifact {
-  return Artifact.fromJSON(structuredClone(Artifact.toJSON(artifact)));
+  return decodeJson(Artifact, structuredClone(Artifact.toJSON(artifact)));
 }
 
 function copied(metadata: Task['metadata']): Task['metadata'] {

@@ -17,7 +17,7 @@ import {
   type StreamResponse,
 } from '@a2a-js/sdk';
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
-import { agentCardJson, isRecord, MAX_JSON_DEPTH } from '../../../protocol/src/index.js';
+import { agentCardJson, decodeJson, isRecord, MAX_JSON_DEPTH } from '../../../protocol/src/index.js';
 import { Refusal } from './refusals.js';
 import { checkWireTypes } from './wire-types.js';
 
@@ -149,7 +149,7 @@ export function decodeRequest(operation: Operation, json: unknown): WireRequest 
   if (!isRecord(json)) throw new Refusal('INVALID_PARAMS', 'The parameters must be a JSON object');
   checkWireTypes(json);
   try {
-    return operation.request.fromJSON(json);
+    return decodeJson(operation.request, json);
   } catch (cause) {
     throw new Refusal('INVALID_PARAMS', 'A parameter is null or of the wrong type', { cause });
   }

@@ -59,7 +59,7 @@ export function checkedMessage({ message, configuration }: SendMessageRequest): 
   if (message.role !== Role.ROLE_USER && message.role !== Role.ROLE_AGENT)
     throw new RequestMalformedError('message.role must be ROLE_USER');
   if (message.parts.length === 0) throw new RequestMalformedError('message.parts must hold at least one part');
-  const empty = message.parts.findIndex((part) => part.content?.value == null);
+  const empty = message.parts.findIndex((part) => part.content?.value === undefined);
   if (empty >= 0) throw new RequestMalformedError(`message.parts[${empty}] needs one of text, data, url and raw`);
   if (message.referenceTaskIds.length > MAX_REFERENCES) {
     throw new RequestMalformedError(`message.referenceTaskIds may hold at most ${MAX_REFERENCES} ids`);

@@ -9,6 +9,7 @@ export function resultsBehaviour(serve) {
       ['a string', 'héllo\u0000世界', [{ text: 'héllo\u0000世界' }]],
       ['an object', { at: new Date(0), up: true }, [{ data: { at: '1970-01-01T00:00:00.000Z', up: true } }]],
       ['an array', [1, 2], [{ data: [1, 2] }]],
+      ['a null as data', MessageContent.data(null), [{ data: null }]],
       ['a number', 0, [{ data: 0 }]],
       ['an object that looks like an outcome', { kind: 'fail' }, [{ data: { kind: 'fail' } }]],
       ['a file', MessageContent.of({ parts: [{ raw: 'AAH/', filename: 'a' }] }), [{ raw: 'AAH/', filename: 'a' }]],

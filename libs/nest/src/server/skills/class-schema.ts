@@ -1,6 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { plainToInstance } from 'class-transformer';
-import { validate, type ValidationError } from 'class-validator';
+import { validate, ValidationTypes, type ValidationError } from 'class-validator';
 import { isRecord } from '../../../../protocol/src/index.js';
 import type { SchemaIssue, SchemaResult, StandardSchema } from '../../../../server/src/index.js';
 import { classJsonSchema } from './class-json-schema.js';
@@ -27,8 +27,8 @@ async function check(type: Type<object>, value: unknown): Promise<SchemaResult> 
     // A `@Transform` meets values that nothing has checked yet.
     return refused('holds a value of a type that cannot be converted');
   }
-  const errors = await validate(instance, OPTIONS);
-  return errors.length > 0 ? { issues: issuesOf(errors, []) } : { value: instance };
+  const issues = issuesOf(await validate(instance, OPTIONS), value, []);
+  return issues.length > 0 ? { issues } : { value: instance };
 }
 
 const refused = (message: string): SchemaResult => ({ issues: [{ message }] });
@@ -39,9 +39,12 @@ function hasTooManyKeys(value: unknown): boolean {
   return values.length > MAX_KEYS || values.some(hasTooManyKeys);
 }
 
-function issuesOf(errors: readonly ValidationError[], parent: readonly string[]): SchemaIssue[] {
+function issuesOf(errors: readonly ValidationError[], sent: unknown, parent: readonly string[]): SchemaIssue[] {
   return errors.flatMap(({ property, constraints = {}, children = [] }) => {
+    const value = (sent as Record<string, unknown> | null | undefined)?.[property];
+    // A field that the class itself has, without rules.
+    if (value === undefined && ValidationTypes.WHITELIST in constraints) return [];
     const path = property === undefined ? parent : [...parent, property];
-    return [...Object.values(constraints).map((message) => ({ path, message })), ...issuesOf(children, path)];
+    return [...Object.values(constraints).map((message) => ({ path, message })), ...issuesOf(children, value, path)];
   });
 }

@@ -1,0 +1,20 @@
+import type { Part } from '@a2a-js/sdk';
+import { isRecord } from './json.js';
+
+const HOLDERS_OF_PARTS = ['message', 'status', 'artifact', 'artifacts', 'history', 'parts'];
+
+/** `codec.fromJSON`, but a data part whose value is `null`, which the SDK takes for an empty part, keeps it. */
+export function decodeJson<T>(codec: { fromJSON(json: unknown): T }, json: unknown): T {
+  const decoded = codec.fromJSON(json);
+  restoreNulls(decoded, json);
+  return decoded;
+}
+
+function restoreNulls(decoded: unknown, json: unknown): void {
+  if (Array.isArray(decoded) && Array.isArray(json)) return decoded.forEach((item, at) => restoreNulls(item, json[at]));
+  if (!isRecord(decoded) || !isRecord(json)) return;
+  if ('content' in decoded) {
+    if (json.data === null) decoded.content ??= { $case: 'data', value: null } satisfies Part['content'];
+  } else if (isRecord(decoded.payload)) restoreNulls(decoded.payload.value, json[decoded.payload.$case as string]);
+  else for (const key of HOLDERS_OF_PARTS) if (decoded[key]) restoreNulls(decoded[key], json[key]);
+}
