@@ -1,9 +1,13 @@
 import { jest } from '@jest/globals';
+import { cli } from '../../apps/cli/src/spec-support/cli.js';
+import { cleanUpTasks } from '../../libs/agents/src/index.js';
+import { executePsop } from '../../libs/engine/src/index.js';
 import { A2atExtension, MessageContent } from '../../libs/protocol/src/index.js';
 import {
   answering,
   BINDINGS,
   hello,
+  listen,
   NAME,
   rejectionOf,
   startClient,
@@ -11,9 +15,13 @@ import {
   until,
 } from './spec-support/harness.js';
 import { startLegacyAgent } from './spec-support/legacy-sdk-agent.js';
+import { scratchFolder } from '../support/scratch.js';
+import { recordingLogger } from '../workflows/spec-support/until.js';
+import { flow, remote } from '../workflows/spec-support/workflows.js';
 import { startRelay } from './spec-support/relay.js';
 
 const modes = BINDINGS.flatMap((binding) => [true, false].map((streaming) => ({ binding, streaming })));
+const scratch = scratchFolder();
 const text = MessageContent.text;
 
 // The SDK's server prints each refusal.
@@ -87,6 +95,61 @@ describe.each(modes)('against the SDK at 0.3 over $binding, streaming: $streamin
     expect(await Promise.all([sent, followed])).toMatchObject([expected, expected]);
     expect(agent.received).toHaveLength(1);
   });
+
+  it('starts a task with a push config, and follows it once it has ended', async () => {
+    const { agent, client } = await start();
+    const tokens = [];
+    const webhook = await listen(({ headers }, response) =>
+      response.end(void tokens.push(headers['x-a2a-notification-token'])),
+    );
+    const { taskId } = await client.startTask(NAME, 'wait', { push: { url: webhook.url, token: 't-1' } });
+    agent.waiting.get(taskId)('completed');
+    await until(async () => tokens.length > 0 && (await client.getTask(NAME, taskId)).success);
+    expect(tokens[0]).toBe('t-1');
+    expect(await client.subscribeToTask(NAME, taskId)).toMatchObject({ success: true, text: 'waited' });
+  });
+
+  it('is passed over by a cleanup, and leaves the outcome of a crash in mid-send unknown', async () => {
+    const { agent, client, lines } = await start();
+    expect(await cleanUpTasks(client)).toMatchObject({ cancelled: [], failures: [] });
+    expect(lines).toContainEqual(expect.stringMatching(/^warn TASK_CLEANUP_SKIPPED agent=City/));
+    const recovered = { format: 1, sending: true, rounds: [] };
+    const journal = { seed: crypto.randomUUID(), recovered, record: async () => undefined };
+    await expect(client.sendTask(NAME, hello, { journal })).rejects.toMatchObject({ code: 'remote.outcome_unknown' });
+    expect(agent.received).toEqual([]);
+  });
+});
+
+describe.each(BINDINGS)('the SDK at 0.3 over %s', (binding) => {
+  it("does a workflow's step", async () => {
+    const { url } = await startLegacyAgent({ binding });
+    const psop = JSON.stringify(flow(remote('ask'))).replace('"Peer"', `"${NAME}"`);
+    const { client } = startClient({ cards: [url] });
+    const agentCards = await client.listAgentCards();
+    const controlPoint = { onTask: () => text('do|wn') };
+    expect(await executePsop({ psop, controlPoint, agentCards, logger: recordingLogger() })).toMatchObject({
+      success: true,
+      stepOutputs: { ask: { ask: ['down'] } },
+    });
+  });
+
+  it('is served by the a2at command, at its card-url too', async () => {
+    const { url } = await startLegacyAgent({ binding });
+    expect((await cli(['card', url])).stdout).toContain(`${binding} 0.3 http:`);
+    expect(await cli(['send', url, 'Por|t 7'])).toMatchObject({ code: 0, stdout: 'Port 7\n' });
+    expect(await cli(['tasks', url])).toMatchObject({ code: 1, stderr: expect.stringContaining('cannot list tasks') });
+
+    const config = scratch.write(
+      'a2at.json',
+      JSON.stringify({ a2at: { agents: { perAgent: { [NAME]: { cardUrl: url } } } } }),
+    );
+    const { lines } = await cli(['doctor', '--json', '--config', config, '--send', 'wait']);
+    expect(lines().filter(({ fix }) => fix)).toEqual([]);
+    expect(lines().at(-1)).toMatchObject({ check: 'streaming', status: 'ok' });
+    const other = await startLegacyAgent({ binding });
+    expect(await cli(['send', other.url, 'a', '--config', config])).toMatchObject({ code: 0, stdout: 'a\n' });
+    expect(other.received).toHaveLength(1);
+  });
 });
 
 describe('a 0.3 agent', () => {
@@ -105,6 +168,12 @@ describe('a 0.3 agent', () => {
       code: 'remote.invalid_response',
       message: expect.stringMatching(/^"City" sent a message that A2A 0.3 does not allow: .*video/),
     });
+  });
+
+  it("is understood where it calls a missing task an internal error, as Python's SDK does", async () => {
+    const error = { code: -32603, message: 'Task not found' };
+    const { client } = await startRawPair(({ json }) => json({ jsonrpc: '2.0', id: 1, error }), {}, legacy);
+    await expect(client.getTask(NAME, 'none')).rejects.toMatchObject({ code: 'a2a.task_not_found' });
   });
 
   it('is called by slash routes where they are asked for', async () => {

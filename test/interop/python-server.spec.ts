@@ -1,27 +1,23 @@
 import { cleanUpTasks, contextIdOf } from '../../libs/agents/src/index.js';
 import { MessageContent } from '../../libs/protocol/src/index.js';
 import { BINDINGS, hello, rejectionOf, startClient } from '../agents/spec-support/harness.js';
-import { copyOfPeer, describeWithPeers, freePort, PEER_TIMEOUT } from './spec-support/peers.js';
+import { GREETING, helloWorldAgent } from './spec-support/hello-world-agent.js';
+import { describeWithPeers } from './spec-support/peers.js';
 
 const modes = BINDINGS.flatMap((binding) => [true, false].map((streaming) => ({ binding, streaming })));
-const GREETING = 'Hello World! Nice to meet you!';
 
 describeWithPeers("EngineClient against the Python SDK's server", () => {
-  let peer, url;
-  // The sample's tasks take a second, and its gRPC is plain text.
-  beforeAll(async () => {
-    peer = await copyOfPeer('a2a-python');
-    const ports = [await freePort(), await freePort(), await freePort()];
-    const flags = ['--port', '--grpc-port', '--compat-grpc-port'].map((flag, index) => `${flag}=${ports[index]}`);
-    await peer.start(['samples/hello_world_agent.py', '--host=127.0.0.1', ...flags], { ports });
-    url = `http://127.0.0.1:${ports[0]}`;
-  }, PEER_TIMEOUT);
-  afterAll(() => peer?.close());
+  const agent = helloWorldAgent();
 
   describe.each(modes)('over $binding, streaming: $streaming', ({ binding, streaming }) => {
     let client, lines, name;
     beforeEach(async () => {
-      const options = { cards: [url], preferredProtocol: binding, sslVerify: false, protocolLog: { enabled: true } };
+      const options = {
+        cards: [agent.url],
+        preferredProtocol: binding,
+        sslVerify: false,
+        protocolLog: { enabled: true },
+      };
       ({ client, lines } = startClient(options));
       const [card] = await client.listAgentCards();
       name = card.name;

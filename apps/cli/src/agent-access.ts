@@ -55,6 +55,18 @@ export async function withClient<T>(
   }
 }
 
+/** The URLs that the settings tie to single agents. */
+export const cardUrlsOf = ({ perAgent = {} }: Pick<EngineClientOptions, 'perAgent'>): string[] =>
+  Object.values(perAgent).flatMap(({ cardUrl }) => cardUrl ?? []);
+
+/** The options with no `card-url` but that one, for a client that is to know only the agents that it is told of. */
+function onlyCardUrl(options: EngineClientOptions, kept?: string): EngineClientOptions {
+  const perAgent = Object.entries(options.perAgent ?? {}).map(
+    ([name, own]) => [name, { ...own, cardUrl: own.cardUrl === kept ? kept : undefined }] as const,
+  );
+  return { ...options, perAgent: Object.fromEntries(perAgent) };
+}
+
 /** The cards at a URL, or in a file or folder. */
 export function cardsAt(location: string, options: EngineClientOptions, signal: AbortSignal): Promise<AgentCard[]> {
   if (/^[\w.-]+:\d+(\/|$)/.test(location) && !existsSync(location)) {
@@ -62,7 +74,9 @@ export function cardsAt(location: string, options: EngineClientOptions, signal: 
   }
   if (isUrl(location) && !httpUrlOf(location))
     throw usageError('The URL is malformed, or holds a user name or password');
-  return withClient({ ...options, ...NO_CREDENTIALS, cards: [location] }, async (client) =>
+  const isTied = cardUrlsOf(options).includes(location);
+  const own = isTied ? onlyCardUrl(options, location) : { ...onlyCardUrl(options), ...NO_CREDENTIALS };
+  return withClient({ ...own, cards: isTied ? [] : [location] }, async (client) =>
     cameFrom(httpUrlOf(location)?.origin, await client.listAgentCards({ signal })),
   );
 }
@@ -76,13 +90,14 @@ export async function withNamedAgents<T>(
 ): Promise<T> {
   const options = clientOptionsOf(session, settingsOf(session), flags);
   const agentCards: AgentCard[] = [];
+  const configured = [...(options.cards ?? []), ...cardUrlsOf(options)];
   let stranger: string | undefined;
   for (const location of new Set(locations)) {
     const cards = await cardsAt(location, options, session.signal);
-    if (!flags.credentials && !cards.every((card) => isKnown(location, card, options.cards ?? []))) stranger = location;
+    if (!flags.credentials && !cards.every((card) => isKnown(location, card, configured))) stranger = location;
     agentCards.push(...cards);
   }
-  const own = { ...options, ...(stranger && NO_CREDENTIALS), cards: [], agentCards };
+  const own = { ...onlyCardUrl(options), ...(stranger && NO_CREDENTIALS), cards: [], agentCards };
   try {
     return await withClient(own, (client) => work(client, agentCards));
   } catch (cause) {

@@ -13,7 +13,7 @@ import {
 import type { AgentNetwork } from './agent-network.js';
 import { invalidResponse, RemoteA2AError } from './remote-error.js';
 import type { Operation, Params, WireHooks } from './wire/binding.js';
-import type { Channel } from './wire/channel.js';
+import type { Channel, Endpoint } from './wire/channel.js';
 import { frameOf, pageOf, taskOf, type Frame, type Sender, type TaskPage } from './wire/frames.js';
 
 /** What a request holds beside its message. */
@@ -74,6 +74,10 @@ export class AgentLink {
 
   async streams(signal: AbortSignal): Promise<boolean> {
     return (await this.card(signal)).capabilities?.streaming === true;
+  }
+
+  async listsTasks(signal: AbortSignal): Promise<boolean> {
+    return (await this.endpointOf(await this.card(signal))).listsTasks;
   }
 
   readonly fields = (): LogFields => ({
@@ -206,7 +210,7 @@ export class AgentLink {
     const { caller, context } = this.options;
     signal.throwIfAborted();
     const card = await this.card(signal);
-    const { url, tenant, binding } = await this.channel.endpointOf(card, network.settingOf(agent, 'preferredProtocol'));
+    const { url, tenant, binding } = await this.endpointOf(card);
     const auth = await network.authenticator.headersFor({ agent, card, caller, context, signal });
     const sender = { agent, secrets: auth.secrets };
     const headers: Record<string, string> = { 'a2a-version': A2A_PROTOCOL_VERSION, ...traceHeaders() };
@@ -241,6 +245,10 @@ export class AgentLink {
       if ((error as Error).name === 'RangeError') throw invalidResponse(agent, 'sent JSON that is nested too deeply');
       throw error;
     }
+  }
+
+  private endpointOf(card: AgentCard): Promise<Endpoint> {
+    return this.channel.endpointOf(card, this.network.settingOf(this.agent, 'preferredProtocol'));
   }
 
   private noResponse(): A2atError {

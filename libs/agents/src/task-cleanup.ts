@@ -100,6 +100,10 @@ function notCancelled(taskId: string, cause: unknown): string {
 
 /** Everything is listed before anything is cancelled, since a cancel would shift the pages. */
 async function liveTasks(link: AgentLink, { pageSize, maxTasks }: Limits, signal: AbortSignal): Promise<Task[]> {
+  if (!(await link.listsTasks(signal))) {
+    log(link.network.logger, 'warn', 'TASK_CLEANUP_SKIPPED', { agent: link.agent, reason: 'it cannot list its tasks' });
+    return [];
+  }
   const live = new Map<string, Task>();
   for (const status of LIVE_STATES) {
     const tokens = new Set<string>();

@@ -25,11 +25,11 @@ export function checkAgent(report: Report, card: AgentCard, { options, tls, send
     let [url, binding] = ['', ''];
     const hasEndpoint = await examination.check('card', async () => {
       const preferred = network.settingOf(agent, 'preferredProtocol');
-      ({ url } = await network.channel('task').endpointOf(card, preferred));
-      const bindings = card.supportedInterfaces.filter((each) => each.url === url).map((each) => each.protocolBinding);
-      binding = bindings.find((name) => name === preferred) ?? bindings[0] ?? '';
+      const { offered } = await network.channel('task').endpointOf(card, preferred);
+      ({ url, protocolBinding: binding } = offered);
       if (binding === 'GRPC' && !url.includes('://')) url = `https://${url}`;
-      return ok(`${binding} at ${new URL(url).host}${new URL(url).pathname}`);
+      const version = offered.protocolVersion.startsWith('0') ? ', in A2A 0.3' : '';
+      return ok(`${binding} at ${new URL(url).host}${new URL(url).pathname}${version}`);
     });
     const logIn = async (signal: AbortSignal) => {
       const { secrets } = await network.authenticator.headersFor({ agent, card, signal });
@@ -83,7 +83,8 @@ async function actionArrives(client: EngineClient, agent: string, signal: AbortS
     return true;
   } catch (error) {
     if (signal.aborted) throw error;
-    return isFromAgent(error) || hasCode(error, 'remote.no_response');
+    // The JS SDK at 0.3 fails while it refuses a stream, which also shows that the request arrived.
+    return isFromAgent(error) || hasCode(error, 'remote.no_response', 'a2a.internal_error');
   }
 }
 

@@ -2,7 +2,7 @@ import type { AgentCard } from '@a2a-js/sdk';
 import type { Settings } from '../../../../libs/config/src/index.js';
 import { ClientTls, TlsPolicy } from '../../../../libs/net/src/index.js';
 import { A2atError } from '../../../../libs/protocol/src/index.js';
-import { cardsAt, clientOptionsOf, isUrl, withClient } from '../agent-access.js';
+import { cardsAt, cardUrlsOf, clientOptionsOf, isUrl, withClient } from '../agent-access.js';
 import type { Session } from '../session.js';
 import { settingsOf } from '../settings.js';
 import { checkAgent, type AgentAccess } from './agent-checks.js';
@@ -39,10 +39,12 @@ export async function doctor(session: Session, flags: DoctorFlags): Promise<bool
   return report.failures === 0;
 }
 
+const locationsOf = ({ agents }: Settings) => [...agents.cards, ...cardUrlsOf(agents)];
+
 function checkSettings(report: Report): Settings | undefined {
   try {
     const settings = settingsOf(report.session);
-    if (settings.agents.cards.length > 0 || settings.orchestration.url || settings.registry.url) return settings;
+    if (locationsOf(settings).length > 0 || settings.orchestration.url || settings.registry.url) return settings;
     const fix = "run this in the app's folder and environment, or give --config <file>.";
     report.add('settings', 'config', {
       status: 'fail',
@@ -66,7 +68,7 @@ async function checkAgents(
   registered: AgentCard[],
   flags: DoctorFlags,
 ): Promise<void> {
-  const { cards: locations } = settings.agents;
+  const locations = locationsOf(settings);
   if (locations.length + registered.length === 0) return;
   const options = { ...clientOptionsOf(report.session, settings, { timeout: flags.timeout }), logger: report.logger };
   let tls: ClientTls | undefined;

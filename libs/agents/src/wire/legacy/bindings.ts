@@ -18,7 +18,7 @@ import { encodedBy } from './requests.js';
 
 const EVENT_KINDS: readonly unknown[] = ['task', 'message', 'status-update', 'artifact-update'];
 
-/** 0.3 gives a reason only as a JSON-RPC code. On the other bindings, its SDKs say these two in words alone. */
+/** The SDKs' 0.3 servers say these in words alone over gRPC, and Python's calls them internal errors on JSON-RPC. */
 const REASONS_IN_WORDS = Object.entries({
   TASK_NOT_FOUND: /\btask ?not ?found/i,
   TASK_NOT_CANCELABLE: /\btask ?(not ?cancell?able|cannot be cancell?ed)/i,
@@ -67,7 +67,7 @@ function inLegacyTerms(binding: Binding): Binding {
     try {
       await binding({ ...request, headers });
     } catch (error) {
-      throw error instanceof RemoteA2AError && !error.reason ? withReason(error) : error;
+      throw error instanceof RemoteA2AError ? withReason(error) : error;
     }
   };
 }
@@ -75,7 +75,7 @@ function inLegacyTerms(binding: Binding): Binding {
 function withReason(refusal: RemoteA2AError): RemoteA2AError {
   const { agent, message, httpStatus, equivalentStatus, headers } = refusal;
   const reason = REASONS_IN_WORDS.find(([, words]) => words.test(message))?.[0];
-  if (!reason) return refusal;
+  if (!reason || (refusal.reason ?? 'INTERNAL_ERROR') !== 'INTERNAL_ERROR') return refusal;
   const error = { ...refusal.details, message, details: { reason } };
   return new RemoteA2AError({ agent, error, httpStatus, equivalentStatus, headers });
 }
