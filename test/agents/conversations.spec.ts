@@ -13,6 +13,7 @@ import {
   statesOf,
   until,
 } from './spec-support/harness.js';
+import { startLegacyAgent } from './spec-support/legacy-sdk-agent.js';
 import { sdkAgentApp } from './spec-support/sdk-agent.js';
 
 const boot = bootEach();
@@ -51,10 +52,20 @@ async function sdkServer(mode) {
   return { connect, ...connect() };
 }
 
+async function legacyServer(mode) {
+  const { url } = await startLegacyAgent(mode);
+  const connect = () => startClient({ cards: [url] });
+  return { connect, ...connect() };
+}
+
 const sdkModes = [{ binding: 'HTTP+JSON' }, { binding: 'JSONRPC' }, { binding: 'JSONRPC', streaming: false }];
 const servers = [
   ...BINDINGS.map((binding) => [`our server over ${binding}`, () => ourServer(binding)]),
   ...sdkModes.map((mode) => [`the SDK's server with ${JSON.stringify(mode)}`, () => sdkServer(mode)]),
+  ...[...sdkModes, { binding: 'GRPC' }].map((mode) => [
+    `the 0.3 SDK's server with ${JSON.stringify(mode)}`,
+    () => legacyServer(mode),
+  ]),
 ];
 
 describe.each(servers)('with %s', (_, start) => {
@@ -66,8 +77,8 @@ describe.each(servers)('with %s', (_, start) => {
     expect([chat.taskId, chat.contextId]).toEqual([taskId, contextId]);
 
     expect(await all(chat.stream('ask'))).toEqual(['Which port?']);
-    expect(await chat.send('Port 7')).toMatchObject({ success: true, text: 'Port7', taskId, contextId });
-    expect((await all(chat.stream('is down'))).join('')).toBe('isdown');
+    expect(await chat.send('Lisbon')).toMatchObject({ success: true, text: 'Lisbon', taskId, contextId });
+    expect((await all(chat.stream('Hotel'))).join('')).toBe('Hotel');
     const last = await chat.send('Thanks');
     expect([last.contextId, last.taskId === taskId, chat.taskId]).toEqual([contextId, false, undefined]);
   });

@@ -96,6 +96,26 @@ describe('send', () => {
     ]);
   });
 
+  it('leaves a question open, and goes on with the flags that it prints', async () => {
+    const script = (task) => (
+      task.artifact(task.text),
+      task.turn === 1 ? task.inputRequired('Which port?') : undefined
+    );
+    const agent = await startAgent({ script });
+    const hintOf = ({ stderr }) => /--(task|context) [\w-]+/.exec(stderr)[0].split(' ');
+    const asked = await cli(['send', agent.url, 'Diagnose']);
+    expect(asked).toMatchObject({ code: 1, stdout: 'Diagnose\nWhich port?\n' });
+    const answered = await cli(['send', agent.url, '7', ...hintOf(asked)]);
+    expect(answered).toMatchObject({ code: 0, stdout: '7\n' });
+    expect(await cli(['send', agent.url, 'Thanks', ...hintOf(answered)])).toMatchObject({
+      code: 0,
+      stdout: 'Thanks\n',
+    });
+
+    const [{ id, contextId }] = agent.tasks;
+    expect(agent.messages).toMatchObject([undefined, id, undefined].map((taskId) => ({ taskId, contextId })));
+  });
+
   it('cancels the remote task on Ctrl-C', async () => {
     const agent = await startAgent({ script: (task) => task.untilCancelled() });
     const controller = new AbortController();

@@ -90,6 +90,8 @@ function addCommands(program: Command, perform: Perform): void {
     .description('send an agent a task, and stream its answer')
     .argument('<url|file>', "the agent's URL, or its card")
     .argument('<text>', '- reads stdin')
+    .option('--context <id>', 'go on in the context of an earlier task')
+    .option('--task <id>', 'answer the question of this task')
     .action((agent: string, text: string, options: object) =>
       perform(async (session) => (await import('./commands/send.js')).send(session, agent, text, options)),
     );

@@ -70,8 +70,11 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
       };
       const tasks = await liveTasks(link, limits, signal).catch(failHere);
       const owned = tasks.length > 0 ? await options.spare?.() : undefined;
+      // Live work is known by the contexts that we made, so it could own any task in a context of the agent's.
+      const mayOwnAny = !!owned?.size && network.settingOf(agent, 'contextIdFrom') === 'agent';
+      if (mayOwnAny) log(network.logger, 'warn', 'TASK_CLEANUP_SKIPPED', { agent, reason: 'context-id-from is agent' });
       const settle = async ({ id: taskId, contextId }: Task) => {
-        if (owned?.has(taskId) || owned?.has(contextId)) return void report.spared.push({ agent, taskId });
+        if (mayOwnAny || owned?.has(taskId) || owned?.has(contextId)) return void report.spared.push({ agent, taskId });
         const outcome = await cancel(link, taskId, signal);
         report[outcome].push({ agent, taskId });
         if (outcome !== 'cancelled') return;

@@ -8,7 +8,7 @@ import express from 'express';
 import { A2atExtension } from '../../../libs/protocol/src/index.js';
 import { closeAfterTest, listen, NAME } from './harness.js';
 
-/** By its first part's text a task is `wait`, `negotiate`, `echo`, `say`, or chunks that `|` divides. */
+/** By its first part's text a task is `wait`, `ask`, `negotiate`, `echo`, `say`, or chunks that `|` divides. */
 function executorOf(received, waiting) {
   return {
     async execute({ taskId, contextId, userMessage, task, context }, bus) {
@@ -36,6 +36,8 @@ function executorOf(received, waiting) {
         const state = await new Promise((resolve) => waiting.set(taskId, resolve));
         if (state === 'completed') addParts([{ kind: 'text', text: 'waited' }], false);
         setState(state);
+      } else if (text === 'ask') {
+        setState('input-required', messageOf('Which port?'));
       } else if (text === 'negotiate') {
         const negotiationContext = { id: 'n', round: 1, maxRounds: 5, performative: 'PROPOSE' };
         setState('input-required', messageOf('Port?', { [A2atExtension.negotiation]: 'Port?', negotiationContext }));

@@ -19,6 +19,7 @@ export class Cluster {
       if (task.turn === 1) firstTexts.set(task.contextId, task.text);
       const text = firstTexts.get(task.contextId);
       if (text.endsWith('haggle') && task.turn === 1) return task.propose('Which port?');
+      if (text.endsWith('ask') && task.turn === 1) return task.inputRequired('Which port?');
       if (text.startsWith('slow')) await Promise.race([cluster.held.opened, task.untilCancelled()]);
       return text === 'bad' ? task.fail('It failed') : `${text} answered`;
     };

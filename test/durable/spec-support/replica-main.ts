@@ -49,6 +49,11 @@ class Decisions {
     return condition === 'yes' ? RouteDecision.allow() : RouteDecision.deny();
   }
 
+  onInputRequired(question, { task }) {
+    tell({ called: `onInputRequired ${task.instruction}` });
+    return `${question} 7, for ${task.instruction}`;
+  }
+
   onNegotiation({ received, task }) {
     tell({ called: `onNegotiation ${task.instruction}` });
     return NegotiationReply.send(A2atMessages.reply(received, 'ACCEPT', 'Agreed'));
