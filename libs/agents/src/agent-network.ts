@@ -4,7 +4,7 @@ import { A2atError, AbortCode } from '../../protocol/src/index.js';
 import { AgentDirectory } from './cards/agent-directory.js';
 import { CardVerifier } from './cards/card-verifier.js';
 import { AgentAuthenticator } from './credentials/index.js';
-import { agentsSettingsOf, type AgentsSettings, type EngineClientOptions } from './options.js';
+import { agentsSettingsOf, withoutAliases, type AgentsSettings, type EngineClientOptions } from './options.js';
 import { Channel, type ChannelName } from './wire/channel.js';
 
 /** What the calls of one client share: cards, credentials, TLS and connections, and their common end. */
@@ -25,7 +25,8 @@ export class AgentNetwork {
   private readonly lifetime = new AbortScope();
   private readonly work = new Set<Promise<unknown>>();
 
-  constructor(options: EngineClientOptions) {
+  constructor(given: EngineClientOptions) {
+    const options = withoutAliases(given);
     const settings = (this.#settings = agentsSettingsOf(options));
     const logger = (this.logger = options.logger ?? defaultLogger);
     this.tls = new ClientTls(options.tlsPolicy ?? TlsPolicy.of(settings), logger, 'agents', options.proxy);

@@ -75,7 +75,7 @@ export type {
   SendMessageResult,
   SendTaskOptions,
 } from '../../protocol/src/index.js';
-export { parseWorkflow, RouteDecision, TaskResult } from '../../workflow/src/index.js';
+export { EventType, parseWorkflow, RouteDecision, StepType, TaskResult } from '../../workflow/src/index.js';
 export type {
   BusinessInput,
   ControlPoint,
@@ -101,7 +101,7 @@ export type {
   WorkflowInput,
   WorkflowStep,
 } from '../../workflow/src/index.js';
-export { executePsop, WorkflowRunner } from './index.js';
+export { DefaultControlPoint, executePsop, WorkflowRunner } from './index.js';
 export type {
   ExecutePsopOptions,
   RunHandle,

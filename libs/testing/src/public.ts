@@ -10,6 +10,7 @@ export type {
   ScriptedTask,
 } from './scripted-agent.js';
 export type { CenterAnswer, CenterRequestRecord } from './scripted-center.js';
+export type { CenterDispatchOptions, CenterExecutionRecord, CenterTaskOptions } from './scripted-center-calls.js';
 export { ScriptedLlm, type ScriptedLlmAnswer, type ScriptedLlmRequest } from './scripted-llm.js';
 export {
   ScriptedOrchestrationCenter,

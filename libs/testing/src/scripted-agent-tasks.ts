@@ -95,6 +95,7 @@ interface StoredTask {
   readonly id: string;
   readonly contextId: string;
   status: { state: string; message?: object; timestamp: string };
+  metadata?: JsonObject;
   readonly artifacts: Map<string, { parts: unknown[] }>;
   readonly history: unknown[];
   readonly sinks: Set<FrameSink>;
@@ -221,6 +222,7 @@ export class ScriptedTasks {
       authRequired: end('AUTH_REQUIRED'),
       propose: (text, { taskless, ...proposal } = {}) => {
         const content = proposeContent(text, { id: contextId, round: turn, ...proposal });
+        if (proposal.dialect === 'resolution-text') return act(() => parkAsWholeTask(task, content.metadata), 'over');
         return taskless ? scripted.reply(content) : scripted.inputRequired(content);
       },
       reply: (content) => {
@@ -256,9 +258,17 @@ function newTask(contextId: string): StoredTask {
   return { id: randomUUID(), contextId, status, aborter: new AbortController(), ...empty };
 }
 
-function jsonOf({ id, contextId, status, artifacts, history }: StoredTask): object {
+function jsonOf({ id, contextId, status, artifacts, history, metadata }: StoredTask): object {
   const copies = [...artifacts.values()].map((artifact) => ({ ...artifact, parts: [...artifact.parts] }));
-  return { id, contextId, status, artifacts: copies, history: [...history] };
+  return { id, contextId, status, artifacts: copies, history: [...history], metadata };
+}
+
+/** As OpenAN's sample agents propose: in the metadata of one whole task, with no status message. */
+function parkAsWholeTask(task: StoredTask, metadata: JsonObject): void {
+  task.status = { state: 'TASK_STATE_INPUT_REQUIRED', timestamp: new Date().toISOString() };
+  task.metadata = metadata;
+  for (const sink of task.sinks) sink({ task: jsonOf(task) }, true);
+  task.sinks.clear();
 }
 
 function setState(task: StoredTask, name: string, content?: ScriptedContent): void {

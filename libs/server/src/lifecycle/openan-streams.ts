@@ -70,9 +70,12 @@ export class WholeTaskStream extends HostStream {
     const { record } = this;
     if (!record) return;
     record.apply(event);
-    const isNotification = this.kind === 'notifications' && event.payload.$case === 'artifactUpdate';
-    if (isSettledState(stateOf(event))) return super.start(wholeTask(record.snapshot()));
-    if (!isNotification) return super.pass(event);
+    const isSubscription = this.kind === 'notifications';
+    if (isSettledState(stateOf(event))) {
+      // A subscriber has had its last artifact.
+      return super.start(wholeTask(record.snapshot({ includeArtifacts: !isSubscription })));
+    }
+    if (!isSubscription || event.payload.$case !== 'artifactUpdate') return super.pass(event);
     this.announce();
     this.push({ payload: { $case: 'task', value: record.snapshot({ historyLength: 0 }) }, bytes: event.bytes });
   }

@@ -1,4 +1,4 @@
-import { Role, TaskState, type Artifact, type SendMessageRequest, type Task } from '@a2a-js/sdk';
+import { Role, TaskState, type SendMessageRequest, type Task } from '@a2a-js/sdk';
 import {
   CENTER_EVENT_KEY,
   CONCERN_KEY,
@@ -16,11 +16,14 @@ export const readsWholeTasks = ({ message }: SendMessageRequest) => message?.rol
 /** Their SDK closes a negotiation with its first answer, so each round goes by an id of its own. */
 export const idOfRound = ({ id, round }: NegotiationContext) => (round > 1 ? `${id}/${round}` : id);
 
-/** A settled task for those callers, who read a result only in artifacts' text, and a question only in the metadata. */
+/** A settled task for those callers, who read only artifacts' text and the task's metadata. */
 export function wholeTask(task: Task): Task {
   const { [CENTER_EVENT_KEY]: _alreadyStreamed, ...kept } = task.metadata ?? {};
   const metadata = { ...questionOf(task), ...kept };
-  const artifacts = [...task.artifacts, ...resultAsText(task)];
+  const artifacts = [
+    ...task.artifacts,
+    ...missingText(task).map((text) => agentArtifact(`${task.id}-text`, MessageContent.text(text))),
+  ];
   return { ...task, artifacts, metadata: Object.keys(metadata).length > 0 ? metadata : undefined };
 }
 
@@ -32,8 +35,10 @@ function questionOf({ status }: Task): object | undefined {
   return resolutionDialectMetadata({ context, text: proposal.text });
 }
 
-/** A result that is data, or only a status message. */
-function resultAsText({ id, status, artifacts }: Task): Artifact[] {
+/** A question, or a result that is data or only a status message. */
+function missingText({ status, artifacts }: Task): string[] {
+  if (status?.state === TaskState.TASK_STATE_INPUT_REQUIRED)
+    return status.message ? [contentOfMessage(status.message).text] : [];
   if (status?.state !== TaskState.TASK_STATE_COMPLETED) return [];
   const parts = artifacts.flatMap((artifact) => artifact.parts);
   if (parts.some(({ content }) => content?.$case === 'text' && content.value)) return [];
@@ -41,5 +46,5 @@ function resultAsText({ id, status, artifacts }: Task): Artifact[] {
     if (content?.$case === 'data') return JSON.stringify(content.value);
     return content?.$case === 'text' || content?.$case === 'url' ? content.value : [];
   });
-  return texts.length > 0 ? [agentArtifact(`${id}-text`, MessageContent.text(texts.join('\n')))] : [];
+  return texts.length > 0 ? [texts.join('\n')] : [];
 }
