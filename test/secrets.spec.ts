@@ -1,9 +1,6 @@
 import { createPrivateKey, randomBytes } from 'node:crypto';
-import { inspect } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
-import { context, propagation, trace } from '@opentelemetry/api';
-import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { request } from 'undici';
 import { cleanUpTasks } from '../libs/agents/src/index.js';
 import {
@@ -13,102 +10,37 @@ import {
   AGENT_AUTH_PROVIDER,
   encryptCredential,
   EngineClient,
-  MessageContent,
   ORCHESTRATION_HTTP_AUTH_PROVIDER,
   OrchestrationClient,
   RegistryClient,
-  WorkflowControlPoint,
   WorkflowRunner,
 } from '../libs/nest/src/public.js';
 import { serve } from '../libs/net/src/spec-support/loopback.js';
 import { TestCa } from '../libs/testing/src/certificates.js';
 import { ScriptedAgent, ScriptedLlm, ScriptedOrchestrationCenter } from '../libs/testing/src/public.js';
 import { contentOf } from './agents/spec-support/harness.js';
-import { boot, closing, oneStep, until } from './module/spec-support/boot.js';
+import { closing, oneStep, until } from './module/spec-support/boot.js';
+import {
+  codeOf,
+  echoOf,
+  expectReceived,
+  hello,
+  leaks,
+  onEvent,
+  readInspector,
+  SECRET,
+  seen,
+  settled,
+  spans,
+  start,
+} from './support/planted-secrets.js';
 import { describeWithPostgres, freshDatabases } from './support/postgres.js';
 import { scratchFolder } from './support/scratch.js';
 
-// Random, so that no pattern gives one away, and without the words that redaction looks for.
-const SECRET = Object.fromEntries(
-  [
-    ...['plainValue', 'encryptedValue', 'encryptionKey', 'agentToken', 'providerHeader', 'providerClient'],
-    ...['keyPassword', 'account', 'accountToken', 'centerToken', 'registryToken', 'centerProvider'],
-    ...['loginQuery', 'cardQuery', 'serverKeyPassword'],
-    ...['callerHeader', 'callerClaim', 'webhookToken', 'webhookCredentials', 'webhookQuery', 'llmKey', 'database'],
-  ].map((name) => [name, randomBytes(name === 'encryptionKey' ? 32 : 12).toString('hex')]),
-);
-
 const scratch = scratchFolder();
-const spans = new InMemorySpanExporter();
-const hello = MessageContent.text('hello');
-let ca, seen;
-
-beforeAll(async () => {
-  new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(spans)] }).register();
-  ca = await TestCa.create();
-});
-afterAll(() => {
-  for (const api of [trace, context, propagation]) api.disable();
-  ca.dispose();
-});
-beforeEach(() => {
-  seen = { lines: [], errors: [], events: [], results: [], pages: [] };
-  spans.reset();
-});
-
-const shown = (value) => inspect(value, { depth: null, maxArrayLength: null, maxStringLength: null, showHidden: true });
-
-/** `secret in place` for each secret in what the test has seen. */
-function leaks() {
-  const ended = spans.getFinishedSpans();
-  const places = {
-    ...seen,
-    spans: ended.map(({ name, attributes, events, status }) => [name, attributes, events, status]),
-  };
-  return Object.entries(places).flatMap(([place, values]) => {
-    const text = shown(values);
-    return Object.keys(SECRET).flatMap((name) => (text.includes(SECRET[name]) ? `${name} in ${place}` : []));
-  });
-}
-
-const onEvent = (event) => void seen.events.push(event);
-const settled = (pending) =>
-  pending.then(
-    (result) => (seen.results.push(result), result),
-    (error) => (seen.errors.push(error), error),
-  );
-const codeOf = async (pending) => settled(pending).then((outcome) => outcome?.code ?? outcome?.errorCode);
-
-@WorkflowControlPoint()
-class Decisions {
-  onTask() {
-    return hello;
-  }
-}
-
-function start(options, providers = []) {
-  const settings = { protocolLog: { enabled: true }, inspector: { enabled: true }, ...options };
-  return boot(settings, { providers: [Decisions, ...providers], lines: seen.lines });
-}
-
-async function readInspector(url, executionId, headers = {}) {
-  await new Promise(setImmediate);
-  const { body } = await request(`${url}/a2at/inspector?run=${executionId}&step=0`, { headers, reset: true });
-  seen.pages.push(await body.text());
-  return seen.pages.at(-1);
-}
-
-/** What a careless peer says: every secret in what it received, bare. */
-function echoOf(received) {
-  const text = JSON.stringify(received);
-  return `got ${Object.values(SECRET)
-    .filter((secret) => text.includes(secret))
-    .join(' and ')}`;
-}
-
-function expectReceived(received, ...names) {
-  for (const name of names) expect(echoOf(received)).toContain(SECRET[name]);
-}
+let ca;
+beforeAll(async () => void (ca = await TestCa.create()));
+afterAll(() => ca.dispose());
 
 async function encryptedClientKey() {
   const { certPath, key } = await ca.issue();
@@ -390,6 +322,8 @@ describe('a boot that fails', () => {
       () => ({ configFile: file('d.yaml', `a2at:\n  registry: { api-token:${SECRET.registryToken} }`) }),
     ],
     ["a key in a card's URL", () => ({ agents: { cards: [`http://127.0.0.1/city?k=${SECRET.cardQuery}`] } })],
+    ['a malformed proxy URL', () => ({ proxy: { url: `http://ops:a/${SECRET.proxyPassword}@127.0.0.1` } })],
+    ['a proxy without a host', () => ({ proxy: { url: `ops:${SECRET.proxyPassword}@` } })],
     ['a password in a URL', () => ({ orchestration: { url: `https://ops:${SECRET.account}@127.0.0.1` } })],
     [
       'a key for its password',

@@ -25,7 +25,7 @@ const NO_CREDENTIALS = { credentials: undefined, credentialsPath: undefined };
 /** The client of the app's settings, with the command line's options on top. */
 export function clientOptionsOf(
   session: Session,
-  { agents, protocolLog }: Settings,
+  { agents, protocolLog, proxy }: Settings,
   flags: CallFlags,
 ): EngineClientOptions {
   const { ca, credentials, sslVerify, protocol, slash, timeout } = flags;
@@ -39,6 +39,8 @@ export function clientOptionsOf(
     perAgent: Object.fromEntries(Object.entries(agents.perAgent).map(([name, own]) => [name, { ...own, ...routing }])),
     ...(timeout && { sendTimeoutSeconds: timeout, requestTimeoutSeconds: timeout }),
     protocolLog: { ...protocolLog, enabled: session.options.verbose },
+    proxy,
+    env: session.terminal.env,
     logger: session.logger,
   };
 }

@@ -10,16 +10,17 @@ import type { A2atLogger } from '../../platform/src/index.js';
 import { AppProviders } from './app-providers.js';
 import { AppControlPoints } from './control-points.js';
 import { DURABLE_STORE } from './durable/index.js';
+import type { A2atModuleOptions } from './module-options.js';
 import { OpenClients } from './open-clients.js';
 import { ServedAgents } from './server/index.js';
-import { A2AT_LOGGER, A2AT_SETTINGS, AGENT_AUTH_PROVIDER, AGENT_TLS_POLICY } from './tokens.js';
+import { A2AT_LOGGER, A2AT_OPTIONS, A2AT_SETTINGS, AGENT_AUTH_PROVIDER, AGENT_TLS_POLICY } from './tokens.js';
 import { ifUsable } from './unconfigured.js';
 
 export const engineProviders: Provider[] = [
   AppControlPoints,
   {
     provide: EngineClient,
-    inject: [A2AT_SETTINGS, A2AT_LOGGER, OpenClients, AppProviders, RegistryClient],
+    inject: [A2AT_SETTINGS, A2AT_LOGGER, OpenClients, AppProviders, RegistryClient, A2AT_OPTIONS],
     useFactory: engineClient,
   },
   {
@@ -35,12 +36,12 @@ async function engineClient(
   open: OpenClients,
   app: AppProviders,
   registry: RegistryClient,
+  options: A2atModuleOptions | undefined,
 ) {
   const own = app.lateOverride<AuthProvider>(AGENT_AUTH_PROVIDER);
   const client = new EngineClient({
     ...settings.agents,
-    // The settings hold A2AT_CRED_KEY, unless `ignoreEnv` forbids reading it.
-    credentialEncryptionKey: settings.agents.credentialEncryptionKey ?? '',
+    env: options?.ignoreEnv ? {} : process.env,
     cardSource: ifUsable(registry),
     authProvider: own && { applyAuth: async (request: AuthRequest) => (await own()).applyAuth(request) },
     tlsPolicy: await app.override<TlsPolicy>(AGENT_TLS_POLICY),
