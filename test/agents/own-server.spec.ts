@@ -26,6 +26,7 @@ async function start({ preferredProtocol = 'HTTP+JSON', server = {}, client = {}
     subscribers = 0;
 
     async handle(task) {
+      if (task.message.parts[0].data === null) return task.message;
       if (task.text === 'wait') {
         await task.progress('Waiting');
         return new Promise((resolve) => task.signal.addEventListener('abort', resolve));
@@ -76,6 +77,11 @@ describe.each(BINDINGS)('our client and our server over %s', (preferredProtocol)
     expect((await rejectionOf(send(() => NegotiationReply.stop('manual', 'Ask a person')))).code).toBe('manual');
     const { tasks } = await client.listTasks(NAME);
     expect(tasks.map(({ state }) => state.slice(11)).sort()).toEqual(['CANCELED', 'CANCELED', 'FAILED']);
+  });
+
+  it('pass a data part whose value is null, both ways', async () => {
+    const { client } = await start({ preferredProtocol });
+    expect((await client.sendTask(NAME, MessageContent.data(null))).outputs).toEqual([null]);
   });
 
   it('pass the extended card, and keep the public one', async () => {
