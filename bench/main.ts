@@ -6,12 +6,13 @@ import { chunks } from './rows/chunks.js';
 import { echo } from './rows/echo.js';
 import { idle } from './rows/idle.js';
 import { list } from './rows/list.js';
+import { read } from './rows/read.js';
 import { remote } from './rows/remote.js';
 import { skill } from './rows/skill.js';
 import { soak } from './rows/soak.js';
 import { workflow } from './rows/workflow.js';
 
-const ROWS: Record<string, Row> = { echo, skill, chunks, list, workflow, remote, idle, soak };
+const ROWS: Record<string, Row> = { echo, skill, chunks, list, workflow, remote, read, idle, soak };
 
 function parseRounds(text: string): number {
   if (!/^[1-9]\d?$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 99.');

@@ -3,7 +3,7 @@ import { EngineClient, executePsop, MessageContent, parseWorkflow } from '../../
 import type { ControlPoint } from '../../libs/engine/src/public.js';
 import { elapsedMs } from '../harness/statistics.js';
 import { cardOf, textsFor, type RemoteAgent } from './remote-agent.js';
-import { AGENT_NAME } from './script.js';
+import { AGENT_NAME, CHUNKS, wholeText } from './script.js';
 
 const controlPoint: ControlPoint = { onTask: ({ instruction }) => MessageContent.text(instruction) };
 let engineClient: EngineClient | undefined;
@@ -24,4 +24,14 @@ export function sendAll(count: number): Promise<number> {
     assert.ok(success, error);
     assert.deepEqual(history.flatMap(({ outputs }) => outputs).sort(), texts.sort());
   });
+}
+
+/** The time to read one answer of that many chunks, each as it comes. */
+export async function readChunks(count: number): Promise<number> {
+  let text = '';
+  const ms = await elapsedMs(async () => {
+    for await (const chunk of engineClient!.conversation(AGENT_NAME).stream(`${CHUNKS}${count}`)) text += chunk;
+  });
+  assert.equal(text, wholeText(count));
+  return ms;
 }

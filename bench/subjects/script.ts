@@ -13,6 +13,10 @@ export const PROGRESS_BYTES = 4096;
 
 export const chunkText = (index: number): string => String(index).padStart(32, '.');
 
+/** All of so many chunks. */
+export const wholeText = (count: number): string =>
+  Array.from({ length: count }, (_, index) => chunkText(index)).join('');
+
 /** The fields that the checks read of a task in JSON. */
 export interface WireTask {
   readonly id: string;

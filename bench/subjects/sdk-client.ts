@@ -7,6 +7,7 @@ import { ClientFactory, RestTransportFactory, type Client } from '@a2a-js/sdk/cl
 import { Agent, fetch as undiciFetch } from 'undici';
 import { elapsedMs } from '../harness/statistics.js';
 import { cardOf, textsFor, type RemoteAgent } from './remote-agent.js';
+import { CHUNKS, wholeText } from './script.js';
 
 let dispatcher: Agent | undefined;
 let client: Client;
@@ -31,4 +32,18 @@ export function sendAll(count: number): Promise<number> {
     assert.equal(task.artifacts[0]?.parts[0]?.content?.value, text);
   };
   return elapsedMs(() => Promise.all(texts.map(send)));
+}
+
+/** The SDK hands over events, so its user joins the text. */
+export async function readChunks(count: number): Promise<number> {
+  const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: `${CHUNKS}${count}` }] };
+  let text = '';
+  const ms = await elapsedMs(async () => {
+    for await (const { payload } of client.sendMessageStream(SendMessageRequest.fromJSON({ message }))) {
+      const content = payload?.$case === 'artifactUpdate' ? payload.value.artifact?.parts[0]?.content : undefined;
+      if (content?.$case === 'text') text += content.value;
+    }
+  });
+  assert.equal(text, wholeText(count));
+  return ms;
 }
