@@ -1,6 +1,6 @@
 import { TaskState, taskStateFromJSON, type AgentCard } from '@a2a-js/sdk';
 import { Observable } from 'rxjs';
-import { AbortScope, observe, withAbortScope } from '../../platform/src/index.js';
+import { AbortScope, noteTask, observe, withAbortScope } from '../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -274,6 +274,7 @@ export class EngineClient {
         throw error;
       } finally {
         scope.dispose();
+        noteTask(link.ids.remoteTaskId, link.ids.contextId, link.extensions);
         observation.span.setAttributes({ 'a2a.context_id': link.ids.contextId, 'a2a.task_id': link.ids.remoteTaskId });
       }
     });

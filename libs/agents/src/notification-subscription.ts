@@ -1,6 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { TaskState } from '@a2a-js/sdk';
-import { AbortScope, Backoff, log, logError, MAX_TIMEOUT_MS } from '../../platform/src/index.js';
+import {
+  AbortScope,
+  Backoff,
+  countNotification,
+  log,
+  logError,
+  MAX_TIMEOUT_MS,
+  noteTask,
+} from '../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -171,7 +179,9 @@ export class Subscription implements NotificationSubscription {
       link.ids.remoteTaskId ??= facts.taskId;
       this.eventCount++;
       this.lastBusinessEventAt = this.lastEventAt;
-      if (isFirst) {
+      if (!isFirst) countNotification();
+      else {
+        noteTask(facts.taskId, contextId, [A2atExtension.notification]);
         isFirst = false;
         clearTimeout(timer);
         if (idleTimeoutMs > 0) timer = endAfter(idleTimeoutMs, 'notification.idle_timeout', 'was silent for');

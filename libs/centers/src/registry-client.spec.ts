@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { describeWithSharedData, sharedData } from '../../../test/support/shared-data.js';
-import { closer, recordingLogger } from '../../net/src/spec-support/loopback.js';
+import { closer, recordingLogger, rejectionOf } from '../../net/src/spec-support/loopback.js';
 import { ScriptedRegistryCenter } from '../../testing/src/scripted-registry-center.js';
 import { RegistryClient } from './index.js';
 import { card, registryBehaviour } from './spec-support/registry-behaviour.js';
@@ -67,6 +68,65 @@ describe('RegistryClient', () => {
     const { client, center } = await setUp();
     await expect(client.register(card('A', ''))).rejects.toThrow(/provider.organization/);
     expect(center.requests).toEqual([]);
+  });
+});
+
+describe('the feed of changes', () => {
+  it('is read page by page', async () => {
+    const { client } = await setUp();
+    await client.register(card('A', 'Org'));
+    await client.replace(card('A', 'Org'));
+    await client.remove('A', { organization: 'Org' });
+    const first = await client.changes({ limit: 2 });
+    expect(first).toMatchObject({ changes: [{ type: 'AGENT_REGISTERED' }, { type: 'AGENT_UPDATED' }], hasMore: true });
+    expect(await client.changes({ since: first.nextSince })).toMatchObject({
+      changes: [{ type: 'AGENT_DEREGISTERED', version: 3, data: { name: 'A', organization: 'Org' } }],
+      hasMore: false,
+      nextSince: 3,
+    });
+  });
+
+  it('refuses a bad cursor, and a page that it cannot read whole', async () => {
+    const { client, center } = await setUp();
+    for (const options of [{ since: -1 }, { since: '1&x' }, { limit: 1001 }])
+      await expect(client.changes(options)).rejects.toMatchObject({ code: 'center.invalid_argument' });
+    center.intercept = () => ({ status: 200, body: { changes: [{}], has_more: false, next_since: 1 } });
+    await expect(client.changes()).rejects.toMatchObject({ code: 'center.invalid_response' });
+  });
+});
+
+describe('a third party', () => {
+  const thirdParty = { clientId: 'vendor a', clientSecret: 'planted:+/secret' };
+  async function connect(options = thirdParty) {
+    const center = closing(await ScriptedRegistryCenter.start({ thirdParty, apiToken: 'fixed' }));
+    const logins = () => center.requests.filter(({ path }) => path === '/integration/v1/oauth2/token').length;
+    return { center, logins, client: closing(new RegistryClient({ url: center.url, ...options })) };
+  }
+
+  registryBehaviour(async () => (await connect()).client);
+
+  it('logs in once for all calls, and again after a 401', async () => {
+    const { client, center, logins } = await connect();
+    await Promise.all([client.register(card('Energy', 'Org')), client.register(card('More Energy', 'Org'))]);
+    expect(logins()).toBe(1);
+    center.revokeTokens();
+    expect(await client.search('energy', { topN: 1 })).toHaveLength(1);
+    expect(logins()).toBe(2);
+  });
+
+  it('is told of a refused client, without its secret', async () => {
+    const { client, logins } = await connect({ ...thirdParty, clientSecret: 'planted-wrong' });
+    const error = await rejectionOf(client.list());
+    expect(error).toMatchObject({ code: 'auth.login_failed', details: { httpStatus: 401 } });
+    expect([logins(), inspect(error, { depth: 9 }).includes('planted')]).toEqual([1, false]);
+  });
+
+  it('may have a fixed token, and has no heartbeats or feed', async () => {
+    const { client, center } = await connect({ thirdParty: true, apiToken: 'fixed' });
+    expect(await client.list()).toEqual([]);
+    await expect(client.changes()).rejects.toThrow('third parties');
+    await expect(client.heartbeat('A', { organization: 'Org' })).rejects.toThrow('third parties');
+    expect(center.requests).toHaveLength(1);
   });
 });
 

@@ -12,6 +12,7 @@ import { proxySection } from './sections/proxy.js';
 import { serverConflicts, serverSection } from './sections/server.js';
 import { signingConflicts, signingSection } from './sections/signing.js';
 import { storeSection } from './sections/store.js';
+import { telemetrySection } from './sections/telemetry.js';
 import { workflowConflicts, workflowSection } from './sections/workflow.js';
 import type { Conflict, OptionsOf, ValuesOf } from './setting.js';
 
@@ -28,6 +29,7 @@ export const settingsTree = {
   content: contentSection,
   store: storeSection,
   inspector: inspectorSection,
+  telemetry: telemetrySection,
 };
 
 export type Settings = ValuesOf<typeof settingsTree>;

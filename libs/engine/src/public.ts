@@ -46,7 +46,7 @@ export type {
 } from '../../centers/src/index.js';
 export type { ProxyOptions } from '../../platform/src/index.js';
 export { HttpAuthProvider, TlsPolicy, type TlsSettings } from '../../net/src/index.js';
-export type { A2atLogger } from '../../platform/src/index.js';
+export { useOpenAnTelemetryNames, type A2atLogger } from '../../platform/src/index.js';
 export {
   A2atError,
   A2atExtension,

@@ -19,6 +19,7 @@ import { RunReporting } from './reporting/index.js';
 import { RunDrainModule } from './run-drain.module.js';
 import { AgentServerModule } from './server/index.js';
 import { settingsProviders } from './settings.providers.js';
+import { TelemetryNames } from './telemetry-names.js';
 import { A2AT_LOGGER, A2AT_OPTIONS, A2AT_SETTINGS } from './tokens.js';
 
 const INJECTABLES = [
@@ -57,6 +58,7 @@ function moduleWith(options: Provider[], imports: ModuleMetadata['imports'] = []
       ...contentProviders,
       ...durableProviders,
       OpenClients,
+      TelemetryNames,
       EngineLifecycle,
       CardRegistration,
       RunReporting,

@@ -1,20 +1,9 @@
-import {
-  context,
-  metrics,
-  propagation,
-  SpanKind,
-  SpanStatusCode,
-  trace,
-  type Attributes,
-  type Histogram,
-  type Meter,
-  type Span,
-} from '@opentelemetry/api';
+import { context, propagation, SpanKind, SpanStatusCode, trace, type Attributes, type Span } from '@opentelemetry/api';
 import { A2atError } from '../../protocol/src/index.js';
+import { histogram, SCOPE } from './instruments.js';
+import { OPENAN_NAMINGS, usesOpenAnNames } from './openan-telemetry.js';
 
-const SCOPE = 'nestjs-a2at';
-
-/** Each is a span `a2at.<name>` and a histogram `a2at.<name>.duration`, in seconds. */
+/** Each is a span `a2at.<name>` and a histogram `a2at.<name>.duration`, in seconds, unless OpenAN's names are on. */
 export type Operation = 'request' | 'run' | 'step' | 'agent_call' | 'llm_call';
 
 const SPAN_KINDS: Record<Operation, SpanKind> = {
@@ -30,6 +19,8 @@ export interface ObservedWork {
   readonly labels: Attributes;
   /** Ids, for the span only. Never content or credentials. */
   readonly attributes?: Attributes;
+  /** What only OpenAN's names have a place for. */
+  readonly forOpenAn?: () => Attributes;
   /** A request's headers. The context in them is the parent, unless the app's HTTP instrumentation opened a span. */
   readonly incomingHeaders?: Readonly<Record<string, unknown>>;
 }
@@ -43,13 +34,16 @@ export interface Observation {
 /** Runs work inside a span and records its duration. Without an OpenTelemetry SDK both are no-ops. */
 export async function observe<T>(
   operation: Operation,
-  { labels, attributes, incomingHeaders }: ObservedWork,
+  { labels, attributes, forOpenAn, incomingHeaders }: ObservedWork,
   work: (observation: Observation) => Promise<T>,
 ): Promise<T> {
   const continuesCaller = incomingHeaders && !trace.getActiveSpan();
   const parent = continuesCaller ? propagation.extract(context.active(), incomingHeaders) : context.active();
   const options = { kind: SPAN_KINDS[operation], attributes: Object.assign({}, labels, attributes) };
-  const span = trace.getTracer(SCOPE).startSpan(`a2at.${operation}`, options, parent);
+  const naming = usesOpenAnNames() ? OPENAN_NAMINGS[operation] : undefined;
+  const span = trace
+    .getTracer(SCOPE)
+    .startSpan(naming?.name(options.attributes) ?? `a2at.${operation}`, options, parent);
   const startedAt = performance.now();
   let failure: string | undefined;
   try {
@@ -59,9 +53,11 @@ export async function observe<T>(
     throw error;
   } finally {
     if (failure) span.setAttribute('error.type', failure).setStatus({ code: SpanStatusCode.ERROR });
-    span.end();
+    const ms = performance.now() - startedAt;
     const outcome = failure ? { ...labels, 'error.type': failure } : labels;
-    durationOf(operation).record((performance.now() - startedAt) / 1000, outcome);
+    if (naming) naming.end({ span, known: { ...options.attributes, ...forOpenAn?.() }, failure, ms });
+    else histogram(`a2at.${operation}.duration`, 's').record(ms / 1000, outcome);
+    span.end();
   }
 }
 
@@ -70,18 +66,4 @@ export function traceHeaders(): Record<string, string> {
   const headers: Record<string, string> = {};
   propagation.inject(context.active(), headers);
   return headers;
-}
-
-const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800];
-// Keyed by meter, because an app may register its SDK after this module has loaded.
-const histograms = new WeakMap<Meter, Partial<Record<Operation, Histogram>>>();
-
-function durationOf(operation: Operation): Histogram {
-  const meter = metrics.getMeter(SCOPE);
-  const known = histograms.get(meter) ?? {};
-  histograms.set(meter, known);
-  return (known[operation] ??= meter.createHistogram(`a2at.${operation}.duration`, {
-    unit: 's',
-    advice: { explicitBucketBoundaries: BUCKET_SECONDS },
-  }));
 }

@@ -106,7 +106,7 @@ export class ExecutionLedger {
       .map(([, event]) => event as JsonObject);
   }
 
-  accept({ headers, body }: CenterRequestRecord): CenterAnswer {
+  accept({ headers, body }: CenterRequestRecord, callerSource = this.source): CenterAnswer {
     if (!/^application\/cloudevents(-batch)?\+json/.test(headers['content-type'] ?? '')) {
       return problem(415, 'UNSUPPORTED_MEDIA_TYPE');
     }
@@ -121,7 +121,7 @@ export class ExecutionLedger {
       );
     const executionId = events[0]?.subject;
     if (events.some(({ subject }) => subject !== executionId)) return problem(400, 'MIXED_EXECUTIONS');
-    if (events.some(({ source }) => source !== this.source)) return problem(403, 'SOURCE_MISMATCH');
+    if (events.some(({ source }) => source !== callerSource)) return problem(403, 'SOURCE_MISMATCH');
 
     const earlier = this.executions.get(executionId) ?? new Map<number, Fields>();
     const stored = new Map(earlier);

@@ -27,6 +27,8 @@ export interface ScriptedOrchestrationCenterOptions extends ScriptedCenterOption
   readonly account?: { readonly username: string; readonly password: string };
   /** A fixed Bearer token that is accepted. */
   readonly apiToken?: string;
+  /** A host with a name and token of its own, which are good for reports alone. */
+  readonly host?: { readonly source: string; readonly token: string };
   /** 3,600 by default. */
   readonly tokenLifetimeSeconds?: number;
 }
@@ -88,6 +90,9 @@ export class ScriptedOrchestrationCenter extends ScriptedCenter {
   protected answer(request: CenterRequestRecord): CenterAnswer {
     const { method, path, body } = request;
     if (method === 'POST' && path === '/api/v1/auth/token') return this.logIn(body);
+    const { host } = this.options;
+    if (host && path === EVENTS_PATH && bearerTokenOf(request) === host.token)
+      return this.ledger.accept(request, host.source);
     if (!this.admits(bearerTokenOf(request))) {
       return path === EVENTS_PATH ? problem(401, 'INVALID_HOST_CREDENTIAL') : refusal(401, 'Not authenticated');
     }

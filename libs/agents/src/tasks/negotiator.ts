@@ -52,7 +52,7 @@ export class Negotiator {
     return answer?.dialect === 'resolution-text' && answer.context.performative !== 'ACCEPT';
   }
 
-  private get lastAnswer() {
+  get lastAnswer() {
     const reply = this.rounds.at(-1)?.reply;
     return reply?.kind === 'send' ? readNegotiation([reply.content.metadata]) : undefined;
   }

@@ -1,5 +1,5 @@
 import { TaskState, taskStateToJSON } from '@a2a-js/sdk';
-import { abortable, type AbortScope } from '../../../platform/src/index.js';
+import { abortable, countNegotiation, type AbortScope } from '../../../platform/src/index.js';
 import {
   A2atError,
   AbortCode,
@@ -117,6 +117,7 @@ export class TaskCall {
       throw journal.refusal ? journal.refusal.error : error;
     } finally {
       if (hasEntered) limiter?.leave();
+      countNegotiation(this.negotiator.rounds.length, () => this.negotiator.lastAnswer?.context.performative);
       // A context that the agent has not confirmed may still be searched for a task to cancel, so it is not used again.
       if (thread && courier.hasDelivered) thread.contextId = this.view.message?.contextId || this.link.ids.contextId;
     }

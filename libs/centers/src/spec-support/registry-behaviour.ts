@@ -19,6 +19,20 @@ export const card = (name, organization, fields = {}) => ({
   ...fields,
 });
 
+/** Cards whose canonical JSON differs between Python, the JS SDK and the specification. */
+export const awkwardCard = (name, organization) =>
+  card(name, organization, {
+    description: '专线诊断 é 🛰 "quoted" \u2028',
+    capabilities: {
+      extensions: [
+        {
+          uri: 'https://operator.example/extension',
+          params: { '🛰': 1, '（': 0.00001, small: 1e-7, big: 1e21, half: 0.5, none: '', off: false, del: '\x7f' },
+        },
+      ],
+    },
+  });
+
 /** What holds against the stand-in and against a real registry center alike. */
 export function registryBehaviour(connect) {
   async function withRegistry(test) {

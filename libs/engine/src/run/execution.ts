@@ -120,7 +120,11 @@ export class Execution {
     if (first?.kind !== 'task') return jobs.forEach((open) => void this.run(open));
     const { type, name } = first.step;
     const labels = { 'a2at.workflow': this.spec.workflow.id, 'a2at.step.type': type };
-    void observe('step', { labels, attributes: { 'a2at.step': name } }, async (observation) => {
+    const forOpenAn = () => {
+      const agents = new Set(first.step.subtasks.map(({ agent }) => agent));
+      return { stepId: `s${first.stepIndex}`, owner: [...agents].join() };
+    };
+    void observe('step', { labels, attributes: { 'a2at.step': name }, forOpenAn }, async (observation) => {
       const codes =
         jobs.length === 1 ? [await this.run(jobs[0]!)] : await Promise.all(jobs.map((job) => this.run(job)));
       const failure = type === 'AnySuccess' && codes.includes('') ? undefined : codes.find(Boolean);

@@ -1,8 +1,9 @@
+import { jest } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import { describeWithPostgres, freshDatabases, sql } from '../../../../test/support/postgres.js';
 import { closer, eventually } from '../../../net/src/spec-support/loopback.js';
 import { ScriptedOrchestrationCenter } from '../../../testing/src/scripted-orchestration-center.js';
-import { A2atModule, WorkflowRunner } from '../public.js';
+import { A2atModule, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../public.js';
 
 const closing = closer();
 const account = { username: 'admin', password: 'password' };
@@ -11,10 +12,10 @@ const startCenter = async () =>
     await ScriptedOrchestrationCenter.start({ account, workflows: [{ id: 'empty', steps: [{ name: 'only' }] }] }),
   );
 
-async function withApp(center, { reporting = { enabled: true }, ...options }, work) {
+async function withApp(center, { reporting = { enabled: true }, providers = [], ...options }, work) {
   const orchestration = { url: center.url, ...account, reporting };
   const imports = [A2atModule.forRoot({ configFile: false, ignoreEnv: true, orchestration, ...options })];
-  const app = await Test.createTestingModule({ imports }).compile();
+  const app = await Test.createTestingModule({ imports, providers }).compile();
   app.useLogger(false);
   await app.init();
   try {
@@ -38,6 +39,55 @@ describe('reporting in an app', () => {
     const { executionId } = await withApp(center, {}, runOnce);
     expect([center.reportedEvents(executionId).length, center.logins]).toEqual([4, 1]);
   });
+
+  it("sends an answer's redacted start, only where summaries are on", async () => {
+    @WorkflowControlPoint()
+    class Answers {
+      onSelfTask() {
+        return TaskResult.success(['端口 7\nis down', { password: 'planted' }, '长'.repeat(3000)]);
+      }
+    }
+    const steps = [{ name: 'own', step_type: 'SelfLoop', subtasks: [{ agent: 'Host', description: 'Look' }] }];
+    const center = closing(await ScriptedOrchestrationCenter.start({ account, workflows: [{ id: 'empty', steps }] }));
+    const resultsWith = async (summaries) => {
+      const options = { reporting: { enabled: true, summaries }, providers: [Answers] };
+      const events = center.reportedEvents((await withApp(center, options, runOnce)).executionId);
+      expect(events.at(-1).data).toEqual({ outcome: 'succeeded' });
+      return events.flatMap(({ data }) => data.result ?? []);
+    };
+    expect(await resultsWith(undefined)).toEqual([]);
+    const [{ summary }] = await resultsWith(true);
+    expect(summary).toMatch(/^端口 7 is down {"password":"\*+"} 长+$/);
+    expect(summary).toHaveLength(2048);
+  });
+
+  it.each(['the center', 'another address'])(
+    "reports to %s as the host that OpenAN's variables name",
+    async (where) => {
+      const host = { source: 'urn:openan:host:workbench', token: 'host-token' };
+      const start = async () =>
+        closing(
+          await ScriptedOrchestrationCenter.start({
+            account,
+            host,
+            workflows: [{ id: 'empty', steps: [{ name: 'only' }] }],
+          }),
+        );
+      const center = await start();
+      const target = where === 'the center' ? center : await start();
+      const replaced = jest.replaceProperty(process, 'env', {
+        OPENAN_EXECUTION_SOURCE: host.source,
+        OPENAN_EXECUTION_TOKEN: host.token,
+        ...(target !== center && { OPENAN_CENTER_EVENTS_URL: `${target.url}/api/v1/execution-events` }),
+      });
+      const { executionId } = await withApp(center, { ignoreEnv: false }, runOnce).finally(() => replaced.restore());
+      expect(target.reportedEvents(executionId).map(({ source }) => source)).toEqual(Array(4).fill(host.source));
+      const withToken = [...center.requests, ...target.requests].filter(
+        ({ headers }) => headers.authorization === 'Bearer host-token',
+      );
+      expect(new Set(withToken.map(({ path }) => path))).toEqual(new Set(['/api/v1/execution-events']));
+    },
+  );
 });
 
 describeWithPostgres('reporting in an app with a store', () => {

@@ -1,7 +1,7 @@
 import { setImmediate as nextLoop } from 'node:timers/promises';
 import { TaskState, type Artifact, type Message, type Task } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { log, logError, type LogFields } from '../../../platform/src/index.js';
+import { log, logError, noteTask, type LogFields } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, hasCode, isTerminalState } from '../../../protocol/src/index.js';
 import {
   artifactEvent,
@@ -56,6 +56,7 @@ export class Turn {
     this.context = options.context;
     this.keepsTask = options.keepsTask;
     this.isResumable = options.isResumed;
+    noteTask(this.task.id, this.task.contextId, this.context.activatedExtensions);
   }
 
   /** Arms the deadline. The turn may have ended by the time that this returns. */
