@@ -116,3 +116,13 @@ it("cleans the source's agents where no card is configured", async () => {
   const { client } = startClient({ cardSource: { get: async () => agent.card, list: async () => [agent.card] } });
   expect((await cleanUpTasks(client)).cancelled).toHaveLength(1);
 });
+
+it('names the agent, the task and the way past it, where a cancel is never answered', async () => {
+  const intercept = ({ operation }) => (operation === 'CancelTask' ? new Promise(() => undefined) : undefined);
+  const { agent, client } = await startPair({ intercept }, { sendTimeoutSeconds: 3 });
+  const id = agent.addTask();
+  await expect(cleanUpTasks(client)).rejects.toMatchObject({
+    code: 'cleanup.failed',
+    message: expect.stringMatching(`"${NAME}": the task "${id}" was not cancelled .* task-cleanup.fail-fast`),
+  });
+});

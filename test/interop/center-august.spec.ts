@@ -12,7 +12,7 @@ import {
   WorkflowControlPoint,
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
-import { closer } from '../../libs/net/src/spec-support/loopback.js';
+import { closer, recordingLogger } from '../../libs/net/src/spec-support/loopback.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
 import { boot, until } from '../server/spec-support/boot.js';
@@ -119,7 +119,9 @@ describeWithPeers('the orchestration center of August 2026, with our host and it
 
   it('has an agent do nothing on a Reject, and names the task that it then will not cancel', async () => {
     const agent = 'SPN Domain Agent City1';
-    const client = closing(new EngineClient({ ...agents, agentCards: registry.cards, sendTimeoutSeconds: 10 }));
+    const client = closing(
+      new EngineClient({ ...agents, agentCards: registry.cards, sendTimeoutSeconds: 10, logger: recordingLogger() }),
+    );
     const onNegotiation = ({ received }) => NegotiationReply.send(A2atMessages.reply(received, 'REJECT', 'No'));
     const asked = prompts().length;
     const { taskId, ...result } = await client.sendTask(agent, MessageContent.text('诊断'), { onNegotiation });

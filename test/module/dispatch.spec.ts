@@ -8,11 +8,12 @@ import {
   WorkflowControlPoint,
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
+import { recordingLogger } from '../../libs/net/src/spec-support/loopback.js';
 import { fakeTask, ScriptedAgent, ScriptedOrchestrationCenter } from '../../libs/testing/src/public.js';
 import { as, BearerGuard, blocksOf, call, message, open } from '../server/spec-support/boot.js';
 import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
 import { DurableStore } from '../../libs/durable/src/index.js';
-import { boot, closing, oneStep } from './spec-support/boot.js';
+import { boot, closing, oneStep, until } from './spec-support/boot.js';
 
 const key = 'k'.repeat(32);
 const local = (id, fields = {}, agent = '') => ({
@@ -222,7 +223,12 @@ describe('a proof', () => {
   }
   const newRunner = (options = {}) =>
     closing(
-      new WorkflowRunner({ dispatch: { enabled: true, key }, controlPoints: { default: new Decisions() }, ...options }),
+      new WorkflowRunner({
+        dispatch: { enabled: true, key },
+        controlPoints: { default: new Decisions() },
+        logger: recordingLogger(),
+        ...options,
+      }),
     );
 
   it.each([
@@ -279,6 +285,14 @@ describe('a proof', () => {
       await first.app.close();
       const second = await start({ key }, { store });
       expect([await second.execute({ key, executionId: ID }), ran]).toMatchObject([refused(/used before/), ['chosen']]);
+    });
+
+    it('is told that the host has closed in mid-run', async () => {
+      const host = await start({ key }, { store: { url: await freshDatabase() }, server: { shutdownGraceSeconds: 0 } });
+      const record = host.execute({ key, workflowId: 'waiting' });
+      await until(() => ran.length > 0);
+      await host.app.close();
+      expect(await record).toMatchObject(refused(/another replica/));
     });
 
     it('goes to one of many that ask at once, and to that one again', async () => {

@@ -1,4 +1,4 @@
-import { TaskState, type Task, type TaskStatus } from '@a2a-js/sdk';
+import { TaskState, type Task } from '@a2a-js/sdk';
 import {
   AbortCode,
   CENTER_EVENT_KEY,
@@ -6,7 +6,7 @@ import {
   contentOfMessage,
   failureEvents,
 } from '../../../protocol/src/index.js';
-import { isSettledState, stateOf, statusEvent, type TaskEvent } from '../storage/task-events.js';
+import { isSettledState, stateOf, statusEvent, type TaskEvent, type TaskIds } from '../storage/task-events.js';
 import { TaskRecord } from '../storage/task-record.js';
 import { EventStream } from './event-stream.js';
 import { wholeTask } from './whole-tasks.js';
@@ -25,29 +25,45 @@ export class HostStream extends EventStream {
   /** Set for the center's own message, and by the first event that it would draw. */
   isDrawn = false;
   private lastDrawn = '';
+  private task: TaskIds | undefined;
+
+  override start(task: Task): void {
+    this.task = { id: task.id, contextId: task.contextId };
+    super.start(task);
+  }
 
   override event(event: TaskEvent): void {
     if (event.payload.$case === 'statusUpdate') {
-      const { taskId: id, contextId, status, metadata } = event.payload.value;
+      const { status, metadata } = event.payload.value;
       const drawn: unknown = metadata?.[CENTER_EVENT_KEY];
       if (typeof drawn === 'string') [this.isDrawn, this.lastDrawn] = [true, drawn];
-      for (const untold of this.untoldFailure(status)) {
-        this.pass(statusEvent({ id, contextId }, TaskState.TASK_STATE_WORKING, undefined, centerEventMetadata(untold)));
-      }
+      const code = status && FAILURES[status.state];
+      const said = code && status.message ? contentOfMessage(status.message) : undefined;
+      if (code)
+        this.tell(said?.text || `The task ended as ${TaskState[status.state]}`, said?.metadata.errorCode ?? code);
     }
     this.pass(event);
+  }
+
+  override lost(): void {
+    if (!this.lastWas('complete'))
+      this.tell('The host stopped following the run, which another replica may finish', AbortCode.handover);
+    super.lost();
   }
 
   protected pass(event: TaskEvent): void {
     super.event(event);
   }
 
-  private untoldFailure(status: TaskStatus | undefined) {
-    const code = this.isDrawn && status && FAILURES[status.state];
-    if (!code || /^\{"type": ?"(error|cancelled)"/.test(this.lastDrawn)) return [];
-    const said = status.message && contentOfMessage(status.message);
-    const error = said?.text || `The task ended as ${TaskState[status.state]}`;
-    return failureEvents({ error, error_code: said?.metadata.errorCode ?? code });
+  private tell(error: string, code: unknown): void {
+    if (!this.isDrawn || !this.task || this.lastWas('error') || this.lastWas('cancelled')) return;
+    for (const event of failureEvents({ error, error_code: code })) {
+      this.pass(statusEvent(this.task, TaskState.TASK_STATE_WORKING, undefined, centerEventMetadata(event)));
+    }
+  }
+
+  private lastWas(type: string): boolean {
+    return this.lastDrawn.startsWith(`{"type":"${type}"`);
   }
 }
 
