@@ -71,6 +71,15 @@ describe('a card at a URL', () => {
     await until(async () => (await client.getAgentCard('A')) && lines.some((line) => line.includes('HTTP 503')));
   });
 
+  it('is not taken to be an empty page', async () => {
+    const { url } = await serve(() => [200, {}, '\n']);
+    const error = await rejectionOf(startClient({ cards: [url] }).client.getAgentCard('A'));
+    expect(error).toMatchObject({
+      code: 'card.unavailable',
+      message: expect.stringContaining('agent.json (The answer is empty)'),
+    });
+  });
+
   it('names where a redirect points, and does not follow it', async () => {
     const { url, asked } = await serve(() => [308, { location: '/new/card.json?key=1' }]);
     const error = await rejectionOf(startClient({ cards: [`${url}/card.json`] }).client.getAgentCard('A'));

@@ -6,6 +6,7 @@ import { A2atExtension, MessageContent } from '../../libs/protocol/src/index.js'
 import {
   answering,
   BINDINGS,
+  cardAt,
   hello,
   listen,
   NAME,
@@ -19,6 +20,7 @@ import { scratchFolder } from '../support/scratch.js';
 import { recordingLogger } from '../workflows/spec-support/until.js';
 import { flow, remote } from '../workflows/spec-support/workflows.js';
 import { startRelay } from './spec-support/relay.js';
+import { sdkAgentApp } from './spec-support/sdk-agent.js';
 
 const modes = BINDINGS.flatMap((binding) => [true, false].map((streaming) => ({ binding, streaming })));
 const scratch = scratchFolder();
@@ -151,6 +153,20 @@ describe.each(BINDINGS)('the SDK at 0.3 over %s', (binding) => {
     expect(other.received).toHaveLength(1);
   });
 });
+
+it.each(modes.filter(({ binding }) => binding !== 'GRPC'))(
+  'negotiates with the 0.3 layer of the SDK at 1.x over $binding, streaming: $streaming',
+  async (mode) => {
+    const { url, server } = await listen(undefined);
+    const card = cardAt(`${url}/a2a`, { ...mode, protocolVersion: '0.3' });
+    const { client } = startClient({ agentCards: [card] });
+    server.on('request', sdkAgentApp(card));
+    const content = text('negotiate').withExtension(A2atExtension.negotiation);
+    const result = await client.sendTask(NAME, content, { onNegotiation: answering('ACCEPT', 'a b c') });
+    expect(result).toMatchObject({ success: true, text: 'abc' });
+    await expect(client.getTask(NAME, 'none')).rejects.toMatchObject({ code: 'a2a.task_not_found' });
+  },
+);
 
 describe('a 0.3 agent', () => {
   const legacy = { binding: 'JSONRPC', protocolVersion: '0.3' };

@@ -78,7 +78,10 @@ const BINDING_SPELLINGS = Object.entries({
 
 /** A binding's standard name from any letter case or punctuation; an unknown one stays as it is. */
 export function bindingName(name: string): string {
-  const letters = name.toUpperCase().replace(/[^A-Z]/g, '');
+  const letters = name
+    .normalize('NFKC')
+    .toUpperCase()
+    .replace(/[^A-Z]/g, '');
   return BINDING_SPELLINGS.find(([, spelling]) => spelling.test(letters))?.[0] ?? name;
 }
 

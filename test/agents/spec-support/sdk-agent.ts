@@ -65,7 +65,8 @@ export function sdkAgentApp(card) {
   const extended = async () => ({ ...served, description: 'For members' });
   const defaults = [undefined, undefined, undefined];
   const requestHandler = new DefaultRequestHandler(served, new InMemoryTaskStore(), executor, ...defaults, extended);
-  const options = { requestHandler, userBuilder: UserBuilder.noAuthentication };
+  const legacyCompat = { enabled: card.supportedInterfaces[0].protocolVersion === '0.3' };
+  const options = { requestHandler, userBuilder: UserBuilder.noAuthentication, legacyCompat };
   const isRpc = card.supportedInterfaces[0].protocolBinding === 'JSONRPC';
   return express().use('/a2a', isRpc ? jsonRpcHandler(options) : restHandler(options));
 }

@@ -82,6 +82,7 @@ export class CardUrl {
       const message = `HTTP ${status}${target ? `, a redirect to ${target}` : advice}`;
       throw new A2atError('card.unavailable', message, { details: { httpStatus: status } });
     }
+    if (!text.trim()) throw new A2atError('card.invalid', 'The answer is empty');
     const verified = await this.options.verifier?.cardsIn(jsonOf(text) ?? text, 'The answer');
     const served = cameFrom(this.url.origin, verified ?? parseAgentCards(text, 'The answer'));
     if (this.agent === undefined) return { href, headers, cards: served };

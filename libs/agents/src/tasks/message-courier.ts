@@ -1,4 +1,4 @@
-import { abortable, AbortScope, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { abortable, AbortScope, Backoff, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, hasCode, messageOf, type MessageContent } from '../../../protocol/src/index.js';
 import type { AgentLink, FrameListener, RequestExtras } from '../agent-link.js';
 import { RemoteA2AError } from '../remote-error.js';
@@ -92,7 +92,8 @@ export class MessageCourier {
   async abandon(): Promise<void> {
     const { link, view, journal } = this.parts;
     if (view.taskId === undefined && this.isUnanswered) {
-      const isOnItsWay = () => this.isUnanswered && (!!this.request || performance.now() < this.searchUntil);
+      const isOnItsWay = (canList: boolean) =>
+        this.isUnanswered && (!!this.request || (canList && performance.now() < this.searchUntil));
       const search = cancelUnnamed(link, journal.contextId, isOnItsWay).finally(() => this.hangUp());
       // Its run stores the outcome once this returns, and after a crash nobody would come back for the task.
       return journal.isKept ? search : void link.network.track(search);
@@ -187,12 +188,13 @@ export class MessageCourier {
 
   private async awaitArrival(waitMs: number, look: () => Promise<Arrival>): Promise<Arrival> {
     const until = performance.now() + waitMs;
-    for (let pauseMs = LOOKUP_PAUSE_MS; ; pauseMs *= 2) {
+    const backoff = new Backoff({ firstMs: LOOKUP_PAUSE_MS, maxMs: waitMs });
+    for (;;) {
       // Only a look that began after the wait can show that nothing is on its way.
       const leftMs = until - performance.now();
       const arrival = await look();
       if (arrival === 'arrived' || leftMs <= 0) return arrival;
-      await sleep(Math.min(pauseMs, leftMs), this.parts.signal);
+      await sleep(Math.min(backoff.nextMs(), leftMs), this.parts.signal);
     }
   }
 

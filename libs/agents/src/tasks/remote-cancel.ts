@@ -1,10 +1,11 @@
 import { TaskState, taskStateToJSON, type Task } from '@a2a-js/sdk';
-import { log, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { Backoff, log, withAbortScope } from '../../../platform/src/index.js';
 import { hasCode, isTerminalState, messageOf } from '../../../protocol/src/index.js';
 import type { AgentLink } from '../agent-link.js';
 import { isTransient } from '../remote-error.js';
 
-const RETRY_PAUSE_MS = 100;
+/** Short, since the answer that names the task may come at any moment. */
+const SEARCH_PAUSES = { firstMs: 100, maxMs: 200 };
 const CANCEL_ATTEMPTS = 2;
 
 const cancelDeadline = (link: AgentLink) => ({ timeoutMs: link.network.settings.cancelTimeoutSeconds * 1000 });
@@ -43,10 +44,15 @@ export async function cancelQuietly(link: AgentLink, taskId: string): Promise<vo
  * Cancels the task of a message whose answer has not named it. The id comes from that answer if it is still awaited,
  * or from the agent's list of tasks.
  */
-export async function cancelUnnamed(link: AgentLink, contextId: string, isOnItsWay: () => boolean): Promise<void> {
+export async function cancelUnnamed(
+  link: AgentLink,
+  contextId: string,
+  isOnItsWay: (canList: boolean) => boolean,
+): Promise<void> {
   const search = async (signal: AbortSignal) => {
-    for (let canList = true; ; await sleep(RETRY_PAUSE_MS, signal)) {
-      const isLastLook = !isOnItsWay();
+    const backoff = new Backoff(SEARCH_PAUSES);
+    for (let canList = true; ; await backoff.wait(signal)) {
+      const isLastLook = !isOnItsWay(canList);
       if (link.ids.remoteTaskId !== undefined) return link.ids.remoteTaskId;
       try {
         const task = canList ? await link.findTask(contextId, signal) : undefined;

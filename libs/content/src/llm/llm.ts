@@ -1,4 +1,4 @@
-import { abortable, log, observe, sleep, withAbortScope } from '../../../platform/src/index.js';
+import { abortable, backoffMs, log, observe, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { abortErrorOf, hasCode, isRecord, messageOf } from '../../../protocol/src/index.js';
 import type { Catalog } from '../catalog/catalog.js';
 import { A2ATError, describeErrors } from '../errors.js';
@@ -8,9 +8,7 @@ import { jsonIn } from './answer-json.js';
 import { OpenAiProvider } from './openai-provider.js';
 import { LlmCode, type LlmCallOptions, type LlmMessage, type LlmProvider } from './provider.js';
 
-const FIRST_BACKOFF_MS = 100;
-const MAX_BACKOFF_MS = 2_000;
-const MAX_RETRY_AFTER_MS = 30_000;
+const PAUSES = { firstMs: 200, maxMs: 3_000, maxRetryAfterMs: 30_000 };
 const PASSING_STATUSES = [408, 409, 429];
 const JSON_ONLY = 'Answer with one JSON object and nothing else: no code fence and no commentary.';
 const NEVER_ABORTS = new AbortController().signal;
@@ -67,7 +65,7 @@ export class Llm {
           code: error.code,
           status: Number(error.details.status) || undefined,
         });
-        if (error.code === LlmCode.failed) await sleep(backoffMs(error, attempt), signal);
+        if (error.code === LlmCode.failed) await sleep(backoffMs(attempt, PAUSES, error), signal);
       }
     }
   }
@@ -124,12 +122,6 @@ export class Llm {
 /** The service would refuse the same request again. */
 function isRefusal({ details: { status } }: A2ATError): boolean {
   return typeof status === 'number' && status >= 400 && status < 500 && !PASSING_STATUSES.includes(status);
-}
-
-function backoffMs({ details }: A2ATError, attempt: number): number {
-  const asked = details.retryAfterSeconds;
-  if (typeof asked === 'number') return Math.min(asked * 1000, MAX_RETRY_AFTER_MS);
-  return Math.min(FIRST_BACKOFF_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS) * (1 + Math.random() / 2);
 }
 
 function checkedReply(answer: unknown, schema: JsonSchema): unknown {
