@@ -3,16 +3,41 @@ import { createServer } from 'node:http2';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { A2atError, MessageContent } from '../../libs/protocol/src/index.js';
+import { startOAuthServer } from '../support/oauth-server.js';
+import { describeWithProxy, startProxy } from '../support/tinyproxy.js';
 import { BINDINGS, cardAt, closeAfterTest, listen, startClient, until } from './spec-support/harness.js';
 import { callOf } from './spec-support/wire-forms.js';
 
-const RUNS = 1_500;
 const AT_ONCE = 25;
 const SEED = 20261225;
 
 const DIALECTS = BINDINGS.flatMap((binding) =>
   ['1.0', '0.3'].map((protocolVersion) => ({ binding, protocolVersion, name: `${binding} ${protocolVersion}` })),
 );
+
+const keyIn = (location) => ({ scheme: { type: 'apiKey', in: location, name: 'k' }, entry: { api_key: 'the-key' } });
+/** Each kind of credential, and how a request shows it. */
+const credentialsOf = (oauth) => ({
+  none: { isIn: ({ headers }) => !headers.authorization },
+  oauth: {
+    scheme: { type: 'oauth2' },
+    entry: { client_id: 'app', client_secret: 'secret', token_url: oauth.tokenUrl },
+    isIn: ({ headers }) => oauth.grantOf(headers.authorization),
+  },
+  basic: {
+    scheme: { type: 'http', scheme: 'basic' },
+    entry: { username: 'a', password: 'b' },
+    isIn: ({ headers }) => headers.authorization === 'Basic YTpi',
+  },
+  header: { ...keyIn('header'), isIn: ({ headers }) => headers.k === 'the-key' },
+  cookie: { ...keyIn('cookie'), isIn: ({ headers }) => headers.cookie === 'k=the-key' },
+  query: { ...keyIn('query'), isIn: ({ url }) => /[?&]k=the-key/.test(url) },
+});
+
+function refuse(response, { binding }) {
+  if (binding !== 'GRPC') return response.writeHead(401).end();
+  response.stream.respond({ 'content-type': 'application/grpc', 'grpc-status': 16 }, { endStream: true });
+}
 
 const fraction = fc.integer({ min: 0, max: 9_999 }).map((n) => n / 10_000);
 const unbiased = fc.noBias(fraction);
@@ -82,14 +107,28 @@ function allowedEndings({ dialect, streams: [{ repeat, ending }] }) {
   return new RegExp(`^(${['right', ...errors.filter(Boolean)].join('|')})$`);
 }
 
-it(`gives the right result or a coded error on ${RUNS} faulty streams, sends nothing twice and leaves no socket`, async () => {
-  const runs = fc.sample(plans, { numRuns: RUNS, seed: SEED }).map((plan, id) => ({ ...plan, id: `${id}`, sends: 0 }));
+async function survives(numRuns, proxy?) {
+  const oauth = await startOAuthServer({ secret: 'secret' });
+  closeAfterTest(oauth.close);
+  const kinds = Object.entries(credentialsOf(oauth));
+  const runs = fc.sample(plans, { numRuns, seed: SEED }).map((plan, id) => {
+    const usable = kinds.filter(([kind]) => kind !== 'query' || plan.dialect.binding !== 'GRPC');
+    const [kind, credential] = usable[id % usable.length];
+    const hasStaleToken = kind === 'oauth' && id % 7 === 0;
+    return { ...plan, id: `${id}`, sends: 0, agent: `${plan.dialect.name} ${kind}`, credential, hasStaleToken };
+  });
+  const credentialChecks = [];
   const byContext = new Map();
   const handle = async (request, response) => {
     const call = await callOf(request, response).catch(() => undefined);
     if (!call) return;
     const run = runs[call.sent?.text ?? call.id] ?? byContext.get(call.contextId);
     if (!run) return response.end(call.answer({ tasks: [] }));
+    credentialChecks.push(run.credential.isIn(request));
+    if (call.sent && run.hasStaleToken) {
+      run.hasStaleToken = false;
+      return refuse(response, run.dialect);
+    }
     if (call.sent) {
       byContext.set((run.contextId = call.sent.contextId), run);
       return writeFaulty(response, call, run, framesOf(run, 0), run.streams[run.sends++]);
@@ -116,15 +155,22 @@ it(`gives the right result or a coded error on ${RUNS} faulty streams, sends not
     });
   }
   const grpcUrl = `http://127.0.0.1:${grpc.address().port}`;
-  const agentCards = DIALECTS.map((dialect) => cardAt(dialect.binding === 'GRPC' ? grpcUrl : url, dialect));
-  const { client } = startClient({ agentCards, quietStreamSeconds: 0.03, sendTimeoutSeconds: 30 });
+  const agents = [...new Map(runs.map((run) => [run.agent, run])).values()];
+  const agentCards = agents.map(({ agent: name, dialect, credential: { scheme } }) => ({
+    ...cardAt(dialect.binding === 'GRPC' ? grpcUrl : url, { ...dialect, name }),
+    ...(scheme && { securitySchemes: { s: scheme }, security: [{ s: [] }] }),
+  }));
+  const credentials = Object.fromEntries(
+    agents.map(({ agent, credential: { entry } }) => [agent, entry && { s: entry }]),
+  );
+  const { client } = startClient({ agentCards, credentials, proxy, quietStreamSeconds: 0.03, sendTimeoutSeconds: 30 });
 
   const queue = runs.values();
   const worker = async () => {
     for (const run of queue) {
       const onEvent = ({ isFinal }) => (run.hasEnded ||= isFinal);
       const outcome = await client
-        .sendTask(run.dialect.name, MessageContent.text(run.id), { onEvent })
+        .sendTask(run.agent, MessageContent.text(run.id), { onEvent })
         .catch((error) => error);
       const kind = A2atError.is(outcome) ? outcome.code : 'right';
       run.kind = kind;
@@ -146,8 +192,24 @@ it(`gives the right result or a coded error on ${RUNS} faulty streams, sends not
   ]);
   for (const dialect of DIALECTS) {
     const own = runs.filter((run) => run.dialect === dialect);
-    expect(own.filter(({ kind }) => kind === 'right').length).toBeGreaterThan(Math.max(own.length * 0.6, 100));
+    expect(own.filter(({ kind }) => kind === 'right').length).toBeGreaterThan(Math.max(own.length * 0.6, numRuns / 15));
   }
   expect(runs.filter(({ sends }) => sends !== 1)).toEqual([]);
+  expect((await Promise.all(credentialChecks)).filter((isThere) => !isThere)).toEqual([]);
   await until(() => sockets === 0);
-}, 180_000);
+}
+
+it(
+  'gives the right result or a coded error on 1,500 faulty streams, sends nothing twice and leaves no socket',
+  () => survives(1_500),
+  180_000,
+);
+
+describeWithProxy('through a forward proxy', () => {
+  it('does the same on 600', async () => {
+    const { url, tunnels, close } = await startProxy({ password: 'secret' });
+    closeAfterTest(close);
+    await survives(600, { url });
+    expect(new Set(tunnels()).size).toBe(3);
+  }, 180_000);
+});

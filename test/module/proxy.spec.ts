@@ -81,10 +81,10 @@ describeWithProxy('a forward proxy', () => {
     expect(proxy.tunnels()).toEqual([endpointOf(other)]);
   });
 
-  it('that never answers keeps no socket past the close', async () => {
+  it.each(['HTTP+JSON', 'GRPC'])('that never answers keeps no %s socket past the close', async (binding) => {
     const mute = createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
     await closing(once(mute, 'listening').then(() => mute));
-    const agentCards = [(await startAgent()).card];
+    const agentCards = [(await startAgent({ binding })).card];
     const client = new EngineClient({ agentCards, proxy: { url: `127.0.0.1:${mute.address().port}` } });
     const failure = rejectionOf(client.sendTask('City', hello));
     const [socket] = await once(mute, 'connection');
@@ -165,7 +165,7 @@ describeWithProxy('a forward proxy', () => {
       stdout: expect.stringContaining(`through the proxy at ${proxy.address}`),
     });
     const refused = await cli(['doctor'], { env: { ...env, A2AT_PROXY_URL: proxy.url.replace('ops', 'other') } });
-    expect(refused).toMatchObject({ code: 1, stdout: expect.stringMatching(/net\.proxy_refused[^]*check proxy\.url/) });
+    expect(refused).toMatchObject({ code: 1, stdout: expect.stringMatching(/refused a tunnel[^]*check proxy\.url/) });
     expect(JSON.stringify([healthy, refused])).not.toContain(PASSWORD);
   });
 });

@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { inspect } from 'node:util';
 import { thrownBy } from '../../../test/support/errors.js';
+import { serve } from '../../net/src/spec-support/loopback.js';
 import { ForwardProxy } from './forward-proxy.js';
 
 it.each([
@@ -37,8 +39,15 @@ it.each([
   expect(inspect(error)).not.toContain('planted');
 });
 
-it('decodes the password, and does not print it', () => {
-  const proxy = ForwardProxy.of({ url: 'http://corp%5Cu:planted%40100%@p:1' });
-  expect(proxy.forGrpc('a:1').options['grpc.http_connect_creds']).toBe('corp\\u:planted@100%');
+it('sends the decoded password to the proxy, and does not print it', async () => {
+  const { server, url, close } = await serve();
+  const proxy = ForwardProxy.of({ url: url.replace('//', '//corp%5Cu:planted%40100%@') });
+  const opening = proxy.tunnel('[::1]', 443);
+  const [request, socket] = await once(server, 'connect');
+  socket.end('HTTP/1.1 200 OK\r\n\r\n');
+  (await opening).destroy();
+  await close();
+  expect(request.url).toBe('[::1]:443');
+  expect(request.headers['proxy-authorization']).toBe(`Basic ${btoa('corp\\u:planted@100%')}`);
   expect(inspect(proxy, { showHidden: true })).not.toContain('planted');
 });

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
-import { isIPv6, type Socket } from 'node:net';
+import { connect, isIPv6, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { buildConnector } from 'undici';
 import { withAbortScope } from './abort.js';
@@ -68,24 +68,23 @@ export class ForwardProxy {
     return !this.isExempt(host, port);
   }
 
-  /** A connection to the host. Rejects with `net.proxy_refused`, `net.unreachable` or the signal's reason. */
-  tunnel(host: string, port: number, parent?: AbortSignal): Promise<Socket> {
-    const target = authorityOf(unbracketed(host), port);
-    const unreachable = (why: string) =>
-      new A2atError('net.unreachable', `Cannot reach ${target} through the proxy at ${this.address}: ${why}`, {
-        details: { proxy: this.address },
-      });
+  /**
+   * A connection to the host, over `toProxy` or a new socket. Rejects with `net.proxy_refused`, `net.unreachable` or the
+   * signal's reason.
+   */
+  tunnel(host: string, port: number, parent?: AbortSignal, toProxy?: Socket): Promise<Socket> {
+    const target = authorityOf(host, port);
+    const unreachable = (why: string) => this.unreachable(host, port, why);
     const timeoutError = () => unreachable(`no answer within ${TUNNEL_TIMEOUT_MS} ms`);
     return withAbortScope({ parents: [parent], timeoutMs: TUNNEL_TIMEOUT_MS, timeoutError }, async (signal) => {
       const account = this.#account && `Basic ${Buffer.from(this.#account).toString('base64')}`;
       const headers = { host: target, connection: 'keep-alive', ...(account && { 'proxy-authorization': account }) };
-      const options = { host: this.host, port: this.port, method: 'CONNECT', path: target, headers };
+      const createConnection = () => toProxy ?? connect(this.port, this.host);
+      const options = { method: 'CONNECT', path: target, headers, createConnection, signal };
       // Neither the proxy's words nor the parser's error are kept, as either may repeat the password.
-      const answer = await once(request({ ...options, agent: false, signal }).end(), 'connect').catch(
-        (error: NodeJS.ErrnoException) => {
-          throw signal.aborted ? abortErrorOf(signal) : unreachable(`the proxy fails with ${error.code}`);
-        },
-      );
+      const answer = await once(request(options).end(), 'connect').catch((error: NodeJS.ErrnoException) => {
+        throw signal.aborted ? abortErrorOf(signal) : unreachable(`the proxy fails with ${error.code}`);
+      });
       const [{ statusCode: status = 0 }, socket, head] = answer as [IncomingMessage, Socket, Buffer];
       if (status >= 200 && status < 300) {
         if (head.length > 0) socket.unshift(head);
@@ -98,16 +97,16 @@ export class ForwardProxy {
 
   /** `direct`, through the proxy. With `addressesOf`, the proxy is given those addresses and resolves nothing itself. */
   connector(direct: buildConnector.connector, addressesOf?: (host: string) => Promise<string[]>): Connector {
-    const connect = direct as Connector;
+    const dial = direct as Connector;
     return (target, done) => {
       const { hostname, protocol } = target;
       const port = Number(target.port || (protocol === 'https:' ? 443 : 80));
-      if (!this.carries(hostname, port)) return connect(target, done);
+      if (!this.carries(hostname, port)) return dial(target, done);
       const attempt = new AbortController();
       let handshake: ReturnType<Connector> | undefined;
       const open = async () => {
         const socket = await this.tunnelToAny((await addressesOf?.(hostname)) ?? [hostname], port, attempt.signal);
-        if (protocol === 'https:') handshake = connect({ ...target, httpSocket: socket }, done);
+        if (protocol === 'https:') handshake = dial({ ...target, httpSocket: socket }, done);
         else done(null, socket);
       };
       open().catch((error: Error) => done(error, null));
@@ -115,14 +114,9 @@ export class ForwardProxy {
     };
   }
 
-  /** The target and channel options that make grpc-js tunnel to `target`. */
-  forGrpc(target: string): { address: string; options: Record<string, string> } {
-    const options = {
-      'grpc.default_authority': target,
-      'grpc.http_connect_target': `dns:${target}`,
-      ...(this.#account && { 'grpc.http_connect_creds': this.#account }),
-    };
-    return { address: `dns:${this.address}`, options };
+  unreachable(host: string, port: number, why: string): A2atError {
+    const message = `Cannot reach ${authorityOf(host, port)} through the proxy at ${this.address}: ${why}`;
+    return new A2atError('net.unreachable', message, { details: { proxy: this.address } });
   }
 
   private tunnelToAny([host = '', ...others]: string[], port: number, signal: AbortSignal): Promise<Socket> {

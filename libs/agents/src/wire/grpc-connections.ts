@@ -2,9 +2,10 @@ import { isIP } from 'node:net';
 import type { PeerCertificate, SecureContext } from 'node:tls';
 import type { Client, ClientReadableStream } from '@grpc/grpc-js';
 import type { ClientTls } from '../../../net/src/index.js';
-import { abortable, type ForwardProxy } from '../../../platform/src/index.js';
+import { abortable } from '../../../platform/src/index.js';
 import { AbortCode, abortErrorOf, hasCode } from '../../../protocol/src/index.js';
 import type { WireRequest } from './binding.js';
+import { GrpcTunnel } from './grpc-tunnel.js';
 
 type Grpc = typeof import('@grpc/grpc-js');
 
@@ -35,6 +36,7 @@ export class GrpcConnection {
   constructor(
     readonly client: Client,
     readonly secureContext: SecureContext | undefined,
+    readonly tunnel: GrpcTunnel | undefined,
     private readonly onClosed: () => void,
   ) {}
 
@@ -62,6 +64,7 @@ export class GrpcConnection {
   close(): void {
     for (const call of this.calls) call.cancel();
     this.client.close();
+    this.tunnel?.close();
     this.onClosed();
   }
 }
@@ -83,9 +86,7 @@ export class GrpcConnections {
     const connection = this.connectionFor(request);
     try {
       const isUp = await abortable(this.attempted(connection), signal);
-      // grpc-js does not tell why a proxy gave it no tunnel.
-      if (!isUp)
-        (await this.proxyFor(request.url)?.tunnel(hostOf(request.url), portOf(request.url), signal))?.destroy();
+      if (!isUp && connection.tunnel?.fault) throw connection.tunnel.fault;
     } catch (error) {
       connection.doubt(startedAt, signal);
       throw error;
@@ -112,24 +113,21 @@ export class GrpcConnections {
     const credentials = tls
       ? grpc.credentials.createFromSecureContext(tls.secureContext, { ...checksHost, ...tls.verifyOptions })
       : grpc.credentials.createInsecure();
-    const tunnel = this.proxyFor(url)?.forGrpc(targetOf(url));
-    const client = new grpc.Client(tunnel?.address ?? targetOf(url), credentials, {
+    const [target, port, { proxy }] = [targetOf(url), portOf(url), this.tls];
+    const tunnel = proxy?.carries(host, port) ? new GrpcTunnel(proxy, host, port) : undefined;
+    const dialled = tunnel ? `dns:${tunnel.proxy.address}` : target;
+    const client = new grpc.Client(dialled, tunnel?.before(credentials, target) ?? credentials, {
       ...CHANNEL_OPTIONS,
-      ...tunnel?.options,
+      ...(tunnel && { 'grpc.default_authority': target }),
       ...(tls && isIP(host) && { 'grpc.ssl_target_name_override': NO_SERVER_NAME }),
       'grpc.max_receive_message_length': maxBytes,
     });
-    const connection: GrpcConnection = new GrpcConnection(client, tls?.secureContext, () =>
+    const connection: GrpcConnection = new GrpcConnection(client, tls?.secureContext, tunnel, () =>
       this.open.delete(connection),
     );
     this.latest.set(url, connection);
     this.open.add(connection);
     return connection;
-  }
-
-  private proxyFor(url: string): ForwardProxy | undefined {
-    const { proxy } = this.tls;
-    return proxy?.carries(hostOf(url), portOf(url)) ? proxy : undefined;
   }
 
   /** False where the attempt failed. */
