@@ -52,11 +52,11 @@ describe.each(PLATFORMS)("Nest's habits on %s", (platform) => {
           bind(consumer.apply((request, _response, next) => (seen.push(request.originalUrl), next())));
         }
       }
-      const { base, origin } = await boot({ imports: [Watching], setUp });
+      const { base } = await boot({ imports: [Watching], setUp });
       await send(base);
       await call(base, { body: rpc('ListTasks') });
       await call(`${base}/tasks/none`);
-      return { seen, origin };
+      return { seen };
     }
     const ALL = ['/a2a/json/message:send', '/a2a/json', '/a2a/json/tasks/none'];
 
@@ -76,6 +76,7 @@ describe.each(PLATFORMS)("Nest's habits on %s", (platform) => {
     it('keeps its exclusions', async () => {
       const { seen } = await bootWith((middleware) => middleware.exclude('a2a/json/tasks/:id').forRoutes('/'));
       expect(seen).toEqual(ALL.slice(0, 2));
+      expect((await bootWith((middleware) => middleware.exclude('a2a/json{/*path}').forRoutes('/'))).seen).toEqual([]);
     });
   });
 

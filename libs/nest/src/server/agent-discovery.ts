@@ -68,6 +68,10 @@ export class AgentDiscovery {
     }
   }
 
+  prefixes(): string[] {
+    return this.app.decorated<object, AgentMetadata>(A2A_AGENT).map((provider) => this.prefixOf(provider));
+  }
+
   private prefixOf({ name, metadata }: AgentProvider): string {
     const prefix = metadata.pathPrefix ?? this.settings.server.pathPrefix;
     if (PATH_PREFIX.pattern.test(prefix)) return normalisePrefix(prefix);

@@ -39,26 +39,43 @@ export function mountOf(agent: ServedAgent, index: number, all: readonly ServedA
   };
 }
 
-/** Nest reads the list of exclusions before we know our paths, so there has to be one to add to. */
-export function reserveExclusions(config: ApplicationConfig): void {
-  const options = config.getGlobalPrefixOptions();
-  if (!options.exclude) config.setGlobalPrefixOptions({ ...options, exclude: [] });
+const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+const hasGlobalPrefix = (config: ApplicationConfig) => /[^/]/.test(config.getGlobalPrefix());
+
+/** Its pattern is tested against paths as they are declared. */
+const exclusion = (path: string, requestMethod: RequestMethod, pattern: string) => ({
+  path,
+  requestMethod,
+  pathRegex: new RegExp(`^${pattern}`),
+});
+
+/**
+ * Keeps the agents' prefixes out of the global one, and spares the app's own routes below them. The app sets its prefix
+ * after we are made, and its middleware's `exclude()` reads the exclusions before we configure, so Nest's first read adds them.
+ */
+export function excludePrefixes(config: ApplicationConfig, prefixes: () => readonly string[]): void {
+  const read = config.getGlobalPrefixOptions.bind(config);
+  let completed: object | undefined;
+  config.getGlobalPrefixOptions = () => {
+    const options = read();
+    if (options === completed || !hasGlobalPrefix(config)) return options;
+    completed = options;
+    const below = String.raw`(/?$|/?[*{(]|/message|/tasks|/extendedAgentCard|/\.well-known/agent)`;
+    const ours = prefixes()
+      .filter(Boolean)
+      .map((prefix) => exclusion(`${prefix}{/*path}`, RequestMethod.ALL, escaped(prefix) + below));
+    options.exclude = [...(options.exclude ?? []), ...ours];
+    return options;
+  };
 }
 
-const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-
-/** Keeps an agent's routes out of the global prefix. Nest then mounts the app's wildcard middleware on them too. */
-export function excludeFromGlobalPrefix(config: ApplicationConfig, mount: Mount): void {
-  if (!/[^/]/.test(config.getGlobalPrefix())) return;
-  const { base, stems, wildcard, guardedCardPaths } = mount;
-  const exclude = (path: string, requestMethod: RequestMethod, pattern: string) =>
-    config.getGlobalPrefixOptions().exclude?.push({ path, requestMethod, pathRegex: new RegExp(`^${pattern}`) });
-  // A pattern is tested against paths as they are declared. It spares the app's own routes below the prefix.
+/** The same for an agent's paths at the root. Nest then mounts the app's wildcard middleware on them too. */
+export function excludeRootPaths(config: ApplicationConfig, { base, stems, wildcard, guardedCardPaths }: Mount): void {
+  if (!hasGlobalPrefix(config)) return;
+  const { exclude } = config.getGlobalPrefixOptions();
   if (base === '/') {
-    exclude('/', RequestMethod.POST, '/$');
-    for (const stem of stems) exclude(`${stem}*${wildcard}`, RequestMethod.ALL, `${escaped(stem)}\\*`);
-  } else {
-    exclude(`${base}{/*${wildcard}}`, RequestMethod.ALL, `${escaped(base)}(/?$|/?[*{(]|/message|/tasks)`);
+    exclude?.push(exclusion('/', RequestMethod.POST, '/$'));
+    for (const stem of stems) exclude?.push(exclusion(`${stem}*${wildcard}`, RequestMethod.ALL, `${escaped(stem)}\\*`));
   }
-  for (const path of guardedCardPaths) exclude(path, RequestMethod.GET, `${escaped(path)}$`);
+  for (const path of guardedCardPaths) exclude?.push(exclusion(path, RequestMethod.GET, `${escaped(path)}$`));
 }

@@ -24,7 +24,7 @@ import { admitThroughApp } from './grpc-admission.js';
 import { ignoreH2cOffers } from './h2c-offers.js';
 import { IdleConnections } from './idle-connections.js';
 import { InboundRouter, takeExchange } from './inbound.js';
-import { excludeFromGlobalPrefix, mountOf, reserveExclusions, type Mount } from './mounts.js';
+import { excludePrefixes, excludeRootPaths, mountOf, type Mount } from './mounts.js';
 import { PublicCards } from './public-cards.js';
 import type { ServedAgent } from './served-agent.js';
 
@@ -47,7 +47,7 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
   ) {
-    if (settings.server.enabled) reserveExclusions(config);
+    if (settings.server.enabled) excludePrefixes(config, () => agentDiscovery.prefixes());
   }
 
   /** False once the app is closing. */
@@ -77,7 +77,7 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     );
     const callers = new Callers(this.settings.server.resolveCaller, this.logger);
     mounts.forEach((mount, index) => {
-      excludeFromGlobalPrefix(this.config, mount);
+      excludeRootPaths(this.config, mount);
       this.routes.declare(mount, index, { callers, namesWildcards: isExpress });
     });
     // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
