@@ -53,7 +53,7 @@ describe('executePsop', () => {
   });
 
   it.each([
-    [{ credentialsConfigPath: 'credentials.json' }, 'did you mean credentialsPath?'],
+    [{ credentialPath: 'credentials.json' }, 'did you mean credentialsPath?'],
     [{ sslVerify: '' }, 'sslVerify must be true or false'],
     [{ cards: 'cards/' }, 'cards must be a list'],
     [{ protocolLog: true }, 'protocolLog must be an object'],
