@@ -1,6 +1,7 @@
 import * as a2a from '@a2a-js/sdk';
 import type { sendUnaryData, ServerUnaryCall, ServerWritableStream, UntypedServiceImplementation } from '@grpc/grpc-js';
 import { loadGrpc } from '../../agents/src/index.js';
+import { decodeJson } from '../../protocol/src/index.js';
 import { isStreaming, refusalOf, statusNameOf, type Serve } from './scripted-agent-http.js';
 import type { Params } from './scripted-agent-tasks.js';
 
@@ -49,9 +50,9 @@ export async function listenGrpc(port: number, tls: ScriptedTls | undefined, ser
       const headers = call.metadata.getMap() as Record<string, string>;
       const params = request.toJSON(call.request) as Params;
       serve({ operation, binding: 'GRPC', method: 'POST', path: call.getPath(), headers, params }, (frame, last) => {
-        if (!streaming) return answer(null, response.fromJSON(frame));
+        if (!streaming) return answer(null, decodeJson<unknown>(response, frame));
         if (!call.writable) return;
-        call.write(response.fromJSON(frame));
+        call.write(decodeJson<unknown>(response, frame));
         if (last) call.end();
       }).catch((error) => (streaming ? call.emit('error', statusOf(error)) : answer(statusOf(error))));
     };

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Message } from '@a2a-js/sdk';
 import {
   contentOfMessage,
+  decodeJson,
   DEFAULT_MAX_ROUNDS,
   MessageContent,
   messageOf,
@@ -115,7 +116,7 @@ export class ScriptedTasks {
   constructor(private readonly script: AgentScript) {}
 
   stream(params: Params, sink: FrameSink): void {
-    const message = Message.fromJSON(params.message ?? {});
+    const message = decodeJson(Message, params.message ?? {});
     const content = contentOfMessage(message);
     const known = message.taskId ? this.find(message.taskId) : undefined;
     const contextId = known?.contextId ?? (message.contextId || randomUUID());

@@ -2,7 +2,7 @@ import * as a2a from '@a2a-js/sdk';
 import type { Metadata, MethodDefinition, StatusObject } from '@grpc/grpc-js';
 import { tlsAdviceOn, type ClientTls, type ProtocolLog } from '../../../net/src/index.js';
 import { loadOptionalPeer, onAbort, redactText } from '../../../platform/src/index.js';
-import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
+import { A2atError, abortErrorOf, decodeJson } from '../../../protocol/src/index.js';
 import { invalidResponse, RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { LINGER_MS, type Operation, type WireRequest } from './binding.js';
 import { GrpcConnections, targetOf, type GrpcConnection } from './grpc-connections.js';
@@ -90,7 +90,7 @@ export class GrpcBinding {
     const method = A2AService[name] as MethodDefinition<unknown, unknown>;
     return {
       method,
-      message: requestCodec.fromJSON(params),
+      message: decodeJson(requestCodec, params),
       shown: params,
       jsonOf: (answer) => responseCodec.toJSON(answer),
     };
