@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
+import { cli } from '../../apps/cli/src/spec-support/cli.js';
 import { encryptCredential } from '../../libs/agents/src/index.js';
 import { serve } from '../../libs/net/src/spec-support/loopback.js';
 import { agentCardJson } from '../../libs/protocol/src/index.js';
@@ -189,6 +190,12 @@ describe("a card's own token URL", () => {
     for (const options of [{ cards: [host.url] }, { cardSource: { get: async () => card } }]) {
       await expect(send(options)).rejects.toMatchObject({ code: 'auth.untrusted_token_url' });
     }
+    const path = scratch.write(
+      'credentials.json',
+      JSON.stringify({ [NAME]: { sso: { ...app, client_secret: '${S}' } } }),
+    );
+    const command = await cli(['send', host.url, 'hello', '--credentials', path], { env: { S: SECRET } });
+    expect(command.stderr).toContain('not where the card came from');
     expect([await elsewhere.issued(), agent.requests]).toEqual([[], []]);
     await send({ cards: [scratch.write('card.json', JSON.stringify(card))] });
     await send({ cards: [host.url] }, { ...app, token_url: elsewhere.tokenUrl });
@@ -281,6 +288,7 @@ describe('what cannot be met is named before anything is sent', () => {
     [{ ...app, api_key: 'planted' }, /"api_key" is no setting/],
     [{ ...app, token_url: 'planted' }, /"token_url" must be an http/],
     [{ apy_key: 'planted' }, /"apy_key" is no setting.*api_key/],
+    [{ username: 'a', password: 'planted\n' }, /control character/],
     [{ username: 'a:b', password: 'planted' }, /cannot hold a colon/],
     [{ username: 'a', password: 'planted', token_field: 't' }, /"login_url" must be/],
   ])('the entry %j', (s, message) => {

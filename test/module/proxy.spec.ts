@@ -22,10 +22,12 @@ import {
   ScriptedRegistryCenter,
 } from '../../libs/testing/src/public.js';
 import { freePort } from '../support/nginx.js';
+import { scratchFolder } from '../support/scratch.js';
 import { describeWithProxy, startProxy } from '../support/tinyproxy.js';
 import { boot, closing } from './spec-support/boot.js';
 
 const PASSWORD = 'planted-password';
+const scratch = scratchFolder();
 const hello = MessageContent.text('hello');
 const hostOf = (url) => url.replace(/^\w+:\/\//, '').replace(/\/.*/, '');
 const endpointOf = (agent) => hostOf(agent.card.supportedInterfaces[0].url);
@@ -36,6 +38,16 @@ const send = async (options) => (await closing(new EngineClient(options))).sendT
 class Host {
   handle = () => 'done';
 }
+
+it('reads neither the proxy nor a credential from the environment under ignoreEnv', async () => {
+  const env = jest.replaceProperty(process, 'env', { HTTPS_PROXY: 'socks5://127.0.0.1', CITY_KEY: 'abcd' });
+  const agents = { credentialsPath: scratch.write('keys.yaml', "City: { key: { api_key: '${CITY_KEY}' } }") };
+  await boot({ proxy: { fromEnv: true } });
+  await expect(boot({ proxy: { fromEnv: true }, ignoreEnv: false })).rejects.toThrow(/HTTPS_PROXY must be/);
+  await boot({ agents, ignoreEnv: false });
+  await expect(boot({ agents })).rejects.toThrow(/CITY_KEY, which is not set/);
+  env.restore();
+});
 
 describeWithProxy('a forward proxy', () => {
   const [serveAgent, webhook] = [servers(), webhooks()];

@@ -6,7 +6,7 @@ import { isRecord, snapshot, type JsonObject } from './json.js';
 import { bareKey, listOf, respell, type Fields } from './loose-fields.js';
 import { withCurrentFields } from './older-cards.js';
 
-export { cameFrom, originOf, respell };
+export { respell };
 
 /** Reads one AgentCard from JSON or YAML text or from an object, in the form of any A2A version and any peer's spelling. */
 export function parseAgentCard(input: string | object, source = 'The agent card'): AgentCard {

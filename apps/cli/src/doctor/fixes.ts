@@ -89,6 +89,6 @@ function loginFix(status: unknown, kind: PeerKind): string {
   if (isRefusal)
     return "check the agent's user name and password, or client and scopes, in the credentials file, and then its URL.";
   return status === undefined
-    ? "set token_field to where the login's answer has the token."
+    ? "set token_field to where the login's answer has the token; for OAuth2, check token_url."
     : "check the agent's login_url and method in the credentials file.";
 }

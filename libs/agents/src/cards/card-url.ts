@@ -64,7 +64,11 @@ export class CardUrl {
         failures.push(`${url.origin}${url.pathname} (${redactText(messageOf(error), secrets)})`);
         // Another place may hold another agent's card, so a passing fault of the known one is no reason to look there.
         const hasMoved = A2atError.is(error) && [404, 410].includes(error.details.httpStatus as number);
-        if ((known && !hasMoved) || (A2atError.is(error) && /^(auth\.|net\.(unreachable|tls))/.test(error.code))) break;
+        if (
+          (known && !hasMoved) ||
+          (A2atError.is(error) && /^(auth\.|net\.(unreachable|tls|proxy_refused))/.test(error.code))
+        )
+          break;
       }
     }
     throw new A2atError('card.unavailable', `No agent card at ${failures.join(' or ')}`, { cause });

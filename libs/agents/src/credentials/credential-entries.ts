@@ -138,7 +138,8 @@ class Settings {
     }
     if (typeof value !== 'string') return value;
     const variable = VARIABLE.exec(value)?.[1];
-    const text = variable ? this.unsealing.env[variable] : value;
+    // The line end of a mounted secret is no part of it.
+    const text = variable ? this.unsealing.env[variable]?.replace(/[\r\n]+$/, '') : value;
     if (variable && !text) throw place.error(`needs the environment variable ${variable}, which is not set`);
     try {
       return decryptCredential(text ?? '', this.unsealing.keyHex) as T;
@@ -208,6 +209,7 @@ function basicOf(settings: Settings): FixedEntry {
   const username = settings.text('username') ?? settings.missing('username');
   const password = settings.verbatim('password') ?? settings.missing('password');
   if (username.includes(':')) throw settings.place.at('username').error('cannot hold a colon in Basic');
+  if (/\p{Cc}/u.test(username + password)) throw settings.place.error('cannot hold a control character in Basic');
   const token = Buffer.from(`${username}:${password}`).toString('base64');
   return { kind: 'basic', token, secrets: secretsAmong({ password }), ...settings.headers() };
 }
