@@ -2,7 +2,13 @@ import { generateKeyPairSync } from 'node:crypto';
 import { base64url, FlattenedSign } from 'jose';
 import { RegistryClient } from '../../libs/centers/src/index.js';
 import { awkwardCard } from '../../libs/centers/src/spec-support/registry-behaviour.js';
-import { protobufPayload, pythonPayload, sdkPayload, wholePayload } from '../../libs/protocol/src/card-payloads.js';
+import {
+  parsedSdkPayload,
+  protobufPayload,
+  pythonPayload,
+  sdkPayload,
+  wholePayload,
+} from '../../libs/protocol/src/card-payloads.js';
 import { agentCardJson, parseAgentCard } from '../../libs/protocol/src/index.js';
 import { thrownBy } from '../support/errors.js';
 import { savedForms, scratchFolder } from '../support/scratch.js';
@@ -58,6 +64,12 @@ describe.each(Object.entries(places))('a card from %s', (_place, optionsFor) => 
         expect(await refusal({ ...document, ...change })).toMatch(/changed after signing/);
     },
   );
+
+  it('is refused where its security schemes are changed or unsigned', async () => {
+    const securitySchemes = { bearerAuth: { apiKeySecurityScheme: { location: 'query', name: 'key' } } };
+    expect(await refusal({ ...(await signed(card, pythonPayload)), securitySchemes })).toMatch(/does not fit/);
+    expect(await refusal(await signed(card, parsedSdkPayload))).toMatch(/securitySchemes that no signature covers/);
+  });
 
   it('is checked as it came, and not as we read it', async () => {
     const supportedInterfaces = [

@@ -54,7 +54,8 @@ describe('server.signing', () => {
       const { keyPath, jwks } = await keygen();
       const { url } = await serve({ server: { signing: { keyPath } } });
       const served = await fetchCard(url, { 'a2a-version': version });
-      await verifyAgentCardSignature(() => importJWK(jwks.keys[0]))(AgentCard.fromJSON(served));
+      const verify = verifyAgentCardSignature(() => importJWK(jwks.keys[0]));
+      for (const given of [served, AgentCard.fromJSON(served)]) await verify(given);
       const { signatures, ...rest } = served;
       const payload = base64url.encode(JSON.stringify(sorted(rest)));
       const { protectedHeader } = await Promise.any(
@@ -68,9 +69,11 @@ describe('server.signing', () => {
 
   it("writes Python's payload as Python does", () => {
     const params = card.capabilities.extensions[0].params;
-    expect(pythonPayload({ name: '专é', capabilities: { extensions: [{ params }] } })).toBe(
+    const securitySchemes = { b: { httpAuthSecurityScheme: { scheme: 'bearer' } } };
+    expect(pythonPayload({ name: '专é', capabilities: { extensions: [{ params }] }, securitySchemes })).toBe(
       '{"capabilities":{"extensions":[{"params":{"big":1000000000000000000000,"del":"\\u007f","half":0.5,"off":false,' +
-        '"small":1e-07,"\\uff08":1e-05,"\\ud83d\\udef0":1}}]},"name":"\\u4e13\\u00e9"}',
+        '"small":1e-07,"\\uff08":1e-05,"\\ud83d\\udef0":1}}]},"name":"\\u4e13\\u00e9",' +
+        '"securitySchemes":{"b":{"httpAuthSecurityScheme":{"scheme":"bearer"}}}}',
     );
   });
 

@@ -17,10 +17,13 @@ export function protobufPayload(document: Fields): string {
   return wholePayload({ ...required, ...knownFields(document) });
 }
 
-/** The A2A 1.0 fields without any empty value, as the JS SDK has it. */
-export const sdkPayload = (document: Fields): string => canonicalizeAgentCard(AgentCard.fromJSON(document));
+/** The A2A 1.0 fields without any empty value, as the JS SDK has it for a card's JSON. */
+export const sdkPayload = (document: Fields): string => canonicalizeAgentCard(document as unknown as AgentCard);
 
-/** The same as the Python SDK writes it, and so OpenAN's registry: all that is not ASCII is escaped. */
+/** Given a card that it has parsed, as its own clients and servers do, the JS SDK loses the security schemes. */
+export const parsedSdkPayload = (document: Fields): string => canonicalizeAgentCard(AgentCard.fromJSON(document));
+
+/** `sdkPayload` as the Python SDK writes it, and so OpenAN's registry: all that is not ASCII is escaped. */
 export const pythonPayload = (document: Fields): string => canonical(JSON.parse(sdkPayload(document)), PYTHON);
 
 /** What a protobuf reader of A2A 1.0 keeps of a document. */

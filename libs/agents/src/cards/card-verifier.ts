@@ -6,6 +6,7 @@ import { RotatingFiles } from '../../../net/src/index.js';
 import { readDocumentFile, type A2atLogger } from '../../../platform/src/index.js';
 import {
   knownFields,
+  parsedSdkPayload,
   protobufPayload,
   pythonPayload,
   sdkPayload,
@@ -45,11 +46,14 @@ export class CardVerifier {
       return trusted.filter((known) => known.kid === kid).map(({ key }) => ({ signature, key }));
     });
     if (candidates.length === 0) throw refuse('is signed by no key id that card-keys-path holds');
-    for (const payload of payloadsOf(document, card)) {
-      for (const { signature, key } of candidates) {
-        const jws = { protected: signature.protected, signature: signature.signature, payload };
-        if (await holds(jws, key)) return card;
-      }
+    const isSigned = async (text: string) => {
+      const payload = base64url.encode(text);
+      const checks = candidates.map(({ signature, key }) => holds({ ...signature, payload }, key));
+      return (await Promise.all(checks)).includes(true);
+    };
+    for (const payload of payloadsOf(document, card)) if (await isSigned(payload)) return card;
+    if (parsedSdkPayload(document) !== sdkPayload(document) && (await isSigned(parsedSdkPayload(document)))) {
+      throw refuse("has securitySchemes that no signature covers. The JS SDK signs them only if given the card's JSON");
     }
     throw refuse('does not fit its signature: it was changed after signing, or another key has that id');
   }
@@ -58,7 +62,7 @@ export class CardVerifier {
 /** The SDKs sign only A2A 1.0's fields. That will do where the others change nothing in what we read of the card. */
 function payloadsOf(document: Record<string, unknown>, card: AgentCard): Set<string> {
   const forms = [wholePayload, ...(readsAlike(document, card) ? [protobufPayload, sdkPayload, pythonPayload] : [])];
-  return new Set(forms.map((payloadOf) => base64url.encode(payloadOf(document))));
+  return new Set(forms.map((payloadOf) => payloadOf(document)));
 }
 
 function readsAlike(document: Record<string, unknown>, card: AgentCard): boolean {

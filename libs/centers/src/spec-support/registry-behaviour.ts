@@ -33,8 +33,8 @@ export const awkwardCard = (name, organization) =>
     },
   });
 
-/** What holds against the stand-in and against a real registry center alike. */
-export function registryBehaviour(connect) {
+/** What holds against the stand-in and against a real registry center alike. `admitted` makes a card one that it takes. */
+export function registryBehaviour(connect, admitted = (given) => given) {
   async function withRegistry(test) {
     const client = await connect();
     const organizations = ['运营商 A', 'Operator B'].map((name) => `${name} ${randomUUID().slice(0, 8)}`);
@@ -49,11 +49,12 @@ export function registryBehaviour(connect) {
 
   it('registers, gets, replaces and removes a card', () =>
     withRegistry(async (client, organization) => {
-      const first = card('RAN Agent', organization);
+      const first = await admitted(card('RAN Agent', organization));
       await client.register(first);
-      expect(await client.get('RAN Agent', { organization })).toEqual(parseAgentCard(first));
+      const signatures = expect.any(Array);
+      expect(await client.get('RAN Agent', { organization })).toEqual({ ...parseAgentCard(first), signatures });
       await expect(client.register(first)).rejects.toMatchObject({ code: 'center.conflict' });
-      await client.replace({ ...first, version: '2.0.0' });
+      await client.replace(await admitted(card('RAN Agent', organization, { version: '2.0.0' })));
       expect(await client.list({ organization })).toMatchObject([{ name: 'RAN Agent', version: '2.0.0' }]);
       await client.remove('RAN Agent', { organization });
       expect(await client.get('RAN Agent', { organization })).toBeUndefined();
@@ -63,19 +64,20 @@ export function registryBehaviour(connect) {
 
   it('gets by the exact name, where the center matches any part', () =>
     withRegistry(async (client, organization, other) => {
-      await client.register(card('Big Exact Agent', organization));
+      await client.register(await admitted(card('Big Exact Agent', organization)));
       expect(await client.list({ name: 'exact agent', organization })).toHaveLength(1);
       expect(await client.get('Exact Agent')).toBeUndefined();
-      await client.register(card('Exact Agent', organization));
+      await client.register(await admitted(card('Exact Agent', organization)));
       expect((await client.get('Exact Agent')).name).toBe('Exact Agent');
-      await client.register(card('Exact Agent', other));
+      await client.register(await admitted(card('Exact Agent', other)));
       await expect(client.get('Exact Agent')).rejects.toMatchObject({ code: 'center.ambiguous' });
       expect((await client.get('Exact Agent', { organization: other })).provider.organization).toBe(other);
     }));
 
   it('publishes at every start', () =>
     withRegistry(async (client, organization) => {
-      for (const version of ['1.0.0', '1.1.0']) await client.publish(card('Host', organization, { version }));
+      for (const version of ['1.0.0', '1.1.0'])
+        await client.publish(await admitted(card('Host', organization, { version })));
       expect(await client.list({ organization })).toMatchObject([{ version: '1.1.0' }]);
     }));
 }

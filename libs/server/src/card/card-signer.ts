@@ -2,7 +2,7 @@ import { createPublicKey, type KeyObject } from 'node:crypto';
 import { calculateJwkThumbprint, FlattenedSign, type JWK } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { readPrivateKey } from '../../../net/src/index.js';
-import { pythonPayload, sdkPayload, wholePayload } from '../../../protocol/src/card-payloads.js';
+import { parsedSdkPayload, pythonPayload, sdkPayload, wholePayload } from '../../../protocol/src/card-payloads.js';
 import { A2atError } from '../../../protocol/src/index.js';
 
 type Fields = Record<string, unknown>;
@@ -50,7 +50,8 @@ export class CardSigner {
 
   private async signaturesOf(document: Fields): Promise<Fields[]> {
     const header = { alg: this.alg, kid: (await this.publicJwk()).kid, typ: 'JOSE' };
-    const payloads = new Set([wholePayload, sdkPayload, pythonPayload].map((payloadOf) => payloadOf(document)));
+    const forms = [wholePayload, sdkPayload, pythonPayload, parsedSdkPayload];
+    const payloads = new Set(forms.map((payloadOf) => payloadOf(document)));
     return Promise.all(
       [...payloads].map(async (payload) => {
         const jws = await new FlattenedSign(new TextEncoder().encode(payload))

@@ -1,5 +1,6 @@
-import { AgentCard, AgentSkill, canonicalizeAgentCard } from '@a2a-js/sdk';
+import { AgentCard, AgentSkill } from '@a2a-js/sdk';
 import { readTextFile } from '../../../platform/src/index.js';
+import { sdkPayload } from '../../../protocol/src/card-payloads.js';
 import { agentCardJson, isSchemaInputMode, normaliseAgentCard, parseDocument } from '../../../protocol/src/index.js';
 import { unknownFields, type CardFault } from './card-faults.js';
 
@@ -106,7 +107,7 @@ function completeSkill(skill: AgentSkill, index: number): AgentSkill {
 
 /** A signature holds only for the card that was signed, and a broken one would make clients refuse the agent. */
 export function withValidSignatures(signed: AgentCard, changed: AgentCard): AgentCard {
-  if (signed.signatures.length === 0 || canonicalizeAgentCard(signed) === canonicalizeAgentCard(changed))
+  if (signed.signatures.length === 0 || sdkPayload(agentCardJson(signed)) === sdkPayload(agentCardJson(changed)))
     return changed;
   return { ...changed, signatures: [] };
 }
