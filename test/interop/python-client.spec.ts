@@ -32,7 +32,9 @@ describeWithPeers("the Python SDK's client against our server", () => {
   const cases = PLATFORMS.flatMap((platform) => ['HTTP+JSON', 'JSONRPC', 'GRPC'].map((binding) => [binding, platform]));
 
   it.each(cases)('does every operation over %s, on %s', async (binding, platform) => {
-    const { origin } = await boot({ platform });
+    const versions = new Set();
+    const record = (context, next) => (versions.add(context.getArgs()[0].headers['a2a-version']), next.handle());
+    const { origin } = await boot({ platform, setUp: (app) => app.useGlobalInterceptors({ intercept: record }) });
     const webhook = `${origin}/webhook`;
     expect(await run('python-client.py', origin, binding, webhook)).toEqual({
       get: ['TASK_STATE_COMPLETED', 'echo 光纤'],
@@ -46,6 +48,8 @@ describeWithPeers("the Python SDK's client against our server", () => {
       errors: ['TaskNotFoundError', 'TaskNotCancelableError', 'UnsupportedOperationError', 'A2AClientError'],
       extendedCard: 'For callers we know',
     });
+    // It names no version when it fetches the card, and so is offered 0.3 too.
+    expect([...versions]).toEqual(['1.0']);
   });
 
   it("makes the calls of OpenAN's Python engine, with default settings", async () => {

@@ -4,6 +4,7 @@ import { ClientFactory } from '@a2a-js/sdk/client';
 import { Controller, Get } from '@nestjs/common';
 import { A2AClient, ClientFactory as LegacyClientFactory } from 'a2a-sdk-0.3/client';
 import { flattenedVerify } from 'jose';
+import { EngineClient } from '../../libs/agents/src/index.js';
 import { A2aAgent, ServedAgents } from '../../libs/nest/src/server/index.js';
 import { wholePayload } from '../../libs/protocol/src/card-payloads.js';
 import { A2atExtension, parseAgentCard } from '../../libs/protocol/src/index.js';
@@ -45,6 +46,18 @@ describe.each(PLATFORMS)('the card for A2A 0.3 on %s', (platform) => {
     const { artifacts } = await current.sendMessage(SendMessageRequest.fromJSON(message('GE0/1')));
     expect([current.protocolVersion, artifacts[0].parts[0].content.value]).toEqual(['1.0', 'GE0/1 is up']);
     expect(methods.slice(0, 2)).toEqual(['message/send', 'message/send']);
+  });
+
+  it('leaves our own client with 1.0, even where it is given the card with both versions', async () => {
+    const versions = new Set();
+    const record = (context, next) => (versions.add(context.getArgs()[0].headers['a2a-version']), next.handle());
+    const { origin } = await boot({ setUp: (app) => app.useGlobalInterceptors({ intercept: record }) });
+    for (const options of [{ cards: [origin] }, { agentCards: [parseAgentCard(await cardAt(origin + CARD))] }]) {
+      const client = new EngineClient(options);
+      const { text } = await client.sendTask('Port Checker', 'GE0/1').finally(() => client.close());
+      expect(text).toBe('GE0/1 is up');
+    }
+    expect([...versions]).toEqual(['1.0']);
   });
 
   it.each([
