@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { AbortScope } from '../../platform/src/index.js';
 import {
   A2atError,
@@ -10,7 +9,7 @@ import {
 } from '../../protocol/src/index.js';
 import { CallLimiter } from './call-limiter.js';
 import { AnswerText } from './tasks/answer-text.js';
-import type { Thread } from './tasks/task-call.js';
+import { Thread } from './tasks/thread.js';
 
 /** `contextId` and `taskId` go on with an earlier conversation. The rest holds for every message. */
 export interface ConversationOptions extends SendTaskOptions {
@@ -43,7 +42,7 @@ export class AgentConversation implements Conversation {
     private readonly sendTurn: SendTurn,
     { contextId, taskId, ...defaults }: ConversationOptions,
   ) {
-    this.thread = { contextId, taskId };
+    this.thread = new Thread(contextId, taskId);
     this.defaults = defaults;
   }
 
@@ -68,8 +67,14 @@ export class AgentConversation implements Conversation {
   async *stream(content: MessageContent | string, given: TurnOptions = {}): AsyncGenerator<string, SendMessageResult> {
     const options = { ...this.defaults, ...given };
     const scope = new AbortScope({ parents: [options.signal] });
-    const texts = new Readable({ objectMode: true, read: () => undefined });
-    const answer = new AnswerText((text) => texts.push(text));
+    const texts: string[] = [];
+    let hasEnded = false;
+    let wake: (() => void) | undefined;
+    const answer = new AnswerText((text) => {
+      texts.push(text);
+      wake?.();
+      wake = undefined;
+    });
     const onEvent = (event: AgentEvent) => {
       answer.take(event);
       return options.onEvent?.(event);
@@ -78,9 +83,15 @@ export class AgentConversation implements Conversation {
     const ended = turn
       .then((result) => answer.finish(result))
       .catch(() => undefined)
-      .then(() => texts.push(null));
+      .then(() => {
+        hasEnded = true;
+        wake?.();
+      });
     try {
-      yield* texts as AsyncIterable<string>;
+      while (texts.length > 0 || !hasEnded) {
+        if (texts.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+        for (const text of texts.splice(0)) yield text;
+      }
       const result = await turn;
       if (result.errorCode) throw new A2atError(result.errorCode, result.error ?? result.errorCode);
       return result;

@@ -1,8 +1,6 @@
 import type { Part } from '@a2a-js/sdk';
 import { isRecord } from './json.js';
 
-const HOLDERS_OF_PARTS = ['message', 'status', 'artifact', 'artifacts', 'history', 'parts'];
-
 /** `codec.fromJSON`, but a data part whose value is `null`, which the SDK takes for an empty part, keeps it. */
 export function decodeJson<T>(codec: { fromJSON(json: unknown): T }, json: unknown): T {
   const decoded = codec.fromJSON(json);
@@ -16,5 +14,13 @@ function restoreNulls(decoded: unknown, json: unknown): void {
   if ('content' in decoded) {
     if (json.data === null) decoded.content ??= { $case: 'data', value: null } satisfies Part['content'];
   } else if (isRecord(decoded.payload)) restoreNulls(decoded.payload.value, json[decoded.payload.$case as string]);
-  else for (const key of HOLDERS_OF_PARTS) if (decoded[key]) restoreNulls(decoded[key], json[key]);
+  else {
+    // By name, since a loop over these keys slows every chunk of a stream.
+    if (decoded.message) restoreNulls(decoded.message, json.message);
+    if (decoded.status) restoreNulls(decoded.status, json.status);
+    if (decoded.artifact) restoreNulls(decoded.artifact, json.artifact);
+    if (decoded.artifacts) restoreNulls(decoded.artifacts, json.artifacts);
+    if (decoded.history) restoreNulls(decoded.history, json.history);
+    if (decoded.parts) restoreNulls(decoded.parts, json.parts);
+  }
 }

@@ -60,7 +60,9 @@ export function appendParts(parts: Part[], chunk: readonly Part[]): Part[] {
   for (const part of chunk) {
     const last = parts.at(-1);
     if (last?.content?.$case === 'text' && part.content?.$case === 'text' && addsNoDescription(part, last)) {
-      parts[parts.length - 1] = { ...last, content: { $case: 'text', value: last.content.value + part.content.value } };
+      const { mediaType, filename, metadata } = last;
+      const value = last.content.value + part.content.value;
+      parts[parts.length - 1] = { content: { $case: 'text', value }, mediaType, filename, metadata };
     } else parts.push(part);
   }
   return parts;

@@ -16,7 +16,8 @@ export class ArtifactAssembly {
   /** Chunks have no sequence numbers, so one that looks like an earlier one may be a repeat, or may be meant. */
   mayHoldRepeats = false;
   private entries = new Map<string, Entry>();
-  private readonly fingerprints = new Set<string>();
+  /** How the chunks of each artifact began. */
+  private readonly fingerprints = new Map<string, Set<string>>();
 
   get all(): Artifact[] {
     return Array.from(this.entries.values(), ({ artifact }) => artifact);
@@ -28,10 +29,7 @@ export class ArtifactAssembly {
 
   add(chunk: Artifact, append: boolean, bytes: number): void {
     const earlier = this.entries.get(chunk.artifactId);
-    const fingerprint = chunk.artifactId + startOf(chunk.parts);
-    if (!append && !earlier?.isChunked) this.fingerprints.delete(fingerprint);
-    this.mayHoldRepeats ||= this.fingerprints.has(fingerprint);
-    if (!this.mayHoldRepeats && (append || !earlier)) this.fingerprints.add(fingerprint);
+    this.mayHoldRepeats ||= this.looksRepeated(chunk, append, earlier);
     this.bytes += bytes;
     if (!earlier || !append) {
       this.bytes -= earlier?.bytes ?? 0;
@@ -42,7 +40,7 @@ export class ArtifactAssembly {
     earlier.bytes += bytes;
     earlier.isChunked = true;
     appendParts(artifact.parts, chunk.parts);
-    Object.assign(artifact.metadata as object, chunk.metadata);
+    if (chunk.metadata) Object.assign(artifact.metadata as object, chunk.metadata);
     artifact.name ||= chunk.name;
     artifact.description ||= chunk.description;
     if (chunk.extensions.length > 0) artifact.extensions = [...new Set([...artifact.extensions, ...chunk.extensions])];
@@ -79,6 +77,15 @@ export class ArtifactAssembly {
       return toSkip >= 0 ? [] : { ...part, content: { $case: 'text', value: text.slice(start) } };
     });
     return { parts, append: true };
+  }
+
+  private looksRepeated({ artifactId, parts }: Artifact, append: boolean, earlier: Entry | undefined): boolean {
+    let seen = this.fingerprints.get(artifactId);
+    if (!seen) this.fingerprints.set(artifactId, (seen = new Set()));
+    const fingerprint = startOf(parts);
+    if (!append && !earlier?.isChunked) seen.delete(fingerprint);
+    if (!append && earlier) return seen.has(fingerprint);
+    return seen.size === seen.add(fingerprint).size;
   }
 
   private entryOf(stored: Artifact, bytes: number): Entry {

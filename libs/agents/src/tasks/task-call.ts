@@ -4,7 +4,6 @@ import {
   A2atError,
   AbortCode,
   abortErrorOf,
-  hasCode,
   isInterruptedState,
   messageOf,
   receivedMessage,
@@ -26,15 +25,7 @@ import { TaskEvents } from './task-events.js';
 import { TaskFollower } from './task-follower.js';
 import { resultOf } from './task-results.js';
 import { TaskView } from './task-view.js';
-
-/** Where a conversation stands. Each of its calls goes on from it, and brings it up to date. */
-export interface Thread {
-  contextId?: string;
-  /** The task that was last seen to wait for its caller. */
-  taskId?: string;
-  /** Those that the task's first message activated. The agent may require them of an answer too. */
-  extensions?: readonly string[];
-}
+import type { Thread } from './thread.js';
 
 export interface TaskCallOptions extends SendTaskOptions {
   readonly timeoutMs: number;
@@ -94,7 +85,7 @@ export class TaskCall {
   }
 
   async run(): Promise<SendMessageResult> {
-    const { signal, journal, courier, events } = this;
+    const { link, view, signal, journal, courier, events } = this;
     const { limiter, thread } = this.options;
     let hasEntered = false;
     try {
@@ -102,6 +93,7 @@ export class TaskCall {
       await limiter?.enter(signal);
       hasEntered = true;
       const result = await this.converse();
+      if (thread) thread.contextId = view.message?.contextId || link.ids.contextId;
       events.emit({ type: 'agent_response', response: result.text, receivedMessages: result.receivedMessages });
       return result;
     } catch (error) {
@@ -112,14 +104,15 @@ export class TaskCall {
       const isHandedOver = signal.aborted && abortErrorOf(signal).code === AbortCode.handover;
       // An answer that was refused or never sent leaves the question open.
       const isStillAsked = thread?.taskId !== undefined && !courier.hasDelivered;
+      if (!isStillAsked) thread?.waitOn(undefined);
+      // A context without a known task may yet be searched for one to cancel, so no further message goes there.
+      if (thread && view.taskId !== undefined) thread.contextId = link.ids.contextId;
       if (isHandedOver || journal.refusal || isStillAsked) courier.hangUp();
       else await courier.abandon();
       throw journal.refusal ? journal.refusal.error : error;
     } finally {
       if (hasEntered) limiter?.leave();
       countNegotiation(this.negotiator.rounds.length, () => this.negotiator.lastAnswer?.context.performative);
-      // A context that the agent has not confirmed may still be searched for a task to cancel, so it is not used again.
-      if (thread && courier.hasDelivered) thread.contextId = this.view.message?.contextId || this.link.ids.contextId;
     }
   }
 
@@ -151,7 +144,7 @@ export class TaskCall {
       let reply = view.hasEnded ? undefined : await this.negotiate();
       if (!reply && !questioner.current) return resultOf(view.facts());
       if (!reply && options.thread && !questioner.canHandle) {
-        Object.assign(options.thread, { taskId: view.taskId, extensions: this.link.extensions });
+        options.thread.waitOn(view.taskId, this.link.extensions);
         return resultOf(view.facts());
       }
       reply ??= await questioner.ask(negotiator.rounds.length, { signal, remainingWait: this.remainingWait });
@@ -163,38 +156,21 @@ export class TaskCall {
     const { options, content, courier } = this;
     const { thread } = options;
     const card = await this.link.card(this.signal);
-    const isAnswer = thread?.taskId !== undefined && (await this.join(thread, thread.taskId));
+    const isAnswer = thread !== undefined && (await this.join(thread));
     if (!isAnswer) checkFirstMessage(card, content, options.extension);
     if (options.push) checkPushIsOffered(card);
-    try {
-      await courier.send(isAnswer ? content : withSkill(content, card, options));
-    } finally {
-      if (thread && courier.hasDelivered) thread.taskId = undefined;
-    }
+    await courier.send(isAnswer ? content : withSkill(content, card, options));
+    thread?.waitOn(undefined);
   }
 
   /** True if the conversation's task still waits, so that the content answers it. */
-  private async join(thread: Thread, taskId: string): Promise<boolean> {
-    const { link, view, questioner, content, signal } = this;
+  private async join(thread: Thread): Promise<boolean> {
+    const { link, view, follower, questioner, content, signal } = this;
     link.extensions = thread.extensions ?? content.extensions;
-    const task = await this.follower
-      .persistently(() => link.getTask(taskId, signal), signal)
-      .catch((error: unknown) => {
-        if (hasCode(error, 'a2a.task_not_found')) thread.taskId = undefined;
-        throw error;
-      });
-    thread.contextId = link.ids.contextId ??= task.contextId || undefined;
-    if (task.contextId && task.contextId !== thread.contextId) {
-      throw new A2atError(
-        'agent.invalid_request',
-        'The task of the conversation is in another context than the given one',
-      );
-    }
-    if (!isInterruptedState(task.status?.state)) {
-      thread.taskId = undefined;
-      link.extensions = content.extensions;
-      return false;
-    }
+    const task = await thread.waitingTask((id) => follower.persistently(() => link.getTask(id, signal), signal));
+    link.extensions = thread.extensions ?? content.extensions;
+    link.ids.contextId ??= thread.contextId;
+    if (!task) return false;
     view.apply({ $case: 'task', value: task });
     questioner.answer = { question: questioner.current!, content, count: 0, afterRounds: 0 };
     return true;

@@ -11,6 +11,10 @@ import {
 import type { AgentLink } from '../agent-link.js';
 
 type Body<E = AgentEvent> = E extends AgentEvent ? Omit<E, 'agent' | 'remoteTaskId'> : never;
+type Writable<T> = { -readonly [K in keyof T]: T[K] };
+type Chunk = Writable<Extract<AgentEvent, { type: 'agent_artifact_update' }>>;
+
+const NO_METADATA: JsonObject = Object.freeze({});
 
 /** Tells a call's listener what happens. Without a listener nothing is built, and one that throws changes nothing. */
 export class TaskEvents {
@@ -20,14 +24,8 @@ export class TaskEvents {
   ) {}
 
   emit(body: Body): void {
-    const { agent, ids, network, fields } = this.link;
-    const report = (error: unknown) => logError(network.logger, 'LISTENER_FAILED', error, fields());
-    try {
-      const returned = this.listener?.({ agent, ...body, ...(ids.remoteTaskId && { remoteTaskId: ids.remoteTaskId }) });
-      if (returned instanceof Promise) returned.catch(report);
-    } catch (error) {
-      report(error);
-    }
+    const { agent, ids } = this.link;
+    if (this.listener) this.tell({ agent, ...body, ...(ids.remoteTaskId && { remoteTaskId: ids.remoteTaskId }) });
   }
 
   status({ state, message }: TaskStatus, metadata: object | undefined): void {
@@ -36,11 +34,23 @@ export class TaskEvents {
     this.emit({ type: 'agent_status_update', ...facts, ...textField(message?.parts ?? []) });
   }
 
+  /** Built without spreads, which would cost more than parsing the chunk. */
   artifact({ artifactId, name, parts, metadata }: Artifact, append: boolean, lastChunk: boolean): void {
     if (!this.listener) return;
-    const facts = { artifactId, artifactName: name, append, lastChunk, metadata: frozen(metadata) };
-    const text = artifactText(parts.map(({ content }) => (content?.$case === 'text' ? { text: content.value } : {})));
-    this.emit({ type: 'agent_artifact_update', ...facts, ...(text !== undefined && { text }), ...valuesField(parts) });
+    const event: Chunk = {
+      agent: this.link.agent,
+      type: 'agent_artifact_update',
+      artifactId,
+      artifactName: name,
+      append,
+      lastChunk,
+      metadata: frozen(metadata),
+    };
+    const only = parts.length === 1 ? parts[0]?.content : undefined;
+    if (only?.$case === 'text') event.text = only.value;
+    else Object.assign(event, wholeTextField(parts), valuesField(parts));
+    event.remoteTaskId = this.link.ids.remoteTaskId;
+    this.tell(event);
   }
 
   message({ role, parts, metadata }: Message): void {
@@ -53,13 +63,31 @@ export class TaskEvents {
   mute(): void {
     this.listener = undefined;
   }
+
+  private tell(event: AgentEvent): void {
+    try {
+      const returned = this.listener?.(event);
+      if (returned instanceof Promise) returned.catch(this.report);
+    } catch (error) {
+      this.report(error);
+    }
+  }
+
+  private readonly report = (error: unknown) =>
+    logError(this.link.network.logger, 'LISTENER_FAILED', error, this.link.fields());
 }
 
-const frozen = (metadata: object | undefined) => snapshot<JsonObject>(metadata ?? {}, 'Event metadata');
+const frozen = (metadata: object | undefined) =>
+  metadata ? snapshot<JsonObject>(metadata, 'Event metadata') : NO_METADATA;
 
 function textField(parts: readonly Part[]): { text?: string } {
   const texts = parts.flatMap(({ content }) => (content?.$case === 'text' ? content.value : []));
   return texts.length > 0 ? { text: texts.join('\n') } : {};
+}
+
+function wholeTextField(parts: readonly Part[]): { text?: string } {
+  const text = artifactText(parts.map(({ content }) => (content?.$case === 'text' ? { text: content.value } : {})));
+  return text === undefined ? {} : { text };
 }
 
 function valuesField(parts: readonly Part[]): { values?: readonly JsonValue[] } {
