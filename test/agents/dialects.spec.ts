@@ -172,7 +172,7 @@ describe('following', () => {
     const streamOf = (last) => (call) =>
       call.events(chunk('a'), chunk('b', true), chunk(last, true), status('COMPLETED'));
     expect((await follow(streamOf('b'), onlyGet)).outcome.outputs).toEqual(['stored']);
-    expect((await follow(streamOf('b'), ({ json }) => json({}, 404))).outcome.outputs).toEqual(['a', 'b', 'b']);
+    expect((await follow(streamOf('b'), ({ json }) => json({}, 404))).outcome.outputs).toEqual(['abb']);
     expect((await follow(streamOf('c'), onlyGet)).seen).toHaveLength(1);
   });
 

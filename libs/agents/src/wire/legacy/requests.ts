@@ -28,7 +28,7 @@ export function encodedBy(Transport: LegacyTransport, { agent, operation, params
     };
     CALLS[operation](new Transport({ endpoint: '', fetchImpl }), params).catch((cause) => {
       const message = `${JSON.stringify(agent)} speaks A2A 0.3, which cannot carry this request: ${messageOf(cause)}`;
-      reject(new A2atError('agent.unsupported_content', message, { cause }));
+      reject(new A2atError('agent.invalid_request', message, { cause }));
     });
   });
 }
