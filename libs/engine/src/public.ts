@@ -63,6 +63,7 @@ export type {
   ContentPart,
   JsonObject,
   JsonValue,
+  FileOptions,
   MessageContentInit,
   NegotiationContext,
   NegotiationExchange,

@@ -75,6 +75,11 @@ describe('files', () => {
     expect(agent.logs).toEqual([expect.stringContaining('/no/such/report')]);
   });
 
+  it('fails the task for a StreamableFile that Nest could not use either', async () => {
+    const agent = await serve(() => of(new StreamableFile(new ReadableStream())));
+    expect([stateOf(await agent.send()), agent.logs]).toEqual(['FAILED', [expect.stringContaining('a Node stream')]]);
+  });
+
   it('stops reading a file that the task has no room for', async () => {
     const endless = new Readable({ read: () => endless.push('x'.repeat(1000)) });
     const task = await (await serve(() => new StreamableFile(endless), { maxTaskBytes: 20_000 })).send();
@@ -155,6 +160,7 @@ describe('streams', () => {
   class Entity {
     textStream = new PassThrough();
     toJSON = () => ({ id: 7 });
+    subscribe() {}
   }
   it.each([
     ['a DTO', new Port(), { textStream: 'main' }],

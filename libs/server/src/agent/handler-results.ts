@@ -43,10 +43,10 @@ export class Delivery {
 
   /** Sends each value as a whole artifact that replaces the one before, so that the task never grows. */
   notifications(result: AgentResult): Wait {
-    const artifactId = randomUUID();
-    const emit: Emit = (content) => this.whole(artifactId, content.withExtension(A2atExtension.notification));
     const stream = streamOf(result);
     if (!stream) return this.result(result);
+    const artifactId = randomUUID();
+    const emit: Emit = (content) => this.whole(artifactId, content.withExtension(A2atExtension.notification));
     this.turn.announce();
     return this.drain(stream, emit);
   }
@@ -78,10 +78,16 @@ export class Delivery {
 
   private take(value: unknown, emit: Emit): Wait {
     if (value == null) return undefined;
-    if (isOutcome(value)) return this.inOrder(() => void conclude(this.turn, value));
-    const file = streamedFileOf(value);
-    if (!file) return this.inOrder(() => (this.turn.isEnded ? undefined : emit(withParts(contentOf(value)))));
-    return this.enqueue(async () => emit(await readStreamedFile(this.turn, file)));
+    try {
+      if (isOutcome(value)) return this.inOrder(() => void conclude(this.turn, value));
+      const file = streamedFileOf(value);
+      if (file) return this.enqueue(async () => emit(await readStreamedFile(this.turn, file)));
+      if (this.turn.isEnded) return undefined;
+      const content = withParts(contentOf(value));
+      return this.inOrder(() => emit(content));
+    } catch (error) {
+      return void this.thrown(error);
+    }
   }
 
   private complete(): Wait {
@@ -89,12 +95,7 @@ export class Delivery {
   }
 
   private inOrder(step: () => Wait): Wait {
-    if (this.backlog) return this.enqueue(step);
-    try {
-      return step();
-    } catch (error) {
-      return void this.thrown(error);
-    }
+    return this.backlog ? this.enqueue(step) : step();
   }
 
   private enqueue(step: () => Wait): Promise<void> {
@@ -153,7 +154,7 @@ export class Delivery {
 
 function streamOf(result: AgentResult): Source | Subscribable<unknown> | undefined {
   if (typeof result !== 'object' || result === null) return undefined;
-  return isSubscribable(result) ? result : sourceOf(result);
+  return isSubscribable(result) && !('toJSON' in result) ? result : sourceOf(result);
 }
 
 function isSubscribable(source: object): source is Subscribable<unknown> {

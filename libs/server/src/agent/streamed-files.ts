@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
-import { MessageContent, type FileOptions } from '../../../protocol/src/index.js';
+import { A2atError, MessageContent, type FileOptions } from '../../../protocol/src/index.js';
 import type { Turn } from '../lifecycle/turn.js';
 
 /** The part of Nest's class that the server uses. */
 interface StreamableFile {
-  getStream(): Readable;
+  getStream(): Readable | undefined;
   getHeaders(): { type?: string; disposition?: string | string[] };
 }
 
@@ -20,8 +20,10 @@ export function streamedFileOf(value: unknown): StreamedFile | undefined {
     return { stream: Readable.from(value.stream()), filename, mediaType: value.type || undefined };
   }
   if (!isStreamableFile(value)) return undefined;
+  const stream = value.getStream();
+  if (!stream?.destroy) throw new A2atError('content.invalid_part', 'A StreamableFile takes bytes or a Node stream');
   const { type, disposition = '' } = value.getHeaders();
-  return { stream: value.getStream(), filename: filenameIn(String(disposition)), mediaType: type };
+  return { stream, filename: filenameIn(String(disposition)), mediaType: type };
 }
 
 function isStreamableFile(value: Partial<StreamableFile>): value is StreamableFile {

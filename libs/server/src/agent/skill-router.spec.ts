@@ -1,0 +1,31 @@
+import { InMemoryTaskStore } from '@a2a-js/sdk/server';
+import { z } from 'zod';
+import { errorCodeOf, servers, textsOf } from '../spec-support/harness.js';
+
+const serve = servers();
+const Port = z.object({ port: z.string() });
+const skill = (id, input = Port) => ({
+  id,
+  input,
+  run: ({ port }, task) => (task.history.length > 1 ? `${id} ${port}` : task.inputRequired('Sure?')),
+});
+
+describe('a task that a skill parked, after a deploy', () => {
+  async function answeredBy(...skills) {
+    const taskStore = new InMemoryTaskStore();
+    const before = await serve({}, { taskStore, skills: [skill('reset')] });
+    const { id } = await before.send({ parts: [{ data: { port: 'P7' } }] });
+    return (await serve({}, { taskStore, skills })).send({ taskId: id, text: 'yes' });
+  }
+
+  it('stays with its skill, though another takes the same input', async () => {
+    expect(textsOf(await answeredBy(skill('check'), skill('reset')))).toEqual(['reset P7']);
+  });
+
+  it.each([
+    ['is gone', skill('check')],
+    ['refuses its input', skill('reset', z.object({ port: z.number() }))],
+  ])('fails where its skill %s', async (_name, other) => {
+    expect(errorCodeOf(await answeredBy(other))).toBe('agent.skill_changed');
+  });
+});
