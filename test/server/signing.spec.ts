@@ -71,8 +71,8 @@ describe('server.signing', () => {
     const params = card.capabilities.extensions[0].params;
     const securitySchemes = { b: { httpAuthSecurityScheme: { scheme: 'bearer' } } };
     expect(pythonPayload({ name: '专é', capabilities: { extensions: [{ params }] }, securitySchemes })).toBe(
-      '{"capabilities":{"extensions":[{"params":{"big":1000000000000000000000,"del":"\\u007f","half":0.5,"off":false,' +
-        '"small":1e-07,"\\uff08":1e-05,"\\ud83d\\udef0":1}}]},"name":"\\u4e13\\u00e9",' +
+      '{"capabilities":{"extensions":[{"params":{"big":1e+21,"del":"\\u007f","half":0.5,"off":false,' +
+        '"small":1e-07,"\\uff08":1e-05,"\\ud83d\\udef0":1.0}}]},"name":"\\u4e13\\u00e9",' +
         '"securitySchemes":{"b":{"httpAuthSecurityScheme":{"scheme":"bearer"}}}}',
     );
   });

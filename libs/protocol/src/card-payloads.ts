@@ -47,9 +47,11 @@ const PYTHON: Spelling = {
       : JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
 };
 
+/** Numbers occur only in an extension's `params`, where protobuf makes each a float. */
 function pythonNumber(value: number): string {
-  if (Number.isInteger(value)) return String(BigInt(value));
-  return Math.abs(value) < 1e-4 ? value.toExponential().replace(/e-(\d)$/, 'e-0$1') : String(value);
+  const size = Math.abs(value);
+  if (size >= 1e16 || (size > 0 && size < 1e-4)) return value.toExponential().replace(/e-(\d)$/, 'e-0$1');
+  return Number.isInteger(value) ? `${value}.0` : String(value);
 }
 
 function canonical(value: unknown, spelling: Spelling): string {

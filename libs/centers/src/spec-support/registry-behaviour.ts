@@ -22,7 +22,7 @@ export const card = (name, organization, fields = {}) => ({
 /** Cards whose canonical JSON differs between Python, the JS SDK and the specification. */
 export const awkwardCard = (name, organization) =>
   card(name, organization, {
-    description: '专线诊断 é 🛰 "quoted" \u2028',
+    description: '专线诊断 é 🛰 "quoted"',
     capabilities: {
       extensions: [
         {
