@@ -18,6 +18,13 @@ install_servers() {
   export PATH="$postgres_bin:$PATH:/usr/sbin"
 }
 
+# Nest 12's command line needs a newer Node than the package does. Without micromamba its tests skip visibly.
+install_node_24() {
+  command -v micromamba >/dev/null || return 0
+  micromamba create -y -q -p "$scratch/node-24" -c conda-forge nodejs=24
+  export A2AT_TEST_NODE_24_BIN="$scratch/node-24/bin"
+}
+
 start_postgres() {
   local port
   port=$(node -e "const s = net.createServer().listen(0, '127.0.0.1', () => (console.log(String(s.address().port)), s.close()))")
