@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { closing } from '../module/spec-support/boot.js';
 import { outputOf, startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
+import { until } from '../workflows/spec-support/until.js';
 import {
   describeWithRegistry,
   env,
@@ -79,7 +80,10 @@ describeWithRegistry('a project as `nest new` makes it', () => {
         const port = await freePort();
         const app = await closing(startProgram('node', ['dist/main.js'], { cwd, env: { ...options.env, PORT: port } }));
         await app.printed(/successfully started/);
-        const card = await fetch(`http://127.0.0.1:${port}/.well-known/agent-card.json`);
+        // Nest logs its start a moment before it listens.
+        const card = await until(() =>
+          fetch(`http://127.0.0.1:${port}/.well-known/agent-card.json`).catch(() => false),
+        );
         expect(await card.json()).toMatchObject({ name: 'Desk', skills: [{ id: 'quote' }] });
       },
       INSTALL_MS,
