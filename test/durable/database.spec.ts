@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
 import { recordingLogger, until } from '../workflows/spec-support/until.js';
@@ -20,17 +21,46 @@ describeWithPostgres('the shared database', () => {
     const steps = [...things.steps, 'ALTER TABLE a2at.things ADD name text'];
     await open(url, { migrations: [{ ...things, steps }] });
     expect(await sql(url, 'SELECT feature, step, format_version FROM a2at.migrations ORDER BY 1, 2')).toEqual([
-      { feature: 'replicas', step: 1, format_version: 1 },
-      { feature: 'things', step: 1, format_version: 1 },
-      { feature: 'things', step: 2, format_version: 1 },
+      { feature: 'replicas', step: 1, format_version: 2 },
+      { feature: 'replicas', step: 2, format_version: 2 },
+      { feature: 'things', step: 1, format_version: 2 },
+      { feature: 'things', step: 2, format_version: 2 },
     ]);
   });
 
   it('refuses a newer format', async () => {
     const url = await newDatabase();
     await open(url);
-    await sql(url, `INSERT INTO a2at.migrations VALUES ('things', 2, 2)`);
+    await sql(url, `INSERT INTO a2at.migrations VALUES ('things', 2, 3)`);
     await expect(open(url)).rejects.toMatchObject({ code: 'store.newer_format' });
+  });
+
+  describe('in format 1', () => {
+    const RENEW = `UPDATE a2at.replicas SET expires_at = now() + interval '1 s'`;
+    const format = async (url) => (await sql(url, 'SELECT max(format_version) FROM a2at.migrations'))[0].max;
+    const released = async () => {
+      const url = await newDatabase();
+      await sql(url, readFileSync(new URL('dumps/format-1.sql', import.meta.url), 'utf8'));
+      await sql(url, RENEW);
+      return url;
+    };
+
+    it('is left as it is while a replica of that format renews its lease', async () => {
+      const url = await released();
+      let refusal;
+      open(url, { leaseSeconds: 30 }).catch((error) => (refusal = error));
+      await until(async () => (await sql(url, RENEW), refusal));
+      expect(refusal).toMatchObject({ code: 'store.older_replica' });
+      expect(await format(url)).toBe(1);
+    });
+
+    it('is migrated once that lease has run out, and gives that format no lease again', async () => {
+      const url = await released();
+      const both = await Promise.all([open(url), open(url)]);
+      expect(await replicas(url)).toEqual(both.map(({ replicaId }) => replicaId).sort());
+      expect(await format(url)).toBe(2);
+      await expect(sql(url, `INSERT INTO a2at.replicas VALUES ('woken', now())`)).rejects.toThrow('format_version');
+    });
   });
 
   it('names the cause of a failed start, and never the password', async () => {
@@ -103,7 +133,7 @@ describeWithPostgres('the shared database', () => {
   it('takes nobody for dead as it starts, since an outage may just have ended', async () => {
     const url = await newDatabase();
     await (await open(url)).close();
-    await sql(url, `INSERT INTO a2at.replicas VALUES ('cut off', now() - interval '1 hour')`);
+    await sql(url, `INSERT INTO a2at.replicas VALUES ('cut off', now() - interval '1 hour', 2)`);
     // The server must have been up for a lease, or that alone would spare the row.
     await until(async () => (await sql(url, `SELECT WHERE pg_postmaster_start_time() < now() - interval '5 s'`))[0]);
     await open(url, { leaseSeconds: 5 });

@@ -7,6 +7,7 @@ import { A2atError, causesOf, messageOf } from '../../../protocol/src/index.js';
 import { leaseMigrations, ReplicaLease } from './lease.js';
 import { migrate, type Migrations } from './migrations.js';
 import { Notifications } from './notifications.js';
+import { OlderReplicas } from './older-replicas.js';
 import { databaseError, queryable, type Queryable, type QueryResult } from './sql.js';
 
 export interface DatabaseOptions extends OptionsOf<typeof storeSection> {
@@ -74,7 +75,9 @@ export class Database implements Queryable {
       logger,
     );
     try {
-      await database.transaction((transaction) => migrate(transaction, [leaseMigrations, ...migrations]));
+      const [all, older] = [[leaseMigrations, ...migrations], new OlderReplicas(leaseMs)];
+      while (!(await database.transaction((transaction) => migrate(transaction, all, older))))
+        await delay(LOCK_RETRY_MS);
       await database.lease.acquire();
       return database;
     } catch (error) {

@@ -1,13 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { log, logError, type A2atLogger } from '../../../platform/src/index.js';
 import { causesOf, messageOf } from '../../../protocol/src/index.js';
-import type { Migrations } from './migrations.js';
+import { FORMAT_VERSION, type Migrations } from './migrations.js';
 import { Repeater } from './repeater.js';
 import type { Queryable } from './sql.js';
 
 export const leaseMigrations: Migrations = {
   feature: 'replicas',
-  steps: ['CREATE TABLE a2at.replicas (id text PRIMARY KEY, expires_at timestamptz NOT NULL)'],
+  steps: [
+    'CREATE TABLE a2at.replicas (id text PRIMARY KEY, expires_at timestamptz NOT NULL)',
+    // A replica of format 1 that was only frozen cannot fill the new column, so it never gets a lease again.
+    `DELETE FROM a2at.replicas;
+     ALTER TABLE a2at.replicas ADD format_version integer NOT NULL`,
+  ],
 };
 
 const RENEWALS_PER_LEASE = 5;
@@ -97,7 +102,10 @@ export class ReplicaLease {
       values,
     );
     if (renewed.rowCount === 0)
-      await this.connection.query('INSERT INTO a2at.replicas VALUES ($1, now() + $2::interval)', values);
+      await this.connection.query(
+        `INSERT INTO a2at.replicas VALUES ($1, now() + $2::interval, ${FORMAT_VERSION})`,
+        values,
+      );
     // A gap, or the time before the start, may have been an outage that this replica never saw.
     if (performance.now() >= this.heldUntil) this.heldFrom = this.reachableFrom = performance.now();
     this.heldUntil = startedAt + this.durationMs;
