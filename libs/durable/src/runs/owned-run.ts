@@ -11,10 +11,10 @@ import { A2atError, AbortCode, type JsonValue } from '../../../protocol/src/inde
 import type { Failure, Suspension } from '../../../workflow/src/index.js';
 import type { ReplicaLease } from '../database/index.js';
 import type { DbosRuntime } from './dbos-runtime.js';
+import { FactPacker } from './fact-packing.js';
 import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
-import { NO_FACTS, revivedBatch, type FactBatch } from './stored-forms.js';
-import { applyBatch } from './stored-run.js';
+import { batchApplier, NO_FACTS, type FactBatch } from './stored-forms.js';
 
 /** Past this many of one subtask, its status, artifact and message events are dropped. Its result is whole regardless. */
 export const MAX_STREAM_EVENTS = 1000;
@@ -76,21 +76,21 @@ export class OwnedRun implements RunHost {
   async execute(): Promise<void> {
     const { execution, spec } = this;
     const { dbos, lease, logs, table } = this.parts;
+    const [packer, apply] = [new FactPacker(), batchApplier(execution.state)];
     this.inContext(() => execution.state.begin());
     while (!execution.state.result) {
       let recorders: (() => void)[] = [];
       let producedAt = 0;
       const step = dbos.step(async () => {
         await this.workUntilNews();
-        const { facts } = this;
+        const facts = this.facts.map((fact) => packer.pack(fact));
         [recorders, producedAt] = [this.recorders, performance.now()];
         [this.facts, this.recorders, this.isStepWanted] = [[], [], false];
         return { at: Date.now(), facts } satisfies FactBatch;
       });
-      const stored = await step.catch((error: unknown) => this.skipFailedStep(error));
+      const batch = await step.catch((error: unknown) => this.skipFailedStep(error));
       if (this.isAbandoned) return never();
-      const batch = revivedBatch(stored);
-      this.inContext(() => applyBatch(execution.state, batch));
+      this.inContext(() => apply(batch));
       logs.publish(spec.executionId, this.length++, batch);
       // A process that froze after storing may have lost the run since. It sends nothing until a further step is stored.
       if (lease.heldSince(producedAt)) for (const recorded of recorders) recorded();

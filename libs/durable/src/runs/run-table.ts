@@ -5,7 +5,7 @@ import type { Caller, JsonValue } from '../../../protocol/src/index.js';
 import type { Failure } from '../../../workflow/src/index.js';
 import type { Migrations, Queryable } from '../database/index.js';
 import { DBOS_SCHEMA } from './dbos-runtime.js';
-import { NO_FACTS, revivedBatch, specOfText, specToText, type FactBatch, type StoredSpec } from './stored-forms.js';
+import { NO_FACTS, specOfText, specToText, type FactBatch, type StoredSpec } from './stored-forms.js';
 
 // JSON is kept as text, since jsonb reorders keys and refuses \u0000.
 export const runMigrations: Migrations = {
@@ -110,7 +110,7 @@ export class RunTable {
     const found: (FactBatch[] | undefined)[] = cursors.map(() => undefined);
     for (const { cursor, step, output } of rows) {
       const batches = (found[cursor] ??= []);
-      if (step !== null) batches.push(output === null ? NO_FACTS : revivedBatch(JSON.parse(output) as FactBatch));
+      if (step !== null) batches.push(output === null ? NO_FACTS : (JSON.parse(output) as FactBatch));
     }
     return found;
   }

@@ -1,11 +1,12 @@
-import type { RunFact, RunSpec } from '../../../engine/src/index.js';
+import type { RunFact, RunSpec, RunState } from '../../../engine/src/index.js';
 import { MessageContent, type AgentEvent, type ReceivedMessage } from '../../../protocol/src/index.js';
+import { FactUnpacker, type StoredFact } from './fact-packing.js';
 
 /** One DBOS step: what happened to a run since the step before. This and StoredSpec are the stored format. */
 export interface FactBatch {
   /** In milliseconds since the epoch. */
   readonly at: number;
-  readonly facts: readonly RunFact[];
+  readonly facts: readonly StoredFact[];
 }
 
 /** Stands for a step that DBOS stored as an error, as it does with one that its shutdown overtakes. */
@@ -26,11 +27,15 @@ export function specOfText(text: string): StoredSpec {
   return frozen(JSON.parse(text) as StoredSpec);
 }
 
-/** A batch that has been through JSON, as it was before. */
-export function revivedBatch({ at, facts }: FactBatch): FactBatch {
-  return { at, facts: facts.map((fact) => frozen(revivedFact(fact))) };
+/** Gives the function that applies a run's stored batches to its state, in order and from the first. */
+export function batchApplier(state: RunState): (batch: FactBatch) => void {
+  const unpacker = new FactUnpacker();
+  return ({ at, facts }) => {
+    for (const fact of facts) state.apply(frozen(revivedFact(unpacker.unpack(fact))), at);
+  };
 }
 
+/** A fact that has been through JSON, as it was before. */
 function revivedFact(fact: RunFact): RunFact {
   if (fact.kind === 'agent') return { ...fact, event: revivedEvent(fact.event) };
   if (fact.kind === 'checkpoint' && fact.content) return { ...fact, content: MessageContent.of(fact.content) };

@@ -15,7 +15,7 @@ import type { JsonValue } from '../../../protocol/src/index.js';
 import type { ExecutionResult, Failure } from '../../../workflow/src/index.js';
 import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
-import type { FactBatch } from './stored-forms.js';
+import { batchApplier, type FactBatch } from './stored-forms.js';
 
 /** A run as any replica sees it: rebuilt from its stored facts, and steered through the database. */
 export class StoredRun implements DrivenRun {
@@ -35,10 +35,11 @@ export class StoredRun implements DrivenRun {
     const state = new RunState(this.spec, { onEvent });
     state.begin();
     if (state.result) return state.result;
+    const apply = batchApplier(state);
     let stop!: () => void;
     const ended = new Promise<ExecutionResult>((resolve, reject) => {
       const onBatch = (batch: FactBatch) => {
-        applyBatch(state, batch);
+        apply(batch);
         if (state.result) resolve(state.result);
       };
       const onDeleted = () => reject(runNotFound(this.spec.runId));
@@ -68,11 +69,7 @@ export class StoredRun implements DrivenRun {
     if (!batches) throw runNotFound(this.spec.runId);
     const state = new RunState(this.spec, { onEvent: () => undefined });
     state.begin();
-    for (const batch of batches) applyBatch(state, batch);
+    batches.forEach(batchApplier(state));
     return state;
   }
-}
-
-export function applyBatch(state: RunState, { at, facts }: FactBatch): void {
-  for (const fact of facts) state.apply(fact, at);
 }
