@@ -17,24 +17,23 @@ import {
   type Caller,
 } from '../../protocol/src/index.js';
 import {
-  parseWorkflow,
   type ControlPoint,
   type ExecutionResult,
-  type Failure,
   type Workflow,
   type WorkflowDefinition,
   type WorkflowEvent,
 } from '../../workflow/src/index.js';
-import { DispatchGate, type Dispatch, type DispatchOptions } from './dispatch/dispatch-gate.js';
+import { DispatchGate, type DispatchOptions } from './dispatch/dispatch-gate.js';
 import type { ProofClaims } from './dispatch/proof.js';
 import { MemoryDriver } from './memory-driver.js';
 import { throughOutages } from './outages.js';
+import { definitionFor, failureOf } from './run-definition.js';
 import { runnerClosed, runNotFound, type DrivenRun, type RunDriver } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
 import type { RunSpec } from './run/run-facts.js';
 import { nextRunIdOf, reportProgress, reportToCenter, sendCenterEvent, type BoundTask } from './task-binding.js';
-import { centerSource, checkRolesResolved, localSource, noSource, type WorkflowSource } from './workflow-source.js';
+import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
 
 /** By name. A run that names none gets the one called `default`, or else the only one. */
 export type ControlPoints = Readonly<Record<string, ControlPoint>>;
@@ -95,7 +94,6 @@ const CODE_OPTIONS = [
   'proofClaims',
 ];
 const RUN_ID = /^[^\p{Cc}\p{Cs}]{1,256}$/u;
-const INVALID_DEFINITION = ['workflow.invalid', 'document.malformed', 'dispatch.invalid', 'dispatch.refused'];
 
 /** Finds workflows and runs them. */
 export class WorkflowRunner {
@@ -257,7 +255,12 @@ export class WorkflowRunner {
     if (isResumed ? existing.info.dispatch : dispatch?.trust) onDrawn();
     if (existing) return existing;
     const runtimeIntent = options.intent ?? task?.text ?? '';
-    const definition = await this.definitionFor(options, runtimeIntent, signal, dispatch);
+    const definition = await definitionFor(
+      { ...options, dispatch, intent: runtimeIntent },
+      this.source,
+      signal,
+      this.accepting.signal,
+    );
     // A refused run has no outputs to hide, and the center would record it as a success.
     const isRefused = definition.refusal?.errorCode === 'dispatch.refused';
     if (isRefused) onDrawn();
@@ -269,36 +272,6 @@ export class WorkflowRunner {
       ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },
     };
     return stored(() => this.driver.start(spec));
-  }
-
-  /** An invalid definition, or a cancel before the first step, makes a run that fails at once. */
-  private async definitionFor(
-    { workflow: given, workflowText }: RunOptions,
-    intent: string,
-    signal: AbortSignal,
-    dispatch: Dispatch | undefined,
-  ) {
-    const scope = new AbortScope({ parents: [signal, this.accepting.signal] });
-    try {
-      const find = (id?: string) => this.source(id, intent, scope.signal);
-      const named = workflowText ?? (typeof given === 'string' ? await find(given) : given);
-      const found = named ?? (await dispatch?.workflow(find)) ?? (await find());
-      if (signal.aborted) throw abortErrorOf(signal);
-      const workflow = parseWorkflow(found);
-      checkRolesResolved(workflow);
-      return { workflow };
-    } catch (thrown) {
-      const error = signal.aborted ? abortErrorOf(signal) : thrown;
-      const isRefusal = A2atError.is(error) && (signal.aborted || INVALID_DEFINITION.includes(error.code));
-      if (!isRefusal || error.code === AbortCode.handover) throw error;
-      const { id = '', name = id } = typeof given === 'string' ? { id: given } : (given ?? {});
-      return {
-        workflow: { id: String(id), name: String(name), description: '', steps: [] },
-        refusal: failureOf(error),
-      };
-    } finally {
-      scope.dispose();
-    }
   }
 
   private stop(run: DrivenRun, reason: A2atError, followed: AbortScope): void {
@@ -331,9 +304,4 @@ export class WorkflowRunner {
     const problem = name === undefined ? 'Name a control point' : `There is no control point ${JSON.stringify(name)}`;
     throw new A2atError('workflow.unknown_control_point', `${problem}. The app has: ${names.join(', ') || 'none'}`);
   }
-}
-
-function failureOf({ message, code }: A2atError): Failure {
-  // A remote task is left running only for a replica that takes the run over, and a cancelled run has none.
-  return { error: message, errorCode: code === AbortCode.handover ? AbortCode.shutdown : code };
 }

@@ -97,7 +97,7 @@ export function readResolution(text: string, metadata: JsonObject): Resolution |
 }
 
 function contextIn(layer: JsonObject): JsonObject {
-  return isRecord(layer[CONTEXT_KEY]) ? (layer[CONTEXT_KEY] as JsonObject) : {};
+  return isRecord(layer[CONTEXT_KEY]) ? layer[CONTEXT_KEY] : {};
 }
 
 function cut(text: string, separator: string): [string, string] {
