@@ -5,7 +5,7 @@ import type { SubjectProcess } from '../harness/subject-process.js';
 
 const CHUNKS = 20_000;
 const WARM_UP_ROUNDS = 2;
-const ROUNDS = 11;
+const ROUNDS = 31;
 
 export const read: Row = async (lab) => {
   const ca = await TestCa.create();

@@ -40,7 +40,8 @@ async function ourServer(preferredProtocol, server = {}) {
   }
   const grpc = preferredProtocol === 'GRPC' ? { grpc: { enabled: true, host: '127.0.0.1', port: 0 } } : {};
   const { app, origin } = await boot({ server: { ...grpc, ...server }, providers: [City] });
-  const connect = () => startClient({ cards: [origin], preferredProtocol, sslVerify: false });
+  const connect = () =>
+    startClient({ cards: [origin], preferredProtocol, sslVerify: false, protocolLog: { enabled: true } });
   return { agent: app.get(City), connect, ...connect() };
 }
 
@@ -130,14 +131,16 @@ it.each(BINDINGS)('sends metadata, output modes, a skill and a push target over 
     pushes.push([request.headers['x-a2a-notification-token'], Buffer.concat(await request.toArray()).toString()]);
     response.end();
   });
-  const { client, agent } = await ourServer(binding, {
+  const { client, agent, lines } = await ourServer(binding, {
     pushNotifications: { enabled: true, allowedTargets: ['127.0.0.1'] },
   });
   const options = { skill: 'probe', metadata: { ticket: 'TT-1' }, acceptedOutputModes: ['text/csv'] };
   await client.sendTask(NAME, 'one', options);
-  await client.startTask(NAME, 'two', { ...options, push: { url: `${hook.url}/hook`, token: 't-1' } });
+  await client.startTask(NAME, 'two', { ...options, push: { url: `${hook.url}/hook`, token: 'planted-token' } });
 
-  await until(() => pushes.some(([token, body]) => token === 't-1' && body.includes('TASK_STATE_COMPLETED')));
+  await until(() => pushes.some(([token, body]) => token === 'planted-token' && body.includes('TASK_STATE_COMPLETED')));
+  expect(lines.join()).toContain('/hook');
+  expect(lines.join()).not.toContain('planted-token');
   expect(agent.tasks.map((task) => [task.message.metadata.skillId, task.metadata, task.acceptedOutputModes])).toEqual(
     Array(2).fill(['probe', { ticket: 'TT-1' }, ['text/csv']]),
   );
@@ -174,6 +177,14 @@ describe('a conversation', () => {
     const chat = client.conversation(NAME);
     const [first, second, third] = await Promise.all(['a', 'b', 'c'].map((text) => chat.send(text)));
     expect([second.taskId, third.contextId, agent.tasks.length]).toEqual([first.taskId, first.contextId, 2]);
+  });
+
+  it('resolves at a request for authorization, and sends the next message to that task', async () => {
+    const script = (task) => (task.turn === 1 ? task.authRequired('Log in first') : task.text);
+    const chat = (await startPair({ script })).client.conversation(NAME);
+    const { taskId, state, question } = await chat.send('Pay');
+    expect([state, question]).toEqual(['TASK_STATE_AUTH_REQUIRED', 'Log in first']);
+    expect(await chat.send('Done')).toMatchObject({ text: 'Done', taskId });
   });
 
   it('keeps its question open when an answer is refused', async () => {
