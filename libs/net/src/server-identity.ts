@@ -20,7 +20,7 @@ export function identityFault(host: string, leaf: PeerCertificate, listed: Reado
 
 function chainOf(leaf: PeerCertificate): PeerCertificate[] {
   // A root is its own issuer.
-  const chain = new Set([leaf as Partial<DetailedPeerCertificate>]);
+  const chain = new Set<Partial<DetailedPeerCertificate>>([leaf]);
   for (const { issuerCertificate } of chain) if (issuerCertificate) chain.add(issuerCertificate);
   return [...chain] as PeerCertificate[];
 }
