@@ -27,6 +27,47 @@ export interface WorkflowEdge {
   readonly step: string;
   /** Text for the host's `onRoute`. Empty on an edge that is always taken. */
   readonly condition: string;
+  /** Such an edge is taken when its step fails, and the step's other edges are not. */
+  readonly on?: 'failure';
+}
+
+export const POLICY_LIMITS = {
+  /** Of one step: its items times its subtasks. */
+  items: 100_000,
+  /** Of one step's items, as JSON. */
+  itemBytes: 16 * 1024 * 1024,
+  concurrency: 1_000,
+  attempts: 100,
+  /** Of a pause between tries, and of one try. */
+  seconds: 24 * 60 * 60,
+} as const;
+
+export interface ForEachPolicy {
+  /** How many items are in progress at a time. 1 by default. */
+  readonly concurrency: number;
+  /** How many items may fail without failing the step. 0 by default. */
+  readonly maxFailures: number;
+  /** The field of an item that holds its agent's name. */
+  readonly agentFrom?: string;
+}
+
+export interface RetryPolicy {
+  /** Counts the first. 3 by default. */
+  readonly attempts: number;
+  /** The first pause, 1 by default. Each further one is twice as long, up to `maxDelaySeconds`, 60 by default. */
+  readonly delaySeconds: number;
+  readonly maxDelaySeconds: number;
+  /** The codes of failed work that is tried again too. */
+  readonly on: readonly string[];
+}
+
+/** A step's checked `policy`, with its defaults filled in. */
+export interface StepPolicy {
+  readonly forEach?: ForEachPolicy;
+  readonly retry?: RetryPolicy;
+  /** For one try, from when it is sent. */
+  readonly timeoutSeconds?: number;
+  readonly undo?: boolean;
 }
 
 export interface WorkflowStep {
@@ -38,6 +79,7 @@ export interface WorkflowStep {
   readonly layer: number;
   /** Whose results the step receives. Absent, its direct predecessors'. */
   readonly contextFrom?: readonly string[];
+  readonly policy?: StepPolicy;
 }
 
 /** A checked, immutable PSOP. */
