@@ -9,8 +9,6 @@ interface Entry {
 }
 
 const FINGERPRINT_CHARS = 128;
-/** Past this, one read of the stored task costs less than remembering every chunk. */
-const MAX_FINGERPRINTS = 1_000;
 
 /** A task's artifacts, put together from chunks. A chunk costs the same however many came before it. */
 export class ArtifactAssembly {
@@ -84,7 +82,6 @@ export class ArtifactAssembly {
   private looksRepeated({ artifactId, parts }: Artifact, append: boolean, earlier: Entry | undefined): boolean {
     let seen = this.fingerprints.get(artifactId);
     if (!seen) this.fingerprints.set(artifactId, (seen = new Set()));
-    if (seen.size >= MAX_FINGERPRINTS) return true;
     const fingerprint = startOf(parts);
     if (!append && !earlier?.isChunked) seen.delete(fingerprint);
     if (!append && earlier) return seen.has(fingerprint);
