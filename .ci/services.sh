@@ -1,4 +1,4 @@
-# The servers that the tests use: Debian's nginx, tinyproxy, Chromium and PostgreSQL. Sourced by .ci/run, which sets $scratch.
+# The servers that the tests use: Debian's nginx, tinyproxy, Chromium, PostgreSQL and PgBouncer. Sourced by .ci/run, which sets $scratch.
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
@@ -7,7 +7,7 @@ as_database_user() { if [ "$(id -u)" = 0 ]; then (cd / && runuser -u postgres --
 
 install_servers() {
   local missing=() package
-  for package in nginx-light tinyproxy-bin postgresql chromium fonts-noto-cjk; do
+  for package in nginx-light tinyproxy-bin postgresql pgbouncer chromium fonts-noto-cjk; do
     dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   if [ ${#missing[@]} -gt 0 ]; then

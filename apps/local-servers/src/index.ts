@@ -1,4 +1,5 @@
 export { LocalNginx } from './nginx.js';
+export { LocalPgBouncer } from './pgbouncer.js';
 export { LocalPostgres } from './postgres.js';
 export { runWithServers, type Keep } from './program-run.js';
 export { findPrograms, freePort } from './programs.js';

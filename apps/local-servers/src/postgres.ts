@@ -1,30 +1,34 @@
-import { execFile, execFileSync, spawn, type ChildProcess } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { realpathSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { endProcess, freePort, hasExited } from './programs.js';
+import { endProcess, freePort, hasExited, serverFolder, serverUser } from './programs.js';
 import { until } from './until.js';
 
-/** PostgreSQL refuses to run as root. */
-function serverUser(): { uid: number; gid: number } | undefined {
-  if (process.getuid?.() !== 0) return undefined;
-  const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
-  return { uid: id('-u'), gid: id('-g') };
+export interface LocalPostgresOptions {
+  /** Such as `ssl=on`. The server runs in `data`, one below its `files`. */
+  readonly settings?: readonly string[];
+  readonly files?: Record<string, string>;
 }
 
 /** A PostgreSQL server of this process's own, on loopback, with a random password and the default durability. */
 export class LocalPostgres {
-  private readonly folder = mkdtempSync(join(tmpdir(), 'a2at-postgres-'));
-  private readonly password = randomBytes(16).toString('hex');
+  /** It also holds the server's Unix socket, if a setting asks for one in `..`. */
+  readonly folder: string;
+  private password = randomBytes(16).toString('hex');
   private readonly user = serverUser();
   private port = 0;
   private server: ChildProcess | undefined;
   private isClosed = false;
 
-  constructor(private readonly initdb: string) {}
+  constructor(
+    private readonly initdb: string,
+    private readonly options: LocalPostgresOptions = {},
+  ) {
+    this.folder = serverFolder('postgres', { ...options.files, password: this.password });
+  }
 
   get url(): string {
     return `postgres://postgres:${this.password}@127.0.0.1:${this.port}/postgres`;
@@ -32,11 +36,18 @@ export class LocalPostgres {
 
   async start(): Promise<void> {
     const { folder, user } = this;
-    writeFileSync(join(folder, 'password'), this.password, { mode: 0o600 });
-    if (user) for (const path of [folder, join(folder, 'password')]) chownSync(path, user.uid, user.gid);
     const access = ['-U', 'postgres', '-A', 'scram-sha-256', '--pwfile=password'];
     const options = ['-D', 'data', '-E', 'UTF8', '--no-locale', '--no-sync', ...access];
     await promisify(execFile)(this.initdb, options, { cwd: folder, ...user });
+    this.port = await freePort();
+    await this.resume();
+  }
+
+  /** Starts as a streaming copy of `primary`, until `SELECT pg_promote()`. */
+  async startAsStandbyOf(primary: LocalPostgres): Promise<void> {
+    this.password = primary.password;
+    const options = ['-D', 'data', '-d', primary.url, '--write-recovery-conf', '--checkpoint=fast', '--no-sync'];
+    await promisify(execFile)(this.programNamed('pg_basebackup'), options, { cwd: this.folder, ...this.user });
     this.port = await freePort();
     await this.resume();
   }
@@ -54,8 +65,9 @@ export class LocalPostgres {
       `port=${this.port}`,
       'unix_socket_directories=',
       'max_connections=200',
+      ...(this.options.settings ?? []),
     ];
-    const program = join(dirname(realpathSync(this.initdb)), 'postgres');
+    const program = this.programNamed('postgres');
     const server = (this.server = spawn(program, ['-D', 'data', ...settings.flatMap((each) => ['-c', each])], {
       cwd: this.folder,
       stdio: ['ignore', 'ignore', 'pipe'],
@@ -84,5 +96,9 @@ export class LocalPostgres {
     this.isClosed = true;
     await this.crash();
     rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  private programNamed(name: string): string {
+    return join(dirname(realpathSync(this.initdb)), name);
   }
 }

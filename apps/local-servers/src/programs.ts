@@ -1,12 +1,14 @@
-import type { ChildProcess } from 'node:child_process';
+import { execFileSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
 const PACKAGES = {
   initdb: { title: 'PostgreSQL', apt: 'postgresql', brew: 'postgresql', conda: 'postgresql' },
   nginx: { title: 'nginx', apt: 'nginx-light', brew: 'nginx', conda: 'nginx' },
+  pgbouncer: { title: 'PgBouncer', apt: 'pgbouncer', brew: 'pgbouncer', conda: 'pgbouncer' },
 };
 
 export type Program = keyof typeof PACKAGES;
@@ -46,6 +48,22 @@ export async function freePort(): Promise<number> {
   const { port } = server.address() as AddressInfo;
   await once(server.close(), 'close');
   return port;
+}
+
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function serverUser(): { uid: number; gid: number } | undefined {
+  if (process.getuid?.() !== 0) return undefined;
+  const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
+}
+
+/** A temporary folder with these files, which only the `serverUser` can read. */
+export function serverFolder(server: string, files: Record<string, string>): string {
+  const folder = mkdtempSync(join(tmpdir(), `a2at-${server}-`));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text, { mode: 0o600 });
+  const user = serverUser();
+  if (user) for (const name of ['.', ...Object.keys(files)]) chownSync(join(folder, name), user.uid, user.gid);
+  return folder;
 }
 
 export const hasExited = (child: ChildProcess) => child.exitCode !== null || child.signalCode !== null;
