@@ -15,8 +15,10 @@ a2at:
     card-at-root: false
     # Put the card behind the guards too.
     card-guarded: false
-    # Add the fields that A2A 0.3 clients read to a card fetched with no version.
-    legacy-card-enabled: false
+    # Add the fields that A2A 0.3 clients read to a card fetched with no version. By default on, save for an agent that declares an A2A-T extension.
+    legacy-card-enabled:
+    # Guard classes or instances, in code, that leave an open agent open. Those of nestjs-cls and the throttler are known.
+    non-authenticating-guards:
     # The largest request body.
     max-body-bytes: 4194304
     # The time between SSE comments. 0 sends none.
@@ -77,11 +79,20 @@ a2at:
       max-attempts: 3
       # Webhooks on one task.
       max-configs-per-task: 10
+    signing:
+      # The P-256 or RSA private key that signs the cards, as `a2at keygen --signing` makes it.
+      key-path:
+      # The key's `kid` in the JWKS that verifiers hold. By default its thumbprint.
+      key-id:
+      # The password of an encrypted key.
+      key-password:
   agents:
     # Card files, folders of them, and agent URLs.
     cards: []
-    # The age at which a card from a URL or the registry is fetched again.
+    # The age at which a card from a URL or the registry is fetched again, unless its cache headers say sooner.
     card-refresh-seconds: 300
+    # A JWKS file. With it, a card from a URL or the registry must be signed by one of its keys.
+    card-keys-path:
     # The agents' credentials file.
     credentials-path:
     # The credentials file's content, in its place.
@@ -92,6 +103,8 @@ a2at:
     ssl-verify: true
     # The CAs to trust, in place of Node's.
     ca-certs-path:
+    # Servers' own certificates to trust beside the CAs, whatever names they hold.
+    server-certs-path:
     # The client certificate for mTLS.
     client-cert-path:
     # The client certificate's key: PEM or DER.
@@ -118,6 +131,8 @@ a2at:
     recovery-wait-seconds: 5
     # After a crash in mid-send, send again if the agent lists no such task. If false, fail with `remote.outcome_unknown`.
     recovery-resend-enabled: true
+    # Who makes a new context's id. With `agent`, a crash in mid-send fails with `remote.outcome_unknown`.
+    context-id-from: client
     # The size of one answer, one stream event, and a task's artifacts together.
     max-response-bytes: 67108864
     # Tasks in progress on one agent at a time. Further ones wait their turn.
@@ -146,6 +161,13 @@ a2at:
     include-body: true
     # The most that is logged of one body or stream event.
     max-body-chars: 100000
+  proxy:
+    # The forward proxy for everything that the package calls. It may hold a user name and password.
+    url:
+    # Hosts to call directly: domains, addresses and CIDR ranges. A domain or address may have a port.
+    no-proxy: []
+    # Take `HTTPS_PROXY`, or else `HTTP_PROXY`, where `url` is not set, and add `NO_PROXY`.
+    from-env: false
   orchestration:
     # The orchestration center.
     url:
@@ -163,6 +185,8 @@ a2at:
     verify-server: true
     # The CAs to trust, in place of Node's.
     ca-certs-path:
+    # Servers' own certificates to trust beside the CAs, whatever names they hold.
+    server-certs-path:
     # The client certificate for mTLS.
     client-cert-path:
     # The client certificate's key: PEM or DER.
@@ -171,17 +195,40 @@ a2at:
     client-key-password:
     # Certificate revocation lists.
     crl-path:
+    dispatch:
+      # Run the PSOP that the center's message chooses, and stream the events that it draws.
+      enabled: false
+      # The center's OPENAN_CENTER_DISPATCH_KEY, of 32 bytes or more, which checks its proof.
+      key:
+      # The ids of callers who are trusted as the center is, without a proof.
+      callers: []
     reporting:
       # Report the runs of workflows that were loaded from the center.
       enabled: false
       # Events kept while the center cannot take them.
       max-queued-events: 10000
+      # Also report the start of each task's answer, as `result.summary`.
+      summaries: false
+      # The name under which the center knows this host, if it gave it a token of its own.
+      source:
+      # That host's token, which only reports use.
+      token:
+      # Where that host reports, if not at the center's `/api/v1/execution-events`.
+      events-url:
   registry:
     # The registry center. Its cards join the agents' cards.
     url:
     # A Bearer token.
     api-token:
-    # Publish the app's own cards at start-up.
+    # `url` is the center's listener for third parties. By default true with a `client-id`.
+    third-party:
+    # A third party's OAuth2 client, in place of a token.
+    client-id:
+    # That client's secret.
+    client-secret:
+    # The scope to ask for, such as `registry.vendor`, which may register.
+    scope:
+    # Publish the app's own cards at start-up, and send their heartbeats.
     register: false
     # The deadline of one request, body included.
     timeout-seconds: 30
@@ -189,6 +236,8 @@ a2at:
     verify-server: true
     # The CAs to trust, in place of Node's.
     ca-certs-path:
+    # Servers' own certificates to trust beside the CAs, whatever names they hold.
+    server-certs-path:
     # The client certificate for mTLS.
     client-cert-path:
     # The client certificate's key: PEM or DER.
@@ -242,6 +291,8 @@ a2at:
       temperature:
       # Passed to models that reason.
       reasoning-effort:
+      # Fields to add to each request. A null removes one.
+      extra-body:
       # The deadline of one attempt, up to the answer's last byte. Unset: 60.
       timeout-seconds:
       # Attempts per step, clamped to 1–10. Unset: 3.
@@ -266,3 +317,6 @@ a2at:
     all-callers: false
     # Runs that the page keeps; the oldest ended one goes first.
     max-runs: 100
+  telemetry:
+    # `openan` gives spans and metrics the names that OpenAN's views look for.
+    names: a2at
