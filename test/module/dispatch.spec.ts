@@ -124,6 +124,7 @@ describe("the center's Execute button", () => {
     ['a search without a hit', { workflowId: undefined, intent: 'nothing' }, /no workflow/, []],
     ['a role that is not resolved', { workflowId: 'role' }, /role "r1"/, []],
     ['a handler that throws', { intent: 'crash' }, /^The agent failed$/, []],
+    ['a handler that throws where it chose none', { intent: 'crash', workflowId: undefined }, /^The agent failed$/, []],
   ])('records %s as a failure', async (_case, fields, reason, steps) => {
     const record = await (await start({})).execute(fields);
     expect([record, typesOf(record).at(-1), ran]).toMatchObject([refused(reason), 'error', steps]);
@@ -183,6 +184,13 @@ describe('who may dispatch', () => {
       [],
     ]);
     expect([(await asStranger({ workflowId: undefined })).events, ran]).toEqual([[], ['searched']]);
+  });
+
+  it("is not a listed caller's namesake in another tenant", async () => {
+    const { execute } = await start({ callers: ['center', 'ops/center'] });
+    const from = (tenant) => execute({ snapshot: true, caller: `center@${tenant}` });
+    expect([await from('guests'), ran]).toMatchObject([refused(/not in orchestration.dispatch.callers/), []]);
+    expect([(await from('ops')).status, ran]).toEqual(['success', ['chosen']]);
   });
 
   it('needs a key of 32 bytes', async () => {

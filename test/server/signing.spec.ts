@@ -4,6 +4,7 @@ import { AgentCard, generateAgentCardSignature, verifyAgentCardSignature } from 
 import { jest } from '@jest/globals';
 import { base64url, createLocalJWKSet, flattenedVerify, importJWK } from 'jose';
 import { cli } from '../../apps/cli/src/spec-support/cli.js';
+import { CardVerifier } from '../../libs/agents/src/cards/card-verifier.js';
 import { awkwardCard } from '../../libs/centers/src/spec-support/registry-behaviour.js';
 import { A2aAgent, EngineClient } from '../../libs/nest/src/public.js';
 import { pythonPayload } from '../../libs/protocol/src/card-payloads.js';
@@ -109,6 +110,16 @@ describe('server.signing', () => {
     const cardKeysPath = scratch.write('keys.json', JSON.stringify(jwks));
     const client = await closing(new EngineClient({ cards: [url], cardKeysPath }));
     expect((await client.getExtendedAgentCard('Signed')).description).toBe('更多');
+  });
+
+  it('leaves no signature that we would take for the card without its security schemes', async () => {
+    const { keyPath, jwks } = await keygen();
+    const served = await fetchCard((await serve({ server: { signing: { keyPath } } })).url);
+    const verifier = new CardVerifier(scratch.write('keys.json', JSON.stringify(jwks)), console);
+    const { securitySchemes, ...stripped } = served;
+    expect(securitySchemes).toBeDefined();
+    await verifier.verified(served, 'The card');
+    await expect(verifier.verified(stripped, 'The card')).rejects.toThrow('changed after signing');
   });
 
   it('stops the boot for a key that peers could not check', async () => {

@@ -23,6 +23,9 @@ export const sdkPayload = (document: Fields): string => canonicalizeAgentCard(do
 /** Given a card that it has parsed, as its own clients and servers do, the JS SDK loses the security schemes. */
 export const parsedSdkPayload = (document: Fields): string => canonicalizeAgentCard(AgentCard.fromJSON(document));
 
+/** The protected header of our signature on `parsedSdkPayload` has this, since it fits a card stripped of its schemes. */
+export const PARTIAL_SIGNATURE = { omits: 'securitySchemes' } as const;
+
 /** `sdkPayload` as the Python SDK writes it, and so OpenAN's registry: all that is not ASCII is escaped. */
 export const pythonPayload = (document: Fields): string => canonical(JSON.parse(sdkPayload(document)), PYTHON);
 

@@ -136,9 +136,11 @@ export class AgentServer implements A2ARequestHandler {
   sendMessageStream(params: SendMessageRequest, context: ServerCallContext): Stream {
     const open = (stream: EventStream) => this.runner.send(params, context, stream);
     const { isWorkflowHost = false } = this.options;
-    const Kind = readsWholeTasks(params) ? WholeTaskStream : isWorkflowHost ? HostStream : EventStream;
+    const isOpenan = readsWholeTasks(params);
+    const Kind = isOpenan ? WholeTaskStream : isWorkflowHost ? HostStream : EventStream;
     const stream = new Kind('send', this.pool, open, params.configuration?.historyLength);
-    if (stream instanceof HostStream) stream.isDrawn = isWorkflowHost && isDispatch(params.message?.metadata);
+    if (stream instanceof HostStream)
+      stream.isDrawn = isWorkflowHost && (isOpenan || isDispatch(params.message?.metadata));
     return stream;
   }
 

@@ -7,6 +7,7 @@ import { readDocumentFile, type A2atLogger } from '../../../platform/src/index.j
 import {
   knownFields,
   parsedSdkPayload,
+  PARTIAL_SIGNATURE,
   protobufPayload,
   pythonPayload,
   sdkPayload,
@@ -80,9 +81,11 @@ const holds = (jws: FlattenedJWSInput, key: KeyObject) =>
     () => false,
   );
 
+/** Undefined for a signature that does not count. */
 function keyIdOf(signature: object): string | undefined {
   try {
-    return decodeProtectedHeader(signature).kid;
+    const { kid, omits } = decodeProtectedHeader(signature);
+    return omits === PARTIAL_SIGNATURE.omits ? undefined : kid;
   } catch {
     // Another of the card's signatures may be sound.
     return undefined;

@@ -2,7 +2,14 @@ import { checkedOptions } from '../../../config/src/checked-options.js';
 import { dispatchSection, isShortKey, SHORT_KEY_FIX } from '../../../config/src/sections/dispatch.js';
 import type { OptionsOf, ValuesOf } from '../../../config/src/setting.js';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
-import { A2atError, DispatchKey, isRecord, parseDocument, type JsonObject } from '../../../protocol/src/index.js';
+import {
+  A2atError,
+  DispatchKey,
+  isRecord,
+  parseDocument,
+  type Caller,
+  type JsonObject,
+} from '../../../protocol/src/index.js';
 import { parseWorkflow, type Workflow } from '../../../workflow/src/index.js';
 import type { BoundTask } from '../task-binding.js';
 import { MemoryProofClaims, readProof, type ProofClaims } from './proof.js';
@@ -51,11 +58,12 @@ export class DispatchGate {
     const hasProof = DispatchKey.proof in metadata;
     const fault = hasProof ? await this.faultOfProof(task, metadata) : 'it has no proof';
     if (hasProof && fault) log(this.logger, 'warn', 'DISPATCH_PROOF_REFUSED', { taskId: task.id, reason: fault });
-    const isListed = task.caller.id !== '' && this.settings.callers.includes(task.caller.id);
+    const caller = nameOf(task.caller);
+    const isListed = task.caller.id !== '' && this.settings.callers.includes(caller);
     const trust = !fault ? 'proven' : isListed ? 'listed' : this.isOpen ? 'open' : undefined;
     const refuse = (what: string) => {
       const reason = `The message may not ${what}: ${fault}, and its caller is not in orchestration.dispatch.callers`;
-      log(this.logger, 'warn', 'DISPATCH_REFUSED', { taskId: task.id, caller: task.caller.id, reason });
+      log(this.logger, 'warn', 'DISPATCH_REFUSED', { taskId: task.id, caller, reason });
       return new A2atError('dispatch.refused', reason);
     };
     return {
@@ -89,6 +97,9 @@ export class DispatchGate {
     return (await this.claims.claim(proof.id, holder)) ? undefined : 'its proof has been used before';
   }
 }
+
+/** An id is unique only within its tenant. */
+const nameOf = ({ id, tenant }: Caller) => (tenant ? `${tenant}/${id}` : id);
 
 function parseSnapshot(snapshot: unknown, id: string | undefined): Workflow {
   const source = "The center's snapshot";

@@ -2,7 +2,13 @@ import { createPublicKey, type KeyObject } from 'node:crypto';
 import { calculateJwkThumbprint, FlattenedSign, type JWK } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { readPrivateKey } from '../../../net/src/index.js';
-import { parsedSdkPayload, pythonPayload, sdkPayload, wholePayload } from '../../../protocol/src/card-payloads.js';
+import {
+  parsedSdkPayload,
+  PARTIAL_SIGNATURE,
+  pythonPayload,
+  sdkPayload,
+  wholePayload,
+} from '../../../protocol/src/card-payloads.js';
 import { A2atError } from '../../../protocol/src/index.js';
 
 type Fields = Record<string, unknown>;
@@ -50,12 +56,12 @@ export class CardSigner {
 
   private async signaturesOf(document: Fields): Promise<Fields[]> {
     const header = { alg: this.alg, kid: (await this.publicJwk()).kid, typ: 'JOSE' };
-    const forms = [wholePayload, sdkPayload, pythonPayload, parsedSdkPayload];
-    const payloads = new Set(forms.map((payloadOf) => payloadOf(document)));
+    const complete = [wholePayload, sdkPayload, pythonPayload].map((payloadOf) => payloadOf(document));
+    const payloads = new Set([...complete, parsedSdkPayload(document)]);
     return Promise.all(
       [...payloads].map(async (payload) => {
         const jws = await new FlattenedSign(new TextEncoder().encode(payload))
-          .setProtectedHeader(header)
+          .setProtectedHeader(complete.includes(payload) ? header : { ...header, ...PARTIAL_SIGNATURE })
           .sign(this.#key);
         return { protected: jws.protected, signature: jws.signature };
       }),
