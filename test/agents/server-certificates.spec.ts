@@ -57,6 +57,12 @@ describe.each(Object.entries(peers))('certificates without a name, at %s', (_pee
     expect(await refusal(await ca.issue({ hosts: ['other.example'] }), settings)).toMatch(/not in the cert/);
   });
 
+  it('takes a listed one that has names only at those hosts', async () => {
+    const [here, elsewhere] = [await ca.issue({ selfSigned: true }), await generated({ hosts: ['other.example'] })];
+    await call(here, listing(here, elsewhere));
+    expect(await refusal(elsewhere, listing(here, elsewhere))).toMatch(/not in the cert/);
+  });
+
   it('lets no listed certificate vouch for another', async () => {
     expect(await refusal(await ca.issue(), listing(ca))).toMatch(/use ca-certs-path/);
   });

@@ -41,7 +41,7 @@ export const agentsSection = {
   }),
   sslVerify: boolean("Check an agent's certificate chain. Its host name is checked either way.").or(true),
   caCertsPath: path("The CAs to trust, in place of Node's."),
-  serverCertsPath: path("Servers' own certificates to trust beside the CAs, whatever names they hold."),
+  serverCertsPath: path("Servers' own certificates to trust beside the CAs. One without a name fits any host."),
   clientCertPath: path('The client certificate for mTLS.'),
   clientKeyPath: path("The client certificate's key: PEM or DER."),
   clientKeyPassword: secret('The password of an encrypted key.'),

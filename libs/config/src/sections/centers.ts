@@ -15,7 +15,7 @@ import { dispatchSection, isShortKey, SHORT_KEY_FIX } from './dispatch.js';
 const tls = {
   verifyServer: boolean("Check the center's certificate chain and host name.").or(true),
   caCertsPath: path("The CAs to trust, in place of Node's."),
-  serverCertsPath: path("Servers' own certificates to trust beside the CAs, whatever names they hold."),
+  serverCertsPath: path("Servers' own certificates to trust beside the CAs. One without a name fits any host."),
   clientCertPath: path('The client certificate for mTLS.'),
   clientKeyPath: path("The client certificate's key: PEM or DER."),
   clientKeyPassword: secret('The password of an encrypted key.'),
