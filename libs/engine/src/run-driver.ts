@@ -11,12 +11,34 @@ export interface RunLimits {
   readonly maxReplayedEvents: number;
 }
 
+/** Which of a handler's calls began a run: its number among those under a name, for one message of its task. */
+export interface RunOrigin {
+  readonly messageId: string;
+  readonly name: string;
+  readonly ordinal: number;
+}
+
+export interface RunBinding {
+  readonly origin: RunOrigin;
+  /** The stored task's turn. Once that has passed, the handler is another replica's, and this one starts no run. */
+  readonly turn: number | undefined;
+}
+
+export interface TaskRun {
+  readonly run: DrivenRun;
+  readonly spec: RunSpec;
+  readonly origin: RunOrigin | undefined;
+  readonly hasEnded: boolean;
+}
+
 /** Where runs are kept and executed: in this process's memory, or on a database that replicas share. */
 export interface RunDriver {
   /** Called once, by the runner that owns the driver. */
   attach(services: RunServices, limits: RunLimits): void;
   /** A new run, or the one that the same caller started under the same run id. */
-  start(spec: RunSpec): Promise<DrivenRun>;
+  start(spec: RunSpec, binding?: RunBinding): Promise<DrivenRun>;
+  /** The task's runs, oldest first. Only a driver whose runs outlive the process has it. */
+  runsOf?(taskId: string): Promise<TaskRun[]>;
   /** The runs with this run id or execution id: the caller's, or anybody's. Two are enough to show a clash. */
   find(id: string, caller: Caller | undefined): Promise<DrivenRun[]>;
   /** Lets runs go on for the grace period, then stops them or hands them over. */

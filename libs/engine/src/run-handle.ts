@@ -8,7 +8,10 @@ import type { RunInfo } from './run/run-facts.js';
 import type { RunStatus } from './run/run-state.js';
 
 export interface RunHandle {
-  /** The id that was given; else one of ours. `find`, `cancel` and `resume` take it. */
+  /**
+   * The id that was given; else one of ours. `find`, `cancel` and `resume` take it. Where a resumed task rejoins a run
+   * of another name, it becomes that run's once `started` resolves.
+   */
   readonly runId: string;
   /** Resolves once the workflow is found and the run is stored. */
   readonly started: Promise<RunInfo>;
@@ -36,7 +39,7 @@ export interface FollowOptions {
 
 /** Follows the run from the first use of `events` or `result`, so that asking for its status costs no more. */
 export class FollowedRun implements RunHandle {
-  readonly runId: string;
+  runId: string;
   private readonly recent: RecentEvents;
   private readonly live = new Subject<WorkflowEvent>();
   private following: Promise<ExecutionResult> | undefined;

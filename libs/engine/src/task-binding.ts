@@ -8,6 +8,7 @@ import {
 } from '../../protocol/src/index.js';
 import type { WorkflowEvent } from '../../workflow/src/index.js';
 import { centerEventsOf } from './dispatch/center-events.js';
+import type { RunOrigin } from './run-driver.js';
 
 /** What a run needs of the A2A task that it is bound to. An `AgentTask` fits. */
 export interface BoundTask {
@@ -17,22 +18,33 @@ export interface BoundTask {
   readonly caller: Caller;
   readonly signal: AbortSignal;
   progress(content: MessageContent, options?: { readonly metadata?: object }): unknown;
+  /** True when a takeover calls the handler again. Its runs then rejoin those that it had begun. */
+  readonly resumed?: boolean;
   /** @internal */
-  markResumable?(): Promise<void>;
+  readonly history?: readonly { readonly messageId: string }[];
+  /** @internal */
+  markResumable?(): Promise<number | void>;
 }
 
 const RUN_ID_NAMESPACE = '6f0c8f0e-3b0d-4a53-9d0b-52a7c1a2a7f1';
 const runsStarted = new WeakMap<BoundTask, Map<string, number>>();
 
-/**
- * The id of the next run of a workflow for this message. A handler that is called again after a takeover arrives at
- * the same ids, and so finds its runs. Stored runs depend on this, so it must never change.
- */
-export function nextRunIdOf(task: BoundTask, workflowId: string): string {
+/** Counts the handler's calls under each name: the workflow as it asks for it, or the run id that it gives. */
+export function nextOriginOf(task: BoundTask, workflowId: string, runId: string | undefined): RunOrigin {
+  const { messageId } = task.message;
+  if (runId !== undefined) return { messageId, name: runId, ordinal: 0 };
   const counts = runsStarted.get(task) ?? new Map<string, number>();
   const ordinal = counts.get(workflowId) ?? 0;
   runsStarted.set(task, counts.set(workflowId, ordinal + 1));
-  return uuidV5(JSON.stringify([task.id, task.message.messageId, workflowId, ordinal]), RUN_ID_NAMESPACE);
+  return { messageId, name: workflowId, ordinal };
+}
+
+/**
+ * A handler that is called again after a takeover arrives at the same ids, and so finds its runs. Stored runs depend on
+ * this, so it must never change.
+ */
+export function runIdOf(taskId: string, { messageId, name, ordinal }: RunOrigin): string {
+  return uuidV5(JSON.stringify([taskId, messageId, name, ordinal]), RUN_ID_NAMESPACE);
 }
 
 /** Tells the task's caller of steps and their states. Nothing that a peer said is passed on. */

@@ -25,14 +25,22 @@ import {
 } from '../../workflow/src/index.js';
 import { DispatchGate, type DispatchOptions } from './dispatch/dispatch-gate.js';
 import type { ProofClaims } from './dispatch/proof.js';
+import { EarlierRuns } from './earlier-runs.js';
 import { MemoryDriver } from './memory-driver.js';
 import { throughOutages } from './outages.js';
 import { definitionFor, failureOf } from './run-definition.js';
-import { runnerClosed, runNotFound, type DrivenRun, type RunDriver } from './run-driver.js';
+import { runnerClosed, runNotFound, type DrivenRun, type RunDriver, type RunOrigin } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
 import type { RunSpec } from './run/run-facts.js';
-import { nextRunIdOf, reportProgress, reportToCenter, sendCenterEvent, type BoundTask } from './task-binding.js';
+import {
+  nextOriginOf,
+  reportProgress,
+  reportToCenter,
+  runIdOf,
+  sendCenterEvent,
+  type BoundTask,
+} from './task-binding.js';
 import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
 
 /** By name. A run that names none gets the one called `default`, or else the only one. */
@@ -146,11 +154,12 @@ export class WorkflowRunner {
     const { task, workflow, onEvent } = options;
     const executionId = randomUUID();
     const workflowId = typeof workflow === 'string' ? workflow : String(workflow?.id ?? '');
-    const runId = options.runId ?? (task ? nextRunIdOf(task, workflowId) : executionId);
+    const origin = task && nextOriginOf(task, workflowId, options.runId);
+    const runId = options.runId ?? (origin ? runIdOf(task.id, origin) : executionId);
     const wanted = new AbortScope({ parents: [options.signal, task?.signal] });
     const followed = new AbortScope({ parents: [this.following.signal] });
     let report = reportProgress;
-    const run = this.open(options, { executionId, runId }, wanted.signal, () => (report = reportToCenter));
+    const run = this.open(options, { executionId, runId }, origin, wanted.signal, () => (report = reportToCenter));
     const handle = new FollowedRun({
       runId,
       run,
@@ -165,7 +174,10 @@ export class WorkflowRunner {
     const release = () => [wanted, followed].forEach((scope) => scope.dispose());
     handle.result.then(release, release);
     run.then(
-      (driven) => onAbort(wanted.signal, () => this.stop(driven, abortErrorOf(wanted.signal), followed)),
+      (driven) => {
+        if (task?.resumed) handle.runId = driven.info.runId;
+        onAbort(wanted.signal, () => this.stop(driven, abortErrorOf(wanted.signal), followed));
+      },
       (error: unknown) => {
         log(this.logger, 'warn', 'WORKFLOW_NOT_STARTED', { runId, reason: messageOf(error) });
         if (!task || report !== reportToCenter || !A2atError.is(error)) return;
@@ -228,6 +240,7 @@ export class WorkflowRunner {
   private async open(
     options: RunOptions,
     ids: Pick<RunSpec, 'executionId' | 'runId'>,
+    origin: RunOrigin | undefined,
     signal: AbortSignal,
     onDrawn: () => void,
   ) {
@@ -244,7 +257,7 @@ export class WorkflowRunner {
     }
     this.controlPoint(controlPoint);
     const context = options.context === undefined ? undefined : snapshot(options.context, 'The context');
-    await task?.markResumable?.();
+    const turn = (await task?.markResumable?.()) ?? undefined;
     // A task has been accepted already, so its run waits for the store where another would be refused.
     const stored = <T>(call: () => Promise<T>) => (task ? throughOutages(call, signal) : call());
     const [existing] = ids.runId === ids.executionId ? [] : await stored(() => this.driver.find(ids.runId, caller));
@@ -253,6 +266,8 @@ export class WorkflowRunner {
     const isResumed = existing && existing.info.taskId === task?.id;
     const dispatch = task && gate && !isResumed ? await stored(() => gate.admit(task)) : undefined;
     if (isResumed ? existing.info.dispatch : dispatch?.trust) onDrawn();
+    const earlier = EarlierRuns.of(task);
+    if (existing) earlier?.claim(existing);
     if (existing) return existing;
     const runtimeIntent = options.intent ?? task?.text ?? '';
     const definition = await definitionFor(
@@ -271,7 +286,14 @@ export class WorkflowRunner {
       ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
       ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },
     };
-    return stored(() => this.driver.start(spec));
+    const load = () => stored(async () => (await this.driver.runsOf?.(task!.id)) ?? []);
+    const renamed = origin && !spec.refusal && (await earlier?.rejoin({ spec, origin }, load, signal));
+    if (!renamed)
+      return stored(() => this.driver.start(spec, origin && { origin, turn: spec.refusal ? undefined : turn }));
+    const { executionId, workflow } = renamed.info;
+    log(this.logger, 'info', 'RUN_REJOINED', { executionId, workflow: workflow.id, askedFor: spec.workflow.id });
+    if (renamed.info.dispatch) onDrawn();
+    return renamed;
   }
 
   private stop(run: DrivenRun, reason: A2atError, followed: AbortScope): void {

@@ -7,10 +7,12 @@ import {
   throughOutages,
   tooManyRuns,
   type DrivenRun,
+  type RunBinding,
   type RunDriver,
   type RunLimits,
   type RunServices,
   type RunSpec,
+  type TaskRun,
 } from '../../../engine/src/index.js';
 import { AbortScope, log, logError, type A2atLogger } from '../../../platform/src/index.js';
 import { AbortCode, type Caller } from '../../../protocol/src/index.js';
@@ -74,7 +76,7 @@ export class DurableDriver implements RunDriver {
     await this.runtime();
   }
 
-  async start(spec: RunSpec): Promise<DrivenRun> {
+  async start(spec: RunSpec, binding?: RunBinding): Promise<DrivenRun> {
     const inContext: RunContext = AsyncLocalStorage.snapshot();
     const { dbos } = await this.runtime();
     const { maxLiveRuns } = this.limits;
@@ -82,7 +84,7 @@ export class DurableDriver implements RunDriver {
     if (this.owned.size + this.starting.size >= maxLiveRuns) throw tooManyRuns(maxLiveRuns);
     this.starting.set(spec.executionId, { spec, inContext });
     try {
-      while (!(await this.table.insert(spec))) {
+      while (!(await this.table.insert(spec, binding))) {
         const [existing] = await this.find(spec.runId, spec.caller);
         // An earlier try whose answer was lost may have stored this very run.
         if (existing?.info.executionId === spec.executionId) break;
@@ -102,6 +104,10 @@ export class DurableDriver implements RunDriver {
   async find(id: string, caller: Caller | undefined): Promise<DrivenRun[]> {
     await this.runtime();
     return (await this.table.find(id, caller)).map((spec) => this.storedRun(spec));
+  }
+
+  async runsOf(taskId: string): Promise<TaskRun[]> {
+    return (await this.table.ofTask(taskId)).map((found) => ({ ...found, run: this.storedRun(found.spec) }));
   }
 
   /** Cancels the runs that are bound to an A2A task, wherever they are. */

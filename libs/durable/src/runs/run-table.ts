@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import type { RunSpec } from '../../../engine/src/index.js';
+import type { RunBinding, RunOrigin, RunSpec, TaskRun } from '../../../engine/src/index.js';
 import { traceHeaders } from '../../../platform/src/index.js';
-import type { Caller, JsonValue } from '../../../protocol/src/index.js';
+import { A2atError, AbortCode, type Caller, type JsonValue } from '../../../protocol/src/index.js';
 import type { Failure } from '../../../workflow/src/index.js';
 import type { Migrations, Queryable } from '../database/index.js';
 import { DBOS_SCHEMA } from './dbos-runtime.js';
@@ -33,6 +33,8 @@ export const runMigrations: Migrations = {
        PRIMARY KEY (execution_id, job)
      );
      COMMENT ON COLUMN a2at.run_answers.answer IS 'Null if the wait expired first'`,
+    `ALTER TABLE a2at.runs ADD origin text;
+     CREATE INDEX runs_by_task ON a2at.runs (task_id) WHERE task_id IS NOT NULL`,
   ],
 };
 
@@ -58,14 +60,36 @@ export class RunTable {
   ) {}
 
   /** False if the caller already has a run under the run id. */
-  async insert(spec: RunSpec): Promise<boolean> {
+  async insert(spec: RunSpec, { origin, turn }: Partial<RunBinding> = {}): Promise<boolean> {
     const { executionId, runId, caller, taskId } = spec;
-    const { rowCount } = await this.database.query(
-      `INSERT INTO a2at.runs (execution_id, run_id, scope, task_id, spec, adopt_after)
-       VALUES ($1, $2, $3, $4, $5, now() + $6 * interval '1 ms') ON CONFLICT DO NOTHING`,
-      [executionId, runId, scopeOf(caller), taskId, specToText(spec, traceHeaders().traceparent), this.leaseMs],
+    const text = specToText(spec, traceHeaders().traceparent);
+    const values = [executionId, runId, scopeOf(caller), taskId, text, this.leaseMs, origin && JSON.stringify(origin)];
+    // The lock holds a takeover back until the run is there for the next handler to see.
+    const inTurn = turn === undefined ? 'SELECT' : 'SELECT FROM a2at.tasks WHERE id = $4 AND turn = $8 FOR SHARE';
+    const { rows } = await this.database.query<{ inserted: boolean }>(
+      `WITH in_turn AS (${inTurn}), run AS (
+         INSERT INTO a2at.runs (execution_id, run_id, scope, task_id, spec, adopt_after, origin)
+         SELECT $1, $2, $3, $4, $5, now() + $6 * interval '1 ms', $7 FROM in_turn ON CONFLICT DO NOTHING RETURNING 1
+       ) SELECT EXISTS (SELECT FROM run) AS inserted FROM in_turn`,
+      turn === undefined ? values : [...values, turn],
     );
-    return rowCount === 1;
+    if (!rows[0]) throw new A2atError(AbortCode.handover, 'The task has ended, or another replica goes on with it');
+    return rows[0].inserted;
+  }
+
+  /** Oldest first. */
+  async ofTask(taskId: string): Promise<Omit<TaskRun, 'run'>[]> {
+    const { rows } = await this.database.query<{ spec: string; origin: string | null; ended: boolean }>(
+      'SELECT spec, origin, ended_at IS NOT NULL AS ended FROM a2at.runs WHERE task_id = $1 AND run_id IS NOT NULL',
+      [taskId],
+    );
+    return rows
+      .map(({ spec, origin, ended }) => ({
+        spec: specOfText(spec),
+        origin: origin === null ? undefined : (JSON.parse(origin) as RunOrigin),
+        hasEnded: ended,
+      }))
+      .sort((a, b) => a.spec.startedAt - b.spec.startedAt);
   }
 
   async find(id: string, caller: Caller | undefined): Promise<StoredSpec[]> {

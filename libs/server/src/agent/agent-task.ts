@@ -103,6 +103,7 @@ export interface AgentTask {
   /**
    * @internal Call before starting a durable run for this message. If the replica then dies or closes, another calls
    * the agent again with the same `id` and `message.messageId`. It does nothing where tasks live in memory.
+   * It resolves with the number of the stored turn, if there is one.
    */
-  markResumable?(): Promise<void>;
+  markResumable?(): Promise<number | void>;
 }

@@ -15,7 +15,11 @@ import type { Sender } from './sender.js';
 
 // An agent that never waits for I/O would otherwise keep every socket waiting.
 const EVENTS_PER_LOOP = 256;
-const BUSY = { code: 'workflow.busy', message: 'Too many workflows are in progress; try again later' };
+/** Errors of ours that an agent may let pass, as its caller is told of them. */
+const TOLD_FAILURES = [
+  { code: 'workflow.busy', message: 'Too many workflows are in progress; try again later' },
+  { code: 'workflow.ambiguous_rejoin', message: 'The agent was updated, and cannot tell which of its work had begun' },
+];
 
 export interface TurnOptions {
   readonly host: TaskHost;
@@ -150,13 +154,17 @@ export class Turn {
     if (this.abortReason) return this.log('debug', 'AGENT_STOPPED', { reason: this.abortReason.code });
     if (hasCode(error, AbortCode.handover) && this.handOver()) return;
     this.logError('AGENT_FAILED', error);
-    this.fail(hasCode(error, BUSY.code) ? BUSY : { code: 'agent.failed', message: 'The agent failed' });
+    this.fail(
+      TOLD_FAILURES.find(({ code }) => hasCode(error, code)) ?? { code: 'agent.failed', message: 'The agent failed' },
+    );
   }
 
-  async markResumable(): Promise<void> {
-    if (this.isResumable || !this.writer.resumption) return;
-    await this.writer.resumption.markResumable(this.context, this.options.deadlineAt);
+  async markResumable(): Promise<number | undefined> {
+    const { resumption } = this.writer;
+    if (!resumption) return undefined;
+    if (!this.isResumable) await resumption.markResumable(this.context, this.options.deadlineAt);
     this.isResumable = true;
+    return resumption.turn?.();
   }
 
   /** Leaves the task to another replica. False where none could go on with it. */

@@ -104,6 +104,8 @@ export interface TurnWriter {
   finish(event: TaskEvent | undefined, discard?: boolean): Promise<void> | undefined;
   /** Present where another replica could go on with the turn. */
   readonly resumption?: {
+    /** Rises whenever the right to write moves. */
+    turn?(): number;
     markResumable(context: ServerCallContext, deadlineAt: number | undefined): Promise<void>;
     handOver(): Promise<void>;
   };
