@@ -110,11 +110,31 @@ export interface StepDefinition {
   readonly stepType?: StepDefinition['type'];
   readonly step_type?: StepDefinition['type'];
   readonly subtasks?: readonly SubtaskDefinition[] | null;
-  readonly next?: readonly (string | { readonly step: string; readonly condition?: string | null })[] | null;
+  readonly next?: readonly (string | EdgeDefinition)[] | null;
   readonly layer?: number | null;
   readonly contextFrom?: string | readonly string[] | null;
   readonly context_from?: StepDefinition['contextFrom'];
+  readonly policy?: PolicyDefinition | null;
 }
+
+interface EdgeDefinition {
+  readonly step: string;
+  readonly condition?: string | null;
+  readonly on?: 'failure' | (string & {}) | null;
+}
+
+/** A step's policy as it is written, in either spelling. */
+export interface PolicyDefinition {
+  readonly forEach?: Partial<ForEachPolicy> & { readonly max_failures?: number; readonly agent_from?: string };
+  readonly for_each?: PolicyDefinition['forEach'];
+  readonly retry?: Partial<RetryPolicy> & { readonly delay_seconds?: number; readonly max_delay_seconds?: number };
+  readonly timeoutSeconds?: number;
+  readonly timeout_seconds?: number;
+  readonly undo?: boolean;
+}
+
+/** By step name. */
+export type Policies = Readonly<Record<string, PolicyDefinition>>;
 
 export interface SubtaskDefinition {
   readonly agent?: string;

@@ -1,11 +1,11 @@
 import { A2atError, parseDocument, snapshot } from '../../protocol/src/index.js';
+import { MAX_REPORTED_PROBLEMS } from './field-reader.js';
 import type { Workflow, WorkflowDefinition, WorkflowProblem } from './model.js';
 import { readDefinition } from './read-definition.js';
 import { validateWorkflow } from './validate-workflow.js';
 
-const MAX_REPORTED_PROBLEMS = 100;
-
-const checked = new WeakSet<object>();
+/** Each checked workflow, with its warnings. */
+const checked = new WeakMap<object, readonly WorkflowProblem[]>();
 
 /**
  * Reads a PSOP from JSON or YAML text, or from an object. Throws `document.malformed`, or `workflow.invalid` with
@@ -13,14 +13,27 @@ const checked = new WeakSet<object>();
  */
 export function parseWorkflow(textOrObject: string | WorkflowDefinition | object, source?: string): Workflow {
   if (checked.has(textOrObject as object)) return textOrObject as Workflow;
-  const { workflow, problems: ofShape } =
-    typeof textOrObject === 'string' ? readText(textOrObject, source ?? 'The workflow') : readDefinition(textOrObject);
+  const {
+    workflow,
+    problems: ofShape,
+    warnings,
+  } = typeof textOrObject === 'string'
+    ? readText(textOrObject, source ?? 'The workflow')
+    : readDefinition(textOrObject);
   const problems = ofShape.concat(validateWorkflow(workflow));
   if (problems.length > 0) {
-    throw invalid(source ?? (workflow.name ? `Workflow ${JSON.stringify(workflow.name)}` : 'The workflow'), problems);
+    throw invalidWorkflow(
+      source ?? (workflow.name ? `Workflow ${JSON.stringify(workflow.name)}` : 'The workflow'),
+      problems,
+    );
   }
-  checked.add(workflow);
+  checked.set(workflow, warnings);
   return workflow;
+}
+
+/** The unknown keys that `parseWorkflow` passed over. */
+export function warningsOf(workflow: Workflow): readonly WorkflowProblem[] {
+  return checked.get(workflow) ?? [];
 }
 
 /** A YAML name such as `1.10` or `007` stays as it was typed, while in a subtask's input data it is a number. */
@@ -39,10 +52,10 @@ function readText(text: string, source: string): ReturnType<typeof readDefinitio
     );
     return Object.freeze({ ...step, subtasks: Object.freeze(subtasks) });
   });
-  return { workflow: Object.freeze({ ...spelled.workflow, steps: Object.freeze(steps) }), problems: [] };
+  return { ...spelled, workflow: Object.freeze({ ...spelled.workflow, steps: Object.freeze(steps) }) };
 }
 
-function invalid(subject: string, problems: readonly WorkflowProblem[]): A2atError {
+export function invalidWorkflow(subject: string, problems: readonly WorkflowProblem[]): A2atError {
   const reported = problems.slice(0, MAX_REPORTED_PROBLEMS);
   const lines = reported.map(({ path, step, message }) =>
     step === undefined ? `- ${path}: ${message}` : `- step ${JSON.stringify(step)} (${path}): ${message}`,

@@ -31,13 +31,15 @@ function checkNames({ steps }: Workflow, { indexOf }: WorkflowGraph, report: Rep
 function checkEdges({ steps }: Workflow, { indexOf }: WorkflowGraph, report: Report): void {
   const lastSourceOf = new Map<string, number>();
   steps.forEach(({ next }, step) => {
-    next.forEach(({ step: target }, edge) => {
+    next.forEach(({ step: target, on }, edge) => {
       if (!target) return;
-      if (lastSourceOf.get(target) === step) report(step, `next[${edge}]`, `duplicate target ${quote(target)}`);
+      // A path may end on success and on failure alike.
+      const key = on && !indexOf.has(target) ? `${target} on ${on}` : target;
+      if (lastSourceOf.get(key) === step) report(step, `next[${edge}]`, `duplicate target ${quote(target)}`);
       else if (!indexOf.has(target) && !TERMINAL_TARGETS.includes(target)) {
         report(step, `next[${edge}]`, `unknown target ${quote(target)}`);
       }
-      lastSourceOf.set(target, step);
+      lastSourceOf.set(key, step);
     });
   });
 }
