@@ -21,6 +21,7 @@ describeWithPostgres('the shared database', () => {
     const steps = [...things.steps, 'ALTER TABLE a2at.things ADD name text'];
     await open(url, { migrations: [{ ...things, steps }] });
     expect(await sql(url, 'SELECT feature, step, format_version FROM a2at.migrations ORDER BY 1, 2')).toEqual([
+      { feature: 'app', step: 1, format_version: 2 },
       { feature: 'replicas', step: 1, format_version: 2 },
       { feature: 'replicas', step: 2, format_version: 2 },
       { feature: 'things', step: 1, format_version: 2 },

@@ -63,6 +63,11 @@ export class DatabaseProxy {
     for (const socket of this.sockets) socket.destroy();
   }
 
+  /** The present connections stay open and carry nothing more, as when a firewall forgets them. New ones work. */
+  mute() {
+    for (const socket of this.sockets) socket.unpipe().pause();
+  }
+
   up() {
     this.isUp = true;
   }

@@ -1,4 +1,4 @@
-import { integer, number, pattern } from '../setting.js';
+import { integer, number, pattern, text } from '../setting.js';
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -8,6 +8,7 @@ export const storeSection = {
     expected: 'a postgres:// URL',
     secret: true,
   }),
+  appName: text('Reserves the database for the apps of this name. Any other refuses to start on it.'),
   poolSize: integer("Connections in each of a replica's two pools, ours and DBOS's.", 2, 1000).or(10),
   leaseSeconds: number('How long a replica may be silent before the others take over its work.', 1, 3600).or(10),
   retentionSeconds: number('How long ended tasks and runs are kept.', 1, 100 * YEAR_SECONDS).or(7 * 24 * 3600),

@@ -11,7 +11,7 @@ export const leaseMigrations: Migrations = {
     'CREATE TABLE a2at.replicas (id text PRIMARY KEY, expires_at timestamptz NOT NULL)',
     // A replica of format 1 that was only frozen cannot fill the new column, so it never gets a lease again.
     `DELETE FROM a2at.replicas;
-     ALTER TABLE a2at.replicas ADD format_version integer NOT NULL`,
+     ALTER TABLE a2at.replicas ADD format_version integer NOT NULL, ADD agents text[]`,
   ],
 };
 
@@ -31,11 +31,13 @@ export class ReplicaLease {
   /** Since when the database is known to have been reachable. */
   private reachableFrom = 0;
   private isFailing = false;
+  private agents: readonly string[] | undefined;
 
   constructor(
     private readonly connection: Queryable,
     readonly durationMs: number,
     private readonly logger: A2atLogger,
+    private readonly onFailure: () => void,
   ) {
     this.repeater = new Repeater(durationMs / RENEWALS_PER_LEASE, () => this.renewOrLog());
   }
@@ -64,6 +66,14 @@ export class ReplicaLease {
     this.repeater.trigger();
   }
 
+  /** Publishes the names of this replica's agents, and resolves with those of a live replica that has others. */
+  async compareAgents(names: readonly string[]): Promise<string[] | undefined> {
+    this.agents = names.toSorted();
+    await this.connection.query('UPDATE a2at.replicas SET agents = $2 WHERE id = $1', [this.replicaId, this.agents]);
+    const text = 'SELECT agents FROM a2at.replicas WHERE agents <> $1 AND expires_at > now() LIMIT 1';
+    return (await this.connection.query<{ agents: string[] }>(text, [this.agents])).rows[0]?.agents;
+  }
+
   /** Lets the others take over at once. If the database is away, the row simply expires. */
   async release(): Promise<void> {
     await this.repeater.stop();
@@ -78,6 +88,7 @@ export class ReplicaLease {
     } catch (error) {
       if (!this.isFailing) log(this.logger, 'warn', 'STORE_UNAVAILABLE', { reason: messageOf(causesOf(error).at(-1)) });
       this.isFailing = true;
+      this.onFailure();
       this.reachableFrom = performance.now();
       return;
     }
@@ -103,8 +114,8 @@ export class ReplicaLease {
     );
     if (renewed.rowCount === 0)
       await this.connection.query(
-        `INSERT INTO a2at.replicas VALUES ($1, now() + $2::interval, ${FORMAT_VERSION})`,
-        values,
+        `INSERT INTO a2at.replicas VALUES ($1, now() + $2::interval, ${FORMAT_VERSION}, $3)`,
+        [...values, this.agents],
       );
     // A gap, or the time before the start, may have been an outage that this replica never saw.
     if (performance.now() >= this.heldUntil) this.heldFrom = this.reachableFrom = performance.now();

@@ -19,7 +19,8 @@ export class Notifications {
   private served = new WeakSet<Subscription>();
 
   constructor(
-    private readonly newClient: () => Client,
+    /** Gives nothing where LISTEN cannot work. */
+    private readonly newClient: () => Client | undefined,
     private readonly logger: A2atLogger,
   ) {}
 
@@ -38,6 +39,7 @@ export class Notifications {
   private async maintain(): Promise<void> {
     try {
       const client = this.client ?? (await this.connect());
+      if (!client) return this.subscriptions.forEach(({ onReconnect }) => this.safely(onReconnect));
       await client.query('SELECT');
       for (const subscription of this.subscriptions) {
         if (this.served.has(subscription)) continue;
@@ -51,10 +53,10 @@ export class Notifications {
     }
   }
 
-  private async connect(): Promise<Client> {
+  private async connect(): Promise<Client | undefined> {
     const client = (this.client = this.newClient());
+    if (!client) return undefined;
     this.served = new WeakSet();
-    client.on('error', () => undefined);
     client.on('notification', ({ channel, payload = '' }) => {
       for (const each of this.subscriptions) if (each.channel === channel) this.safely(() => each.onPayload(payload));
     });

@@ -11,6 +11,9 @@ export const DBOS_SCHEMA = 'a2at_dbos';
 /** DBOS resumes only the work of exactly this version, so another string would strand every stored run. */
 const APPLICATION_VERSION = 'format-1';
 
+/** DBOS connects through our pool, but still checks a URL, and may print it. */
+const UNUSED_URL = 'postgres://a2at@pool.invalid/a2at';
+
 export interface DbosOptions {
   readonly url: string;
   readonly database: Database;
@@ -45,7 +48,7 @@ export class DbosRuntime {
       workflow ??= DBOS.registerWorkflow((executionId: string) => user!.execute(executionId), { name: 'a2at.run' });
       DBOS.setConfig({
         name: 'nestjs-a2at',
-        systemDatabaseUrl: options.url,
+        systemDatabaseUrl: UNUSED_URL,
         systemDatabaseSchemaName: DBOS_SCHEMA,
         systemDatabasePool: options.database.dbosPool,
         executorID: options.database.replicaId,

@@ -1,0 +1,144 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { unescape } from 'node:querystring';
+import { checkServerIdentity, type ConnectionOptions, type SecureVersion } from 'node:tls';
+import type { ClientConfig } from 'pg';
+import { A2atError } from '../../../protocol/src/index.js';
+
+type Parameters = Partial<Record<string, string>>;
+
+export interface DatabaseUrl {
+  /** For each host in turn, the ways to reach it: one, or two where `sslmode` leaves TLS open. */
+  readonly hosts: readonly (readonly ClientConfig[])[];
+  /** The names of the parameters that have no effect. */
+  readonly ignored: readonly string[];
+}
+
+const URL_PARTS = /^[^:]*:\/\/(?:([^/@]*(?:@[^/?@]*)*)@)?([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/;
+const HOST_AND_PORT = /^(?:\[(.*)\]|([^:]*))(?::(\d*))?$/;
+const DEBIAN_SOCKETS = '/var/run/postgresql';
+
+/** The driver reads these as they are. */
+const PASSED_ON = [
+  'user',
+  'password',
+  'options',
+  'application_name',
+  'fallback_application_name',
+  'sslnegotiation',
+  'statement_timeout',
+  'lock_timeout',
+  'query_timeout',
+  'idle_in_transaction_session_timeout',
+];
+/** The URL gives these, or else a variable such as `PGHOST` does. */
+const FROM_ENVIRONMENT = ['host', 'hostaddr', 'port', 'sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'sslcrl'];
+const READ_HERE = [
+  'dbname',
+  'connect_timeout',
+  'target_session_attrs',
+  'ssl',
+  'sslpassword',
+  'ssl_min_protocol_version',
+];
+/** Without them we would reach another server, or trust one that the URL does not. */
+const REFUSED = ['service', 'requirepeer', 'require_auth', 'sslcrldir', 'gssencmode=require', 'requiressl=1'];
+
+/** The driver's own way to ask for TLS. */
+const SSL_MODES: Parameters = { true: 'verify-full', 1: 'verify-full', 0: 'disable', false: 'disable' };
+
+/** Reads a URL as `psql` does. No error quotes a value, since a stray character can make it part of the password. */
+export function parseDatabaseUrl(url: string, env: NodeJS.ProcessEnv = process.env): DatabaseUrl {
+  const given = parametersOf(url);
+  const refused = REFUSED.find((each) =>
+    Object.entries(given).some((pair) => [pair[0], pair.join('=')].includes(each)),
+  );
+  if (refused) throw urlError(`has ${refused}, which is not supported`);
+  if (/^(read-only|standby)$/.test(given.target_session_attrs ?? ''))
+    throw urlError('has a target_session_attrs that asks for a read-only server');
+
+  const parameters = { ...given };
+  if (given.ssl) parameters.sslmode ??= SSL_MODES[given.ssl] ?? given.ssl;
+  for (const name of FROM_ENVIRONMENT) parameters[name] ||= env[`PG${name.toUpperCase()}`];
+  const [names, addresses, ports] = [parameters.host, parameters.hostaddr, parameters.port].map((list = '') =>
+    list.split(','),
+  ) as [string[], string[], string[]];
+  const count = Math.max(names.length, addresses.length);
+  if (ports.length > 1 && ports.length !== count) throw urlError('needs one port, or one for each host');
+
+  const common: ClientConfig = {
+    ...Object.fromEntries(Object.entries(given).filter(([name]) => PASSED_ON.includes(name))),
+    database: given.dbname,
+    ...(Number(given.connect_timeout) > 0 && { connectionTimeoutMillis: Number(given.connect_timeout) * 1000 }),
+  };
+  const hosts = Array.from({ length: count }, (_, index) => {
+    const host = addresses[index] || names[index] || (existsSync(DEBIAN_SOCKETS) ? DEBIAN_SOCKETS : '/tmp');
+    const port = Number(ports[ports.length > 1 ? index : 0] || 5432);
+    if (!Number.isInteger(port) || port < 1 || port > 65_535) throw malformed();
+    const choices = host.startsWith('/') ? [false] : tlsChoices(parameters, names[index] || host);
+    return choices.map((ssl) => ({ ...common, host, port, ssl }));
+  });
+  const known = [...PASSED_ON, ...FROM_ENVIRONMENT, ...READ_HERE];
+  return { hosts, ignored: Object.keys(given).filter((name) => !known.includes(name)) };
+}
+
+function parametersOf(url: string): Parameters {
+  const [whole, credentials = '', authority = '', path = '', query = ''] = URL_PARTS.exec(url) ?? [];
+  // A slash in the password pushes the host into the path.
+  if (!whole || (credentials ? /@.*[:/]/ : /@/).test(path)) throw malformed();
+  const [user = '', ...password] = credentials.split(':');
+  const hosts = authority.split(',').map((each) => HOST_AND_PORT.exec(each) ?? raise(malformed()));
+  const pairs = query.split('&').filter(Boolean);
+  const entries = [
+    ['user', user],
+    ['password', password.join(':')],
+    ['host', hosts.map(([, address, name]) => address ?? name).join()],
+    ['port', hosts.map(([, , , port]) => port).join()],
+    ['dbname', path],
+    ...pairs.map((pair) => {
+      const [, name = '', value = ''] = /^([\w.%-]+)=(.*)$/.exec(pair) ?? raise(malformed());
+      // URL builders write the spaces between options so.
+      return [name, name === 'options' ? value.replaceAll('+', ' ') : value];
+    }),
+  ];
+  return Object.fromEntries(entries.filter(([, value]) => value).map((pair) => pair.map((text) => unescape(text))));
+}
+
+function tlsChoices(parameters: Parameters, hostName: string): (ConnectionOptions | false)[] {
+  const hasSystemRoots = parameters.sslrootcert === 'system';
+  // Stricter than psql, which would go on without TLS if the certificate were wrong.
+  const namesTlsFile = parameters.sslrootcert || parameters.sslcert;
+  const mode = parameters.sslmode || (namesTlsFile ? 'verify-full' : 'prefer');
+  if (mode === 'disable') return [false];
+  const ca = hasSystemRoots ? undefined : fileOf(parameters, 'sslrootcert');
+  const tls: ConnectionOptions = {
+    ca,
+    cert: fileOf(parameters, 'sslcert'),
+    key: fileOf(parameters, 'sslkey'),
+    crl: fileOf(parameters, 'sslcrl'),
+    passphrase: parameters.sslpassword,
+    minVersion: parameters.ssl_min_protocol_version as SecureVersion | undefined,
+    rejectUnauthorized: mode !== 'no-verify' && (mode.startsWith('verify-') || Boolean(parameters.sslrootcert)),
+    // A public CA vouches for anybody, so without a CA of the user's the name is checked too.
+    checkServerIdentity: (_, leaf) => (ca && mode !== 'verify-full' ? undefined : checkServerIdentity(hostName, leaf)),
+  };
+  if (mode === 'allow') return [false, tls];
+  if (mode === 'prefer') return [tls, false];
+  if (['require', 'no-verify', 'verify-ca', 'verify-full'].includes(mode)) return [tls];
+  throw urlError('needs an sslmode of disable, allow, prefer, require, verify-ca or verify-full');
+}
+
+function fileOf(parameters: Parameters, name: string): string | undefined {
+  const path = parameters[name];
+  try {
+    return path ? readFileSync(path, 'utf8') : undefined;
+  } catch (error) {
+    throw urlError(`has an ${name} that cannot be read (${(error as NodeJS.ErrnoException).code})`);
+  }
+}
+
+const urlError = (problem: string) => new A2atError('store.failed', `a2at.store.url ${problem}`);
+const malformed = () => urlError('is not a valid URL; percent-encode its password');
+
+function raise(error: Error): never {
+  throw error;
+}
