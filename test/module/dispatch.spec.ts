@@ -1,5 +1,6 @@
 import { jest } from '@jest/globals';
 import { Inject } from '@nestjs/common';
+import { filter, firstValueFrom } from 'rxjs';
 import { signDispatch } from '../../libs/engine/src/dispatch/proof.js';
 import {
   A2aAgent,
@@ -38,6 +39,7 @@ class Host {
 
   async handle(task) {
     if (task.text === 'crash') throw new Error('Secret');
+    if (task.text === 'ask') return task.inputRequired('Which site?');
     const { success, errorCode } = await this.workflows.run({
       task,
       workflow: task.text === 'named' ? 'named' : undefined,
@@ -124,6 +126,7 @@ describe("the center's Execute button", () => {
     ['a search without a hit', { workflowId: undefined, intent: 'nothing' }, /no workflow/, []],
     ['a role that is not resolved', { workflowId: 'role' }, /role "r1"/, []],
     ['a handler that throws', { intent: 'crash' }, /^The agent failed$/, []],
+    ['a question, which it cannot answer,', { intent: 'ask' }, /^Which site\?$/, []],
     ['a handler that throws where it chose none', { intent: 'crash', workflowId: undefined }, /^The agent failed$/, []],
   ])('records %s as a failure', async (_case, fields, reason, steps) => {
     const record = await (await start({})).execute(fields);
@@ -301,6 +304,23 @@ describe('a proof', () => {
       await until(() => ran.length > 0);
       await host.app.close();
       expect(await record).toMatchObject(refused(/another replica/));
+    });
+
+    it('holds for the replica that takes its task over, however late', async () => {
+      const options = { store: { url: await freshDatabase() }, server: { shutdownGraceSeconds: 0 } };
+      const first = await start({ key }, options);
+      const record = first.execute({ key, workflowId: 'waiting', snapshot: true });
+      await until(() => ran.length > 0);
+      await first.app.close();
+      // Another key refuses the proof, as its age would.
+      const { app, base } = await start({ key: 'x'.repeat(32) }, options);
+      const runId = (await record).events[0].data.execution_id;
+      const runner = app.get(WorkflowRunner);
+      await firstValueFrom((await runner.find(runId)).events.pipe(filter(({ type }) => type === 'task_suspended')));
+      await runner.resume(runId, 'k');
+      const stateOf = async () => (await call(`${base}/tasks`, { headers: as('center') })).json.tasks[0].status.state;
+      await until(async () => (await stateOf()) !== 'TASK_STATE_WORKING');
+      expect(await stateOf()).toBe('TASK_STATE_COMPLETED');
     });
 
     it('goes to one of many that ask at once, and to that one again', async () => {

@@ -11,7 +11,7 @@ export interface CenterAddress {
   /** False checks neither the certificate chain nor the host name. */
   readonly verifyServer?: boolean;
   readonly caCertsPath?: string;
-  /** The center's own certificate, to trust whatever names it holds. */
+  /** The center's own certificate, to trust even if it holds no name. */
   readonly serverCertsPath?: string;
   readonly clientCertPath?: string;
   readonly clientKeyPath?: string;

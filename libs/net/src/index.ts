@@ -10,7 +10,7 @@ export * from './oauth-login.js';
 export type { ObservedCall, ProtocolExchange } from './protocol-exchange.js';
 export * from './protocol-log.js';
 export * from './rotating-files.js';
-export { NO_ALT_NAME, tlsAdviceOn } from './tls-causes.js';
+export { needsListing, tlsAdviceOn } from './tls-causes.js';
 export * from './tls-dispatcher.js';
 export { readPrivateKey } from './tls-files.js';
 export * from './tls-policy.js';

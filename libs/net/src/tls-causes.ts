@@ -14,12 +14,16 @@ export function watchForRefusal(socket: unknown): void {
   socket.prependListener('error', (error: Error) => socket.bytesRead === 0 && unanswered.add(error));
 }
 
+/** True for a failure that a copy of the certificate in `server-certs-path` would mend. */
+export const needsListing = (words: string) =>
+  words.includes(NO_ALT_NAME) || /self.signed certificate(?! in)/i.test(words);
+
 /**
  * A sentence to add to a failure's words, or nothing. It goes by words, since grpc-js gives no more.
  * Python's servers refuse a client's certificate by hanging up, with no alert.
  */
 export function tlsAdviceOn(words: string, error?: unknown): string {
-  if (words.includes(NO_ALT_NAME) || /self.signed certificate(?! in)/i.test(words)) return `. ${TRUST_IT}`;
+  if (needsListing(words)) return `. ${TRUST_IT}`;
   const hungUp =
     /before secure TLS connection/.test(words) ||
     (unanswered.has(error as object) && /other side closed|ECONNRESET|EPIPE/.test(words));

@@ -6,7 +6,7 @@ export interface TlsSettings {
   readonly sslVerify?: boolean;
   /** The CAs to trust, in place of Node's own. */
   readonly caCertsPath?: string;
-  /** Servers' own certificates to trust beside the CAs, whatever names they hold. */
+  /** Servers' own certificates to trust beside the CAs. One without a name fits any host. */
   readonly serverCertsPath?: string;
   readonly clientCertPath?: string;
   readonly clientKeyPath?: string;

@@ -1,4 +1,4 @@
-import { NO_ALT_NAME } from '../../../../libs/net/src/index.js';
+import { needsListing } from '../../../../libs/net/src/index.js';
 import type { A2atError } from '../../../../libs/protocol/src/index.js';
 
 /** The section of the settings that a peer is configured in. */
@@ -15,7 +15,7 @@ export function fixFor({ code, details, message }: A2atError, kind: PeerKind, is
     ? "the agent's login_url or token_url"
     : "the agent's URL in its card or in agents.cards";
   const address = kind === 'agents' ? agentAddress : `${kind}.url`;
-  if (network === 'net.tls' && (message.includes(NO_ALT_NAME) || /self.signed certificate(?! in)/.test(message))) {
+  if (network === 'net.tls' && needsListing(message)) {
     return `the certificate is self-signed or has no subject alternative name, as OpenAN's generated ones. Set ${kind}.server-certs-path to a copy of it.`;
   }
   if (details.proxy) return `check proxy.url and ${address}, or list a host that needs no proxy in proxy.no-proxy.`;

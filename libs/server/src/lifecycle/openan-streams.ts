@@ -15,6 +15,9 @@ const FAILURES: Partial<Record<TaskState, string>> = {
   [TaskState.TASK_STATE_FAILED]: 'agent.failed',
   [TaskState.TASK_STATE_REJECTED]: 'agent.rejected',
   [TaskState.TASK_STATE_CANCELED]: AbortCode.cancelled,
+  // The center answers no question of its host.
+  [TaskState.TASK_STATE_INPUT_REQUIRED]: 'agent.unsupported_interaction',
+  [TaskState.TASK_STATE_AUTH_REQUIRED]: 'agent.unsupported_interaction',
 };
 
 /**
