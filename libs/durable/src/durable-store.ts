@@ -8,6 +8,8 @@ import { PostgresNegotiationStore, PostgresTaskStorage, taskMigrations } from '.
 
 export interface DurableStoreOptions extends OptionsOf<typeof storeSection> {
   readonly url: string;
+  /** The key of `enc:` values, for webhooks' credentials. */
+  readonly encryptionKey?: string;
   readonly logger?: A2atLogger;
 }
 
@@ -22,12 +24,12 @@ export class DurableStore {
     readonly database: Database,
     options: DurableStoreOptions,
   ) {
-    const { url, logger = defaultLogger } = options;
+    const { url, encryptionKey, logger = defaultLogger } = options;
     const { retentionSeconds } = withDefaults(storeSection, options);
     const cancelRuns = (taskId: string) => this.runs.cancelRunsOf(taskId);
     const resumableTaskIds = () => this.tasks.resumableIds();
     this.runs = new DurableDriver({ database, url, retentionSeconds, resumableTaskIds, logger });
-    this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns });
+    this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns, encryptionKey });
     this.negotiations = new PostgresNegotiationStore({ database, retentionSeconds });
     this.proofClaims = new PostgresProofClaims(database);
   }

@@ -5,6 +5,7 @@ export * from './agent/outcomes.js';
 export * from './agent/skill.js';
 export * from './agent/task-message.js';
 export * from './call-context.js';
+export type * from './push/push-outbox.js';
 export * from './server-options.js';
 export * from './storage/task-events.js';
 export * from './storage/task-record.js';

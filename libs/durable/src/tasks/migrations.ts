@@ -65,5 +65,62 @@ const TASKS = `
   CREATE TABLE a2at.negotiations (key text PRIMARY KEY, state text NOT NULL, changed_at timestamptz NOT NULL);
   CREATE INDEX negotiations_by_age ON a2at.negotiations (changed_at)`;
 
+// A task is its row and its events, which hold each message and artifact once. Event 0 is the task as it began.
+const EVENTS_AS_CONTENT = `
+  ALTER TABLE a2at.tasks
+    -- Set only in a task of format 1 that has not been read since.
+    ALTER snapshot DROP NOT NULL, ALTER artifacts DROP NOT NULL, ALTER artifacts DROP DEFAULT,
+    -- The event that has the status's message, or 0.
+    ADD status_seq bigint NOT NULL DEFAULT 0,
+    ADD metadata text,
+    ADD has_webhooks boolean NOT NULL DEFAULT false;
+  UPDATE a2at.tasks SET has_webhooks = true WHERE id IN (SELECT task_id FROM a2at.push_configs);
+
+  ALTER TABLE a2at.task_events
+    DROP is_artifact,
+    ADD in_history boolean NOT NULL DEFAULT false,
+    ADD artifact integer,
+    ADD is_loose boolean NOT NULL DEFAULT false;
+  DROP INDEX a2at.task_events_by_age;
+  CREATE INDEX task_events_loose ON a2at.task_events (stored_at) WHERE is_loose;
+
+  -- The replica owes the task's webhooks the events after sent_seq.
+  CREATE TABLE a2at.due_pushes (
+    task_id text PRIMARY KEY REFERENCES a2at.tasks ON DELETE CASCADE,
+    replica text NOT NULL,
+    sent_seq bigint NOT NULL,
+    last_seq bigint NOT NULL
+  )`;
+
+const count = (changes: string) => `
+      INSERT INTO a2at.task_counts AS c SELECT scope, state, pg_backend_pid(), sum(n) FROM (${changes}) changes
+      WHERE scope IS NOT NULL GROUP BY 1, 2 HAVING sum(n) <> 0
+      ON CONFLICT (scope, state, backend) DO UPDATE SET tasks = c.tasks + excluded.tasks`;
+const [ADDED, REMOVED] = ['SELECT scope, state, 1 AS n FROM added', 'SELECT scope, state, -1 AS n FROM removed'];
+
+// A list's total is a sum of these. Each connection adds to rows of its own, so that no commit waits for another.
+const COUNTS = `
+  CREATE TABLE a2at.task_counts (
+    scope text NOT NULL,
+    state smallint NOT NULL,
+    backend integer NOT NULL,
+    tasks bigint NOT NULL,
+    PRIMARY KEY (scope, state, backend)
+  );
+  CREATE FUNCTION a2at.count_tasks() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF TG_OP = 'INSERT' THEN ${count(ADDED)};
+    ELSIF TG_OP = 'DELETE' THEN ${count(REMOVED)};
+    ELSE ${count(`${ADDED} UNION ALL ${REMOVED}`)};
+    END IF;
+    RETURN NULL;
+  END $$;
+  CREATE TRIGGER count_inserted AFTER INSERT ON a2at.tasks REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION a2at.count_tasks();
+  CREATE TRIGGER count_updated AFTER UPDATE ON a2at.tasks REFERENCING NEW TABLE AS added OLD TABLE AS removed
+    EXECUTE FUNCTION a2at.count_tasks();
+  CREATE TRIGGER count_deleted AFTER DELETE ON a2at.tasks REFERENCING OLD TABLE AS removed
+    EXECUTE FUNCTION a2at.count_tasks();
+  INSERT INTO a2at.task_counts SELECT scope, state, 0, count(*) FROM a2at.tasks WHERE scope IS NOT NULL GROUP BY 1, 2`;
+
 /** The tables of tasks, their push configs and negotiation state. */
-export const taskMigrations: Migrations = { feature: 'tasks', steps: [TASKS] };
+export const taskMigrations: Migrations = { feature: 'tasks', steps: [TASKS, EVENTS_AS_CONTENT, COUNTS] };

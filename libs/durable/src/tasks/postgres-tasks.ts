@@ -1,5 +1,5 @@
 import { hash, randomUUID } from 'node:crypto';
-import { TaskPushNotificationConfig, type ListTasksResponse, type Task, type TaskStatus } from '@a2a-js/sdk';
+import type { ListTasksResponse, Task, TaskPushNotificationConfig, TaskStatus } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { AbortScope, logError } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, isTerminalState } from '../../../protocol/src/index.js';
@@ -13,26 +13,45 @@ import {
   TaskRecord,
   type Admission,
   type Admitted,
+  type PushRepository,
   type StartedTurn,
   type TaskEvent,
   type TaskHost,
   type TaskQuery,
-  type TaskRepository,
+  type TaskView,
   type TaskWatcher,
 } from '../../../server/src/index.js';
 import { isUnavailable, Repeater, UNAVAILABLE, type Database } from '../database/index.js';
 import { ENDED } from './migrations.js';
+import { ParkedTasks } from './parked-tasks.js';
+import { SharedStatement } from './shared-statement.js';
 import { TaskFeeds } from './task-feeds.js';
 import { listTasks, lockTask, readHeads, readTask, type StoredTask, type TaskHead } from './task-reads.js';
 import { TaskSweeper, type SweeperHome } from './task-sweeper.js';
-import { CHANNEL, insertTask, interrupt, putPushConfig, type Notice } from './task-writes.js';
+import {
+  CHANNEL,
+  insertTasks,
+  interrupt,
+  writeChanges,
+  type NewTaskRow,
+  type Notice,
+  type PreparedChange,
+} from './task-writes.js';
 import { PostgresTurnWriter, type WriterHome } from './turn-writer.js';
+import { PostgresPushOutbox, PushConfigs } from './webhooks.js';
 
-export type PostgresTasksOptions = Pick<SweeperHome, 'database' | 'retentionSeconds' | 'cancelRuns'>;
+export interface PostgresTasksOptions extends Pick<SweeperHome, 'database' | 'retentionSeconds' | 'cancelRuns'> {
+  readonly encryptionKey: string | undefined;
+}
 
 /** One agent's tasks, shared by all its replicas. */
-export class PostgresTasks implements TaskRepository {
+export class PostgresTasks implements PushRepository {
+  readonly outbox: PostgresPushOutbox;
   private readonly database: Database;
+  private readonly configs: PushConfigs;
+  private readonly parked = new ParkedTasks();
+  private readonly inserts = new SharedStatement<NewTaskRow>((rows) => insertTasks(this.database, rows));
+  private readonly changes = new SharedStatement<PreparedChange>((changes) => writeChanges(this.database, changes));
   private readonly origin = randomUUID();
   private readonly life = new AbortScope();
   private readonly writers = new Map<string, PostgresTurnWriter>();
@@ -50,10 +69,14 @@ export class PostgresTasks implements TaskRepository {
   ) {
     const database = (this.database = options.database);
     this.feeds = new TaskFeeds(database, (error) => this.report(error));
+    this.outbox = new PostgresPushOutbox(database, host.name);
+    this.configs = new PushConfigs(database, host.settings.pushNotifications.maxConfigsPerTask, options.encryptionKey);
     this.home = {
       database,
       origin: this.origin,
       closing: this.life.signal,
+      write: (change, bytes) => this.changes.add(change, bytes),
+      park: (task) => this.parked.keep(task),
       learn: (head, events) => this.learn(head, events),
       report: (error) => this.report(error),
       retire: (writer) => void (this.writers.get(writer.id) === writer && this.writers.delete(writer.id)),
@@ -62,6 +85,7 @@ export class PostgresTasks implements TaskRepository {
       ...options,
       ...this.home,
       host,
+      outbox: this.outbox,
       runningIds: () => [...this.writers.keys()],
       isRunning: (id) => this.writers.has(id) || this.feeds.isHeld(id),
       announce: ({ head, events }) => this.learn(head, events),
@@ -100,8 +124,8 @@ export class PostgresTasks implements TaskRepository {
     return { unwatch };
   }
 
-  async get(context: ServerCallContext, id: string): Promise<Task | undefined> {
-    return (await readTask(this.database, id, this.scopeOf(context)))?.record.snapshot();
+  async get(context: ServerCallContext, id: string, view?: TaskView): Promise<Task | undefined> {
+    return (await readTask(this.database, id, { ...view, scope: this.scopeOf(context) }))?.record.snapshot();
   }
 
   list(context: ServerCallContext, query: TaskQuery): Promise<ListTasksResponse> {
@@ -113,7 +137,7 @@ export class PostgresTasks implements TaskRepository {
     return this.feeds.hold(id, async () => {
       const mark = `UPDATE a2at.tasks SET watched = true WHERE id = $1 AND scope = $2 AND NOT watched AND NOT ${ENDED}`;
       await this.database.query(mark, [id, scope]);
-      const stored = await readTask(this.database, id, scope);
+      const stored = await readTask(this.database, id, { scope });
       return stored && this.attach(stored.head, stored.record.snapshot(), watcher);
     });
   }
@@ -122,31 +146,22 @@ export class PostgresTasks implements TaskRepository {
     const result = await this.database.transaction(async (transaction) => {
       const stored = await lockTask(transaction, id, this.scopeOf(context));
       if (!stored || isTerminalState(stored.record.state)) return stored && { ...stored, events: [] };
-      return interrupt(transaction, stored, { origin: this.origin, events: [cancelEvent(stored.record)], owner: null });
+      return interrupt(transaction, stored, this.home, { events: [cancelEvent(stored.record)], owner: null });
     });
     if (result) this.learn(result.head, result.events);
     return result?.record.snapshot();
   }
 
   putPushConfig(config: TaskPushNotificationConfig): Promise<void> {
-    return this.database.transaction(async (transaction) => {
-      const locked = await transaction.query('SELECT FROM a2at.tasks WHERE id = $1 FOR UPDATE', [config.taskId]);
-      if (locked.rowCount === 0) throw taskNotFound(config.taskId);
-      await putPushConfig(transaction, config, this.host.settings.pushNotifications.maxConfigsPerTask);
-    });
+    return this.database.transaction((transaction) => this.configs.put(transaction, config));
   }
 
-  async pushConfigs(taskId: string): Promise<TaskPushNotificationConfig[]> {
-    const text = 'SELECT config FROM a2at.push_configs WHERE task_id = $1';
-    const { rows } = await this.database.query<{ config: string }>(text, [taskId]);
-    const configs = rows
-      .map(({ config }) => JSON.parse(config) as object)
-      .map((json) => ({ ...json, ...TaskPushNotificationConfig.fromJSON(json) }));
-    return configs.sort((a, b) => (a.id < b.id ? -1 : 1));
+  pushConfigs(taskId: string): Promise<TaskPushNotificationConfig[]> {
+    return this.configs.of(taskId);
   }
 
-  async deletePushConfig(taskId: string, id: string): Promise<void> {
-    await this.database.query('DELETE FROM a2at.push_configs WHERE task_id = $1 AND id = $2', [taskId, id]);
+  deletePushConfig(taskId: string, id: string): Promise<void> {
+    return this.configs.delete(taskId, id);
   }
 
   async close(): Promise<void> {
@@ -158,16 +173,22 @@ export class PostgresTasks implements TaskRepository {
   private async create(admission: Admission, watcher: TaskWatcher): Promise<Admitted | undefined> {
     const { context, key, pushConfig } = admission;
     const task = newTask(admission);
-    const row = { task, agent: this.host.name, scope: this.scopeOf(context), key, pushConfig };
-    if (!(await insertTask(this.database, { ...row, owner: this.database.replicaId }))) return undefined;
+    const row = { task, agent: this.host.name, scope: this.scopeOf(context), key, owner: this.database.replicaId };
+    const webhook = { webhookId: pushConfig?.id, webhook: pushConfig && this.configs.encode(pushConfig) };
     const record = new TaskRecord(task);
+    if (!(await this.inserts.add({ ...row, ...webhook }, record.bytes))) return undefined;
     return this.admitted({ head: { id: task.id, seq: 0, turn: 1, state: record.state }, record }, watcher);
   }
 
   private async followUp(admission: Admission, watcher: TaskWatcher): Promise<Admitted | undefined> {
     const { context, key, message, pushConfig } = admission;
     const result = await this.database.transaction(async (transaction) => {
-      const stored = await lockTask(transaction, message.taskId, this.scopeOf(context));
+      const stored = await lockTask(
+        transaction,
+        message.taskId,
+        this.scopeOf(context),
+        this.parked.take(message.taskId),
+      );
       if (!stored) throw taskNotFound(message.taskId);
       if (key !== undefined) {
         const insert = 'INSERT INTO a2at.task_messages VALUES ($1, $2, $3) ON CONFLICT DO NOTHING';
@@ -175,10 +196,9 @@ export class PostgresTasks implements TaskRepository {
       }
       const previousStatus = stored.record.status;
       const events = followUpEvents(admission, stored.record.snapshot({ includeArtifacts: false }));
-      const { maxConfigsPerTask } = this.host.settings.pushNotifications;
-      if (pushConfig) await putPushConfig(transaction, pushConfig, maxConfigsPerTask);
+      if (pushConfig) await this.configs.put(transaction, pushConfig);
       const owner = this.database.replicaId;
-      return { previousStatus, ...(await interrupt(transaction, stored, { origin: this.origin, events, owner })) };
+      return { previousStatus, ...(await interrupt(transaction, stored, this.home, { events, owner })) };
     });
     if (!result) return undefined;
     this.learn(result.head, result.events);

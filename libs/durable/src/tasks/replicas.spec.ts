@@ -29,7 +29,7 @@ describeWithPostgres('two replicas of an agent', () => {
   // After the servers have closed.
   afterEach(async () => {
     for (const { proxy, database } of links.splice(0)) await database.close().then(() => proxy.close());
-    await sql(url, 'TRUNCATE a2at.tasks, a2at.replicas CASCADE');
+    await sql(url, 'TRUNCATE a2at.tasks, a2at.task_counts, a2at.replicas CASCADE');
   });
 
   async function replica(handler, { leaseSeconds = 30, retentionSeconds = 3600, cancelRuns, ...options } = {}) {
@@ -274,7 +274,7 @@ describeWithPostgres('two replicas of an agent', () => {
     const failed = gate();
     const query = a.database.query.bind(a.database);
     a.database.query = (text, values) =>
-      query(text, values).finally(() => text.includes('push_configs') && failed.open());
+      query(text, values).finally(() => text.includes('due_pushes') && failed.open());
     a.proxy.down();
     cut.open();
     await failed.opened;
@@ -288,12 +288,12 @@ describeWithPostgres('two replicas of an agent', () => {
     let lost = 0;
     a.database.query = async (text, values) => {
       const result = await query(text, values);
-      if (!text.includes('INSERT INTO a2at.task_events') || lost++ > 0) return result;
+      if (!text.includes('UPDATE a2at.tasks t SET seq') || lost++ > 0) return result;
       a.proxy.down();
       return query('SELECT').finally(() => a.proxy.up());
     };
     expect(await a.stream().gists()).toEqual(['task WORKING', 'artifact done', 'COMPLETED']);
-    expect([lost, (await sql(url, 'SELECT FROM a2at.task_events')).length]).toEqual([2, 2]);
+    expect([lost, (await sql(url, 'SELECT FROM a2at.task_events')).length]).toEqual([2, 3]);
   });
 
   it('fail a task that the database will not store, though its replica lives', async () => {
@@ -308,15 +308,15 @@ describeWithPostgres('two replicas of an agent', () => {
   });
 
   it('forget ended tasks past the retention and old events, and keep live tasks whole', async () => {
-    const a = await replica((task) => (task.text === 'end' ? 'done' : asksOnce(task)), {
+    const a = await replica((task) => (task.text === 'end' ? 'done' : task.inputRequired('More?')), {
       ...watchful,
       retentionSeconds: 1,
     });
-    const parked = await a.send();
+    const parked = await a.send({ taskId: (await a.send()).id, text: 'again' });
     await a.send('end');
     await sql(url, `UPDATE a2at.task_events SET stored_at = now() - interval '1 hour'`);
     await eventually(async () => expect((await a.list()).ids).toEqual([parked.id]));
-    await eventually(async () => expect(await sql(url, 'SELECT FROM a2at.task_events')).toEqual([]));
+    await eventually(async () => expect(await sql(url, 'SELECT FROM a2at.task_events')).toHaveLength(4));
     expect(await a.get(parked.id)).toEqual(parked);
   });
 

@@ -1,14 +1,18 @@
-import { StreamResponse, Task, type ListTasksResponse, type TaskState } from '@a2a-js/sdk';
-import { decodeJson } from '../../../protocol/src/index.js';
+import type { ListTasksResponse, Message, Task, TaskState, TaskStatus } from '@a2a-js/sdk';
 import {
   invalidPageToken,
   taskEvent,
   TaskRecord,
-  type TaskChange,
   type TaskEvent,
   type TaskQuery,
+  type TaskView,
 } from '../../../server/src/index.js';
 import type { Queryable } from '../database/index.js';
+import { decodeEvent, decodePayload, type Payload } from './event-rows.js';
+import { upgradeTask } from './format-1.js';
+
+/** A page ends with the task that takes it past this. */
+const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 
 /** How far a task has come. */
 export interface TaskHead {
@@ -23,36 +27,69 @@ export interface StoredTask {
   readonly record: TaskRecord;
 }
 
+/** A whole task as it was at an event. */
+export interface KnownTask {
+  readonly seq: number;
+  readonly task: Task;
+}
+
+export interface TaskRead extends TaskView {
+  /** Without it, the task whoever's it is. */
+  readonly scope?: string;
+  /** Only what came after it is loaded. */
+  readonly known?: KnownTask;
+}
+
 interface TaskRow extends TaskHead {
-  readonly snapshot: string;
-  readonly artifacts: string;
-  readonly events: string[];
+  readonly context_id: string;
+  readonly changed_at: Date;
+  readonly is_format_1: boolean;
+  /** JSON. Null for a task that did not fit in its page. */
+  readonly content: string | null;
 }
 
 // float8, because the driver hands a bigint over as a string.
 const HEAD = 'id, seq::float8 AS seq, turn, state';
+const TASK = `${HEAD}, context_id, changed_at, snapshot IS NOT NULL AS is_format_1`;
 
-function taskColumns(includeArtifacts: boolean): string {
-  return `${HEAD}, snapshot, ${includeArtifacts ? 'artifacts' : `'[]' AS artifacts`}, ARRAY(
-    SELECT event FROM a2at.task_events e
-    WHERE e.task_id = t.id AND e.seq > t.snapshot_seq ${includeArtifacts ? '' : 'AND NOT is_artifact'}
-    ORDER BY e.seq) AS events`;
-}
+// These take the values of `viewValues`, and the task as `t`.
+const EVENTS = `FROM a2at.task_events WHERE task_id = t.id`;
+const NEWER = `SELECT seq, artifact, event ${EVENTS} AND ($1::bigint IS NULL OR seq > $1)`;
+const PARTS = `((${NEWER} AND in_history ORDER BY seq DESC LIMIT $2) UNION ALL ${NEWER} AND $3 AND artifact IS NOT NULL) part`;
+const STATUS = `(SELECT event ${EVENTS} AND seq = t.status_seq AND t.status_seq <> 0)`;
+const CONTENT = `concat(
+  '{"metadata":', coalesce(t.metadata, 'null'), ',"status":', coalesce(${STATUS}, 'null'),
+  ',"parts":[', (SELECT string_agg(event, ',' ORDER BY artifact, seq) FROM ${PARTS}), ']}')`;
+// A text's length is known without reading the text.
+const BYTES = `coalesce(octet_length(t.metadata), 0) + coalesce(octet_length(${STATUS}), 0)
+  + (SELECT coalesce(sum(octet_length(event)), 0) FROM ${PARTS})`;
 
-/** Without a scope, the task whoever's it is. */
-export async function readTask(sql: Queryable, id: string, scope?: string): Promise<StoredTask | undefined> {
+const viewValues = ({ known, historyLength, includeArtifacts = true }: TaskRead) => [
+  known?.seq,
+  historyLength === undefined ? undefined : Math.min(historyLength, 2 ** 31),
+  includeArtifacts,
+];
+
+export async function readTask(sql: Queryable, id: string, read: TaskRead = {}): Promise<StoredTask | undefined> {
   const { rows } = await sql.query<TaskRow>(
-    `SELECT ${taskColumns(true)} FROM a2at.tasks t WHERE id = $1 AND ($2::text IS NULL OR scope = $2)`,
-    [id, scope],
+    `SELECT ${TASK}, ${CONTENT} AS content FROM a2at.tasks t WHERE id = $4 AND ($5::text IS NULL OR scope = $5)`,
+    [...viewValues(read), id, read.scope],
   );
-  return rows[0] && storedTask(rows[0]);
+  if (!rows[0]?.is_format_1) return rows[0] && storedTask(rows[0], read.known?.task);
+  await upgradeTask(sql, id);
+  return readTask(sql, id, read);
 }
 
-/** Reads the task once no other transaction can write it. */
-export async function lockTask(transaction: Queryable, id: string, scope: string): Promise<StoredTask | undefined> {
+/** Reads the whole task once no other transaction can write it. */
+export async function lockTask(
+  transaction: Queryable,
+  id: string,
+  scope: string,
+  known?: KnownTask,
+): Promise<StoredTask | undefined> {
   // Two statements: the one that waits for the lock would not see the events stored in the meantime.
   const locked = await transaction.query('SELECT FROM a2at.tasks WHERE id = $1 AND scope = $2 FOR UPDATE', [id, scope]);
-  return locked.rowCount > 0 ? readTask(transaction, id) : undefined;
+  return locked.rowCount > 0 ? readTask(transaction, id, { known }) : undefined;
 }
 
 export async function readHeads(sql: Queryable, ids: readonly string[]): Promise<TaskHead[]> {
@@ -74,28 +111,52 @@ export async function readEvents(
 }
 
 export async function listTasks(sql: Queryable, scope: string, query: TaskQuery): Promise<ListTasksResponse> {
-  const { contextId, state, since, pageSize, pageToken, includeArtifacts = false } = query;
-  const matches = `scope = $1 AND ($2::text IS NULL OR context_id = $2) AND ($3::smallint IS NULL OR state = $3)
-    AND ($4::timestamptz IS NULL OR changed_at >= $4)`;
-  const filters = [scope, contextId, state, since === undefined ? undefined : new Date(since)];
+  const { contextId, state, since, pageSize, pageToken, historyLength, includeArtifacts = false } = query;
+  const filters = [scope, state, contextId, since === undefined ? undefined : new Date(since)];
   const [changedAt, id] = pageToken ? cursorIn(pageToken) : [];
-  const [page, total] = await Promise.all([
-    sql.query<TaskRow & { changed_at: Date }>(
-      `SELECT ${taskColumns(includeArtifacts)}, changed_at FROM a2at.tasks t
-       WHERE ${matches} AND ($5::timestamptz IS NULL OR (changed_at, id) < ($5, $6))
-       ORDER BY changed_at DESC, id DESC LIMIT $7`,
-      [...filters, changedAt, id, pageSize + 1],
+  const [page, totalSize] = await Promise.all([
+    sql.query<TaskRow>(
+      `SELECT ${TASK}, CASE WHEN count(*) OVER before < $10
+         AND coalesce(sum(bytes) OVER before, 0) < ${MAX_PAGE_BYTES} THEN ${CONTENT} END AS content
+       FROM (
+         SELECT *, ${BYTES} AS bytes FROM a2at.tasks t
+         WHERE ${matches(4)} AND ($8::timestamptz IS NULL OR (changed_at, id) < ($8, $9))
+         ORDER BY changed_at DESC, id DESC LIMIT $10 + 1
+       ) t
+       WINDOW before AS (ORDER BY changed_at DESC, id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+       ORDER BY changed_at DESC, id DESC`,
+      [...viewValues({ historyLength, includeArtifacts }), ...filters, changedAt, id, pageSize],
     ),
-    sql.query<{ count: string }>(`SELECT count(*) FROM a2at.tasks WHERE ${matches}`, filters),
+    countTasks(sql, filters),
   ]);
-  const rows = page.rows.slice(0, pageSize);
-  const last = page.rows.length > pageSize ? rows.at(-1) : undefined;
+  const rows = page.rows.filter(({ content }) => content !== null);
+  const old = rows.filter((row) => row.is_format_1);
+  for (const row of old) await upgradeTask(sql, row.id);
+  if (old.length > 0) return listTasks(sql, scope, query);
+  const last = page.rows.length > rows.length ? rows.at(-1) : undefined;
   return {
-    tasks: rows.map((row) => storedTask(row).record.snapshot(query)),
+    tasks: rows.map((row) => storedTask(row).record.snapshot()),
     nextPageToken: last ? Buffer.from(`${last.changed_at.getTime()} ${last.id}`).toString('base64url') : '',
     pageSize,
-    totalSize: Number(total.rows[0]?.count),
+    totalSize,
   };
+}
+
+/** Takes a scope, a state, a context and a time, from the parameter of this number on. */
+function matches(n: number): string {
+  return `scope = $${n} AND ($${n + 1}::smallint IS NULL OR state = $${n + 1})
+    AND ($${n + 2}::text IS NULL OR context_id = $${n + 2}) AND ($${n + 3}::timestamptz IS NULL OR changed_at >= $${n + 3})`;
+}
+
+async function countTasks(sql: Queryable, filters: readonly unknown[]): Promise<number> {
+  const [scope, state, contextId, since] = filters;
+  const { rows } = await (contextId === undefined && since === undefined
+    ? sql.query(
+        'SELECT sum(tasks) AS count FROM a2at.task_counts WHERE scope = $1 AND ($2::smallint IS NULL OR state = $2)',
+        [scope, state],
+      )
+    : sql.query(`SELECT count(*) FROM a2at.tasks WHERE ${matches(1)}`, filters));
+  return Number(rows[0]?.count);
 }
 
 function cursorIn(pageToken: string): [changedAt: Date, id: string] {
@@ -104,13 +165,28 @@ function cursorIn(pageToken: string): [changedAt: Date, id: string] {
   return [new Date(Number(time)), id];
 }
 
-function storedTask({ id, seq, turn, state, snapshot, artifacts, events }: TaskRow): StoredTask {
-  const json = { ...(JSON.parse(snapshot) as object), artifacts: JSON.parse(artifacts) as unknown };
-  const record = new TaskRecord(decodeJson(Task, json));
-  for (const event of events) record.apply(decodeEvent(event));
+function storedTask(row: TaskRow, known?: Task): StoredTask {
+  const { id, seq, turn, state } = row;
+  const content = JSON.parse(row.content!) as { metadata: Task['metadata'] | null; status: unknown; parts: unknown[] };
+  const parts = content.parts.map(decodePayload);
+  const bareStatus = { state, message: undefined, timestamp: row.changed_at.toISOString() };
+  const record = new TaskRecord({
+    id,
+    contextId: row.context_id,
+    status: content.status ? statusIn(decodePayload(content.status)) : bareStatus,
+    history: [...(known?.history ?? []), ...parts.flatMap(messagesIn)],
+    artifacts: known?.artifacts ?? [],
+    metadata: content.metadata ?? undefined,
+  });
+  for (const part of parts) if (part.$case === 'artifactUpdate') record.apply(taskEvent(part));
   return { head: { id, seq, turn, state }, record };
 }
 
-function decodeEvent(text: string): TaskEvent {
-  return taskEvent(decodeJson(StreamResponse, JSON.parse(text)).payload as TaskChange);
+function statusIn(payload: Payload): TaskStatus | undefined {
+  return payload.$case === 'statusUpdate' ? payload.value.status : undefined;
+}
+
+function messagesIn(payload: Payload): Message | Message[] {
+  if (payload.$case === 'task') return payload.value.history;
+  return payload.$case === 'message' ? payload.value : (statusIn(payload)?.message ?? []);
 }

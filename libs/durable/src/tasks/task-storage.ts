@@ -7,6 +7,8 @@ export interface PostgresTaskStorageOptions {
   /** Opened with `taskMigrations`, and closed after the servers. */
   readonly database: Database;
   readonly retentionSeconds: number;
+  /** 64 hex digits. With it, push configs are stored encrypted. */
+  readonly encryptionKey?: string;
   /**
    * Cancels whatever durable runs the task still has. It is called, at least once, for a task that was marked
    * resumable and then ended other than by completing.
@@ -25,8 +27,10 @@ export class PostgresTaskStorage implements TaskStorage {
       throw new A2atError('server.invalid_agent', `Two agents are named ${host.name}, so they would share their tasks`);
     }
     this.names.add(host.name);
-    const { database, retentionSeconds, cancelRuns } = this.options;
-    return new PostgresTasks(host, { database, retentionSeconds, cancelRuns }, () => this.names.delete(host.name));
+    const { database, retentionSeconds, cancelRuns, encryptionKey } = this.options;
+    return new PostgresTasks(host, { database, retentionSeconds, cancelRuns, encryptionKey }, () =>
+      this.names.delete(host.name),
+    );
   }
 
   /** The tasks, of any agent, that a durable run backs. */

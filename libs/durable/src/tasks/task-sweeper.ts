@@ -6,11 +6,11 @@ import { ENDED, PARKED, RUNNING } from './migrations.js';
 import { decodeResumption } from './resumption.js';
 import { readTask, type StoredTask } from './task-reads.js';
 import { interrupt, type Written } from './task-writes.js';
+import { tidy } from './tidying.js';
+import type { PostgresPushOutbox } from './webhooks.js';
 
 const BATCH = 1000;
 const PURGE_INTERVAL_SECONDS = 60;
-/** How long events that a snapshot covers are kept for subscribers on other replicas. */
-const EVENT_SECONDS = 300;
 
 const REPLICA_LOST = { code: 'server.replica_lost', message: 'The replica that ran the task was lost' };
 const DEADLINE_PASSED = { code: AbortCode.timeout, message: 'The task ran past its deadline' };
@@ -23,6 +23,7 @@ export interface SweeperHome {
   readonly database: Database;
   readonly host: TaskHost;
   readonly origin: string;
+  readonly outbox: PostgresPushOutbox;
   readonly closing: AbortSignal;
   readonly retentionSeconds: number;
   readonly cancelRuns: ((taskId: string) => Promise<unknown>) | undefined;
@@ -41,7 +42,13 @@ export class TaskSweeper {
 
   /** Never rejects. */
   async sweep(): Promise<void> {
-    const jobs = [() => this.takeOver(), () => this.expireParked(), () => this.cancelRuns(), () => this.purge()];
+    const jobs = [
+      () => this.takeOver(),
+      () => this.home.outbox.sweep(),
+      () => this.expireParked(),
+      () => this.cancelRuns(),
+      () => this.purge(),
+    ];
     for (const job of jobs) if (!this.home.closing.aborted) await job().catch((error) => this.home.report(error));
   }
 
@@ -56,7 +63,7 @@ export class TaskSweeper {
   }
 
   private async takeOverOne(id: string): Promise<void> {
-    const { database, host, origin } = this.home;
+    const { database, host } = this.home;
     const taken = await database.transaction(async (transaction) => {
       const found = await lockIf(transaction, id, ORPHANED, database.replicaId);
       if (!found || this.home.isRunning(id)) return undefined;
@@ -68,7 +75,7 @@ export class TaskSweeper {
       if (host.capacity() <= 0) return undefined;
       // The owner before may only be frozen, with a caller waiting on it.
       await transaction.query('UPDATE a2at.tasks SET watched = true WHERE id = $1', [id]);
-      const written = await interrupt(transaction, found.task, { origin, events: [], owner: database.replicaId });
+      const written = await interrupt(transaction, found.task, this.home, { events: [], owner: database.replicaId });
       return { written, resumption };
     });
     if (!taken) return;
@@ -107,18 +114,13 @@ export class TaskSweeper {
          LIMIT ${BATCH} FOR UPDATE SKIP LOCKED)`,
       [retentionSeconds],
     );
-    const events = await this.home.database.query(
-      `DELETE FROM a2at.task_events WHERE (task_id, seq) IN (
-         SELECT e.task_id, e.seq FROM a2at.task_events e JOIN a2at.tasks t ON t.id = e.task_id
-         WHERE e.stored_at < now() - make_interval(secs => ${EVENT_SECONDS}) AND e.seq <= t.snapshot_seq
-         LIMIT ${20 * BATCH} FOR UPDATE OF e SKIP LOCKED)`,
-    );
+    const isTidy = await tidy(this.home.database, this.home.host.name, this.home.closing);
     // After a full batch, the next sweep goes on.
-    if (tasks.rowCount < BATCH && events.rowCount < 20 * BATCH) this.purgedAt = performance.now();
+    if (tasks.rowCount < BATCH && isTidy) this.purgedAt = performance.now();
   }
 
   private end(transaction: Queryable, task: StoredTask, ending: TaskEvent): Promise<Written> {
-    return interrupt(transaction, task, { origin: this.home.origin, events: [ending], owner: null });
+    return interrupt(transaction, task, this.home, { events: [ending], owner: null });
   }
 
   private async find(condition: string, values: readonly unknown[]): Promise<string[]> {

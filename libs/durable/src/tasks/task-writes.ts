@@ -1,7 +1,8 @@
-import { Artifact, StreamResponse, Task, TaskPushNotificationConfig, TaskState } from '@a2a-js/sdk';
+import { TaskState, type Task } from '@a2a-js/sdk';
 import { isTerminalState } from '../../../protocol/src/index.js';
-import { isSettledState, tooManyPushConfigs, type TaskEvent, type TaskRecord } from '../../../server/src/index.js';
+import { isSettledState, type TaskEvent, type TaskRecord } from '../../../server/src/index.js';
 import type { Queryable } from '../database/index.js';
+import { columns, encodePayload, EventRows, type EventRow } from './event-rows.js';
 import type { StoredTask, TaskHead } from './task-reads.js';
 
 export const CHANNEL = 'a2at_tasks';
@@ -15,92 +16,148 @@ export interface Notice {
   readonly isHandedOver?: boolean;
 }
 
+/** The repository that writes. */
+export interface Author {
+  readonly origin: string;
+  readonly database: { readonly replicaId: string };
+}
+
 export interface NewTaskRow {
   readonly task: Task;
   readonly agent: string;
   readonly scope: string;
   readonly owner: string;
   readonly key: string | undefined;
-  readonly pushConfig: TaskPushNotificationConfig | undefined;
+  readonly webhookId: string | undefined;
+  readonly webhook: string | undefined;
 }
 
-/** False, with nothing stored, where the key has a task already. */
-export async function insertTask(sql: Queryable, row: NewTaskRow): Promise<boolean> {
-  const { task, agent, scope, owner, key, pushConfig } = row;
-  const { rowCount } = await sql.query(
-    `WITH message AS (
-       INSERT INTO a2at.task_messages SELECT $2, $9, $1 WHERE $9::text IS NOT NULL ON CONFLICT DO NOTHING RETURNING key
-     ), task AS (
-       INSERT INTO a2at.tasks (id, agent, scope, context_id, state, changed_at, owner, snapshot)
-       SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE $9::text IS NULL OR EXISTS (SELECT FROM message) RETURNING id
-     ), webhook AS (
-       INSERT INTO a2at.push_configs SELECT id, $10, $11 FROM task WHERE $10::text IS NOT NULL
-     )
-     SELECT FROM task`,
-    [
-      ...[task.id, agent, scope, task.contextId, task.status?.state, task.status?.timestamp, owner],
-      ...[JSON.stringify(Task.toJSON(task)), key, pushConfig?.id, pushConfig && encodeConfig(pushConfig)],
-    ],
-  );
-  return rowCount > 0;
+const INSERT_TASKS = `
+  WITH given AS (
+    SELECT * FROM unnest(
+      $1::text[], $2::text[], $3::smallint[], $4::timestamptz[], $5::text[],
+      $6::text[], $7::text[], $8::text[], $9::text[], $10::text[], $11::text[]
+    ) WITH ORDINALITY AS given (id, context_id, state, changed_at, event, agent, scope, owner, key, webhook_id, webhook, n)
+  ), message AS (
+    INSERT INTO a2at.task_messages SELECT agent, key, id FROM given WHERE key IS NOT NULL ORDER BY key, n
+    ON CONFLICT DO NOTHING RETURNING task_id
+  ), fresh AS (
+    SELECT * FROM given WHERE key IS NULL OR id IN (SELECT task_id FROM message)
+  ), task AS (
+    INSERT INTO a2at.tasks (id, agent, scope, context_id, state, changed_at, owner, has_webhooks)
+    SELECT id, agent, scope, context_id, state, changed_at, owner, webhook IS NOT NULL FROM fresh
+  ), event AS (
+    INSERT INTO a2at.task_events (task_id, seq, event, in_history) SELECT id, 0, event, true FROM fresh
+  ), webhook AS (
+    INSERT INTO a2at.push_configs SELECT id, webhook_id, webhook FROM fresh WHERE webhook IS NOT NULL
+  ), due AS (
+    INSERT INTO a2at.due_pushes SELECT id, owner, -1, 0 FROM fresh WHERE webhook IS NOT NULL
+  )
+  SELECT n::integer FROM fresh`;
+
+/** For each row: false, with nothing stored, where the key has a task already. */
+export function insertTasks(sql: Queryable, rows: readonly NewTaskRow[]): Promise<boolean[]> {
+  const tasks = rows.map(({ task }) => {
+    const { id, contextId, status } = task;
+    const event = encodePayload({ $case: 'task', value: task });
+    return { id, contextId, state: status?.state, changedAt: status?.timestamp, event };
+  });
+  return whichWereStored(sql, rows, INSERT_TASKS, [
+    ...columns(tasks, 'id', 'contextId', 'state', 'changedAt', 'event'),
+    ...columns(rows, 'agent', 'scope', 'owner', 'key', 'webhookId', 'webhook'),
+  ]);
 }
 
 export interface Change {
-  readonly origin: string;
   /** The task before the events. Nothing is written unless it is still there. */
   readonly from: TaskHead;
   readonly events: readonly TaskEvent[];
+  readonly rows: EventRows;
   /** The task with the events in it. */
   readonly record: TaskRecord;
   /** True for anyone but the turn's own writer, whom it fences. */
   readonly startsTurn: boolean;
   readonly owner: string | null;
-  readonly withSnapshot: boolean;
   readonly discard?: boolean;
 }
 
 /** A change that is ready to be sent, as often as it takes. */
 export interface PreparedChange {
   readonly head: TaskHead;
-  /** False where the task had moved on. */
-  write(sql: Queryable): Promise<boolean>;
+  readonly values: readonly unknown[];
+  readonly discard: boolean;
+  readonly rows: readonly EventRow[];
 }
 
 // NOTIFY takes a lock on the whole server at commit, so an owner sends it only for a task that is watched.
-const WRITE_EVENTS = `
+const WRITE_CHANGES = `
   WITH task AS (
-    UPDATE a2at.tasks SET seq = $4, turn = $5, state = $6, changed_at = $7, owner = $8,
-      resumption = CASE WHEN $9 THEN resumption END,
-      scope = CASE WHEN NOT $10 THEN scope END,
-      snapshot = coalesce($11, snapshot), artifacts = coalesce($12, artifacts),
-      snapshot_seq = CASE WHEN $11::text IS NULL THEN snapshot_seq ELSE $4 END
-    WHERE id = $1 AND seq = $2 AND turn = $3 RETURNING id, watched
+    UPDATE a2at.tasks t SET seq = c.seq, turn = c.turn, state = c.state, changed_at = c.changed_at, owner = c.owner,
+      resumption = CASE WHEN c.keeps_resumption THEN t.resumption END,
+      scope = CASE WHEN NOT c.discard THEN t.scope END,
+      status_seq = coalesce(c.status_seq, t.status_seq), metadata = coalesce(c.metadata, t.metadata)
+    FROM unnest(
+      $1::text[], $2::bigint[], $3::integer[], $4::bigint[], $5::integer[], $6::smallint[], $7::timestamptz[],
+      $8::text[], $9::boolean[], $10::boolean[], $11::bigint[], $12::text[], $13::text[], $14::text[]
+    ) WITH ORDINALITY AS c (id, from_seq, from_turn, seq, turn, state, changed_at,
+      owner, keeps_resumption, discard, status_seq, metadata, replica, notice, n)
+    WHERE t.id = c.id AND t.seq = c.from_seq AND t.turn = c.from_turn RETURNING c.*, t.watched, t.has_webhooks
+  ), added AS (
+    SELECT task.id, e.* FROM task JOIN unnest(
+      $15::bigint[], $16::bigint[], $17::text[], $18::boolean[], $19::integer[], $20::boolean[], $21::boolean[]
+    ) AS e (n, seq, event, in_history, artifact, is_loose, replaces) USING (n)
   ), events AS (
-    INSERT INTO a2at.task_events (task_id, seq, is_artifact, event)
-    SELECT id, $2 + position, is_artifact, event
-    FROM task, unnest($13::boolean[], $14::text[]) WITH ORDINALITY AS added (is_artifact, event, position)
-  ), forgotten AS (
-    DELETE FROM a2at.task_messages WHERE $10 AND task_id IN (SELECT id FROM task)
-  )
-  SELECT CASE WHEN watched OR $5 <> $3 THEN pg_notify('${CHANNEL}', $15) END FROM task`;
+    INSERT INTO a2at.task_events (task_id, seq, event, in_history, artifact, is_loose)
+    SELECT id, seq, event, in_history, artifact, is_loose FROM added
+  ), due AS (
+    INSERT INTO a2at.due_pushes SELECT id, replica, from_seq, seq FROM task WHERE has_webhooks AND seq > from_seq
+    ON CONFLICT (task_id) DO UPDATE SET last_seq = excluded.last_seq
+  )`;
+const REPLACE_ARTIFACTS = `, replaced AS (
+    UPDATE a2at.task_events e SET artifact = NULL, is_loose = true FROM added
+    WHERE added.replaces AND e.task_id = added.id AND e.artifact = added.artifact
+  )`;
+const FORGET_MESSAGES = `, forgotten AS (
+    DELETE FROM a2at.task_messages WHERE task_id = ANY(ARRAY(SELECT id FROM task WHERE discard))
+  )`;
+const NOTIFY = `
+  SELECT n::integer, CASE WHEN watched OR turn <> from_turn THEN pg_notify('${CHANNEL}', notice) END FROM task`;
 
-export function prepareChange(change: Change): PreparedChange {
-  const { origin, from, events, record, startsTurn, owner, withSnapshot, discard = false } = change;
-  const { id, state } = record;
+export function prepareChange({ origin, database }: Author, change: Change): PreparedChange {
+  const { from, events, record, startsTurn, owner, discard = false } = change;
+  const { id, state, status } = record;
   const head = { id, seq: from.seq + events.length, turn: from.turn + Number(startsTurn), state };
-  const task = withSnapshot ? record.snapshot() : undefined;
   // A task that ends badly keeps it until its runs have been cancelled.
   const keepsResumption =
     !isSettledState(state) || (isTerminalState(state) && state !== TaskState.TASK_STATE_COMPLETED);
+  const payloads = events.map(({ payload }) => payload);
+  const statusIndex = payloads.findLastIndex(({ $case }) => $case === 'statusUpdate');
+  const statusSeq = statusIndex < 0 ? undefined : status.message ? from.seq + statusIndex + 1 : 0;
+  const hasMetadata = payloads.some(({ $case, value }) => $case === 'statusUpdate' && value.metadata);
+  const metadata = hasMetadata ? record.snapshot({ historyLength: 0, includeArtifacts: false }).metadata : undefined;
   const values = [
-    ...[id, from.seq, from.turn, head.seq, head.turn, state, record.status.timestamp, owner, keepsResumption, discard],
-    task && JSON.stringify(Task.toJSON({ ...task, artifacts: [] })),
-    task && JSON.stringify(task.artifacts.map((artifact) => Artifact.toJSON(artifact))),
-    events.map(({ payload }) => payload.$case === 'artifactUpdate'),
-    events.map(({ payload }) => JSON.stringify(StreamResponse.toJSON({ payload }))),
-    JSON.stringify({ origin, head } satisfies Notice),
+    ...[id, from.seq, from.turn, head.seq, head.turn, state, status.timestamp, owner, keepsResumption, discard],
+    ...[statusSeq, JSON.stringify(metadata), database.replicaId, JSON.stringify({ origin, head } satisfies Notice)],
   ];
-  return { head, write: async (sql) => (await sql.query(WRITE_EVENTS, values)).rowCount > 0 };
+  return { head, values, discard, rows: change.rows.of(payloads, from.seq) };
+}
+
+/** For each change: false where the task had moved on. */
+export function writeChanges(sql: Queryable, changes: readonly PreparedChange[]): Promise<boolean[]> {
+  const rows = changes.flatMap((change) => change.rows);
+  // What few statements need is left out of the others, which are then quicker to plan.
+  const replace = rows.some(({ replaces }) => replaces) ? REPLACE_ARTIFACTS : '';
+  const forget = changes.some(({ discard }) => discard) ? FORGET_MESSAGES : '';
+  return whichWereStored(sql, changes, WRITE_CHANGES + replace + forget + NOTIFY, [
+    ...changes[0]!.values.map((_, column) => changes.map(({ values }) => values[column])),
+    changes.flatMap((change, index) => change.rows.map(() => index + 1)),
+    ...columns(rows, 'seq', 'event', 'inHistory', 'artifact', 'isLoose', 'replaces'),
+  ]);
+}
+
+async function whichWereStored(sql: Queryable, given: readonly unknown[], text: string, values: unknown[][]) {
+  const stored = new Set((await sql.query<{ n: number }>(text, values)).rows.map(({ n }) => n));
+  return given.map((_, index) => stored.has(index + 1));
 }
 
 /** What a transaction wrote, to be told to this process once it has committed. */
@@ -108,31 +165,15 @@ export interface Written extends StoredTask {
   readonly events: readonly TaskEvent[];
 }
 
-/** Adds events to a locked task from outside its turn, and gives it to the owner. */
+/** Adds events, none of them an artifact, to a locked task from outside its turn, and gives it to the owner. */
 export async function interrupt(
   transaction: Queryable,
   { head: from, record }: StoredTask,
-  { origin, events, owner }: Pick<Change, 'origin' | 'events' | 'owner'>,
+  author: Author,
+  { events, owner }: Pick<Change, 'events' | 'owner'>,
 ): Promise<Written> {
   for (const event of events) record.apply(event);
-  const withSnapshot = isTerminalState(record.state);
-  const change = prepareChange({ origin, from, events, record, startsTurn: true, owner, withSnapshot });
-  await change.write(transaction);
+  const change = prepareChange(author, { from, events, rows: new EventRows(), record, startsTurn: true, owner });
+  await writeChanges(transaction, [change]);
   return { head: change.head, record, events };
-}
-
-/** Call it with the task locked, so that the count holds. */
-export async function putPushConfig(sql: Queryable, config: TaskPushNotificationConfig, limit: number): Promise<void> {
-  const { rowCount } = await sql.query(
-    `INSERT INTO a2at.push_configs SELECT $1, $2, $3
-     WHERE (SELECT count(*) FROM a2at.push_configs WHERE task_id = $1 AND id <> $2) < $4
-     ON CONFLICT (task_id, id) DO UPDATE SET config = excluded.config`,
-    [config.taskId, config.id, encodeConfig(config), limit],
-  );
-  if (rowCount === 0) throw tooManyPushConfigs(limit);
-}
-
-/** It keeps the fields that the server has added to the protocol's. */
-function encodeConfig(config: TaskPushNotificationConfig): string {
-  return JSON.stringify({ ...config, ...(TaskPushNotificationConfig.toJSON(config) as object) });
 }

@@ -2,7 +2,7 @@ import { setImmediate as nextLoop } from 'node:timers/promises';
 import { TaskState } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { sleep } from '../../../platform/src/index.js';
-import { A2atError, isTerminalState } from '../../../protocol/src/index.js';
+import { A2atError, isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
 import {
   cancelledError,
   Revocation,
@@ -12,13 +12,13 @@ import {
   type TurnWriter,
 } from '../../../server/src/index.js';
 import { isUnavailable, type Database } from '../database/index.js';
+import { EventRows } from './event-rows.js';
 import { encodeResumption } from './resumption.js';
 import { readHeads, type StoredTask, type TaskHead } from './task-reads.js';
-import { CHANNEL, prepareChange, type Notice } from './task-writes.js';
+import { CHANNEL, prepareChange, type Notice, type PreparedChange } from './task-writes.js';
 
 /** Past this much that is not stored yet, an agent that can wait is made to. */
 const HIGH_WATER_BYTES = 1024 * 1024;
-const MIN_BYTES_PER_SNAPSHOT = 64 * 1024;
 const RETRY_MS = 250;
 
 /** The repository, as its writers see it. */
@@ -26,6 +26,9 @@ export interface WriterHome {
   readonly database: Database;
   readonly origin: string;
   readonly closing: AbortSignal;
+  /** False where the task had moved on. */
+  write(change: PreparedChange, bytes: number): Promise<boolean>;
+  park(task: StoredTask): void;
   /** Takes the news of a task, with the events that this process has just stored, if any. */
   learn(head: TaskHead, events?: readonly TaskEvent[]): void;
   report(error: unknown): void;
@@ -38,12 +41,13 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
   readonly resumption = {
     markResumable: (context: ServerCallContext, deadlineAt: number | undefined) => this.mark(context, deadlineAt),
     handOver: () => this.handOver(),
+    turn: () => this.head.turn,
   };
   private head: TaskHead;
   private readonly record: TaskRecord;
+  private readonly rows: EventRows;
   private pending: TaskEvent[] = [];
   private unstoredBytes = 0;
-  private bytesSinceSnapshot = 0;
   private flushing: Promise<void> | undefined;
   private ending: { readonly discard: boolean } | undefined;
 
@@ -56,6 +60,7 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
     this.id = head.id;
     this.head = head;
     this.record = record;
+    this.rows = new EventRows(record.snapshot({ historyLength: 0 }).artifacts);
   }
 
   // Progress does not grow the task, but it does pile up here while the database is away.
@@ -100,24 +105,19 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
   }
 
   private async store(events: TaskEvent[]): Promise<void> {
-    const { database, origin } = this.home;
-    const { record, ending } = this;
+    const { home, record, rows, ending } = this;
     const bytes = events.reduce((sum, event) => sum + event.bytes, 0);
-    this.bytesSinceSnapshot += bytes;
-    // A snapshot costs the task's size, so one is taken only after that much in events.
-    const withSnapshot = !!ending || this.bytesSinceSnapshot > Math.max(MIN_BYTES_PER_SNAPSHOT, record.bytes);
-    if (withSnapshot) this.bytesSinceSnapshot = 0;
-    const owner = ending ? null : database.replicaId;
-    const options = { origin, from: this.head, events, record, startsTurn: false, owner, withSnapshot, ...ending };
-    const change = prepareChange(options);
-    if (!(await this.persist(() => change.write(database)))) {
+    const owner = ending ? null : home.database.replicaId;
+    const change = prepareChange(home, { from: this.head, events, rows, record, startsTurn: false, owner, ...ending });
+    if (!(await this.persist(() => home.write(change, bytes)))) {
       // An attempt whose answer was lost may have been stored after all.
       const head = await this.readHead();
       if (head.turn !== change.head.turn || head.seq !== change.head.seq) return this.lose(head);
     }
     this.head = change.head;
     this.unstoredBytes -= bytes;
-    this.home.learn(change.head, events);
+    if (ending && isInterruptedState(record.state)) home.park({ head: change.head, record });
+    home.learn(change.head, events);
   }
 
   private async mark(context: ServerCallContext, deadlineAt: number | undefined): Promise<void> {

@@ -45,8 +45,10 @@ export const durableProviders: Provider[] = [
   {
     provide: DURABLE_STORE,
     inject: [A2AT_SETTINGS, A2AT_LOGGER],
-    useFactory: ({ store: { url, ...store } }: Settings, logger: A2atLogger) =>
-      url === undefined ? undefined : DurableStore.open({ ...store, url, logger }),
+    useFactory: ({ store: { url, ...store }, agents }: Settings, logger: A2atLogger) =>
+      url === undefined
+        ? undefined
+        : DurableStore.open({ ...store, url, encryptionKey: agents.credentialEncryptionKey, logger }),
   },
   {
     provide: NEGOTIATION_STATE_STORE,

@@ -1,46 +1,53 @@
 import { StreamResponse, type TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { abortable, AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, causesOf, hasCode, messageOf } from '../../../protocol/src/index.js';
-import type { TaskHost, TaskRepository } from '../storage/task-repository.js';
+import type { TaskHost } from '../storage/task-repository.js';
 import { isLegacyWebhook, legacyNotification } from './legacy-webhook.js';
+import type { PushOutbox, PushRepository } from './push-outbox.js';
 import type { WebhookClient } from './webhook-client.js';
 
 const CLOSE_TIMEOUT_MS = 5000;
 const STORE_RETRY_MS = 1000;
 
-const nothing = () => undefined;
-
 export interface Update extends StreamResponse {
   readonly bytes: number;
+  /** Its number in the outbox, if it came from there. */
+  readonly seq?: number;
 }
 
 interface Backlog {
   readonly updates: Update[];
   bytes: number;
+  /** True where the outbox may have more. */
+  isStale?: boolean;
   drained?: Promise<void>;
 }
 
-/** Sends each task's updates to its webhooks, in order, and never holds the task up. */
+/** Sends each task's updates to its webhooks, in order, and never holds the task up. An outbox replaces the backlog in memory. */
 export class PushQueue {
   private readonly backlogs = new Map<string, Backlog>();
   private readonly scope = new AbortScope();
 
   constructor(
     private readonly client: WebhookClient,
-    private readonly repository: TaskRepository,
+    private readonly repository: PushRepository,
     private readonly host: TaskHost,
-  ) {}
+  ) {
+    repository.outbox?.onDue((taskId) => this.add(taskId));
+  }
 
-  add(taskId: string, update: Update): void {
+  add(taskId: string, update?: Update): void {
     if (this.scope.signal.aborted) return;
     const backlog = this.backlogs.get(taskId) ?? { updates: [], bytes: 0 };
-    if (backlog.bytes > this.host.settings.maxStreamBacklogBytes) {
-      // The newest updates are kept, since the last of them says how the task ended.
-      this.warn(taskId, { error: `${backlog.updates.length} updates were dropped, as the webhook fell behind` });
-      discard(backlog, backlog.updates.length);
+    if (!update || this.repository.outbox) backlog.isStale = true;
+    else {
+      if (backlog.bytes > this.host.settings.maxStreamBacklogBytes) {
+        // The newest updates are kept, since the last of them says how the task ended.
+        this.warnOfDropped(taskId, discard(backlog, backlog.updates.length).length);
+      }
+      backlog.updates.push(update);
+      backlog.bytes += update.bytes;
     }
-    backlog.updates.push(update);
-    backlog.bytes += update.bytes;
     this.backlogs.set(taskId, backlog);
     backlog.drained ??= this.drain(taskId, backlog);
   }
@@ -53,28 +60,51 @@ export class PushQueue {
   }
 
   private async drain(taskId: string, backlog: Backlog): Promise<void> {
-    while (backlog.updates.length > 0 && !this.scope.signal.aborted) {
-      const waiting = backlog.updates.length;
-      const configs = await this.configsOf(taskId);
-      if (!configs) continue;
-      const [update] = discard(backlog, configs.length === 0 ? waiting : 1);
-      if (!update || configs.length === 0) continue;
-      const body = JSON.stringify(StreamResponse.toJSON({ payload: update.payload }));
-      await Promise.all(configs.map((config) => this.deliver(config, update, body)));
+    const { outbox } = this.repository;
+    while ((backlog.updates.length > 0 || backlog.isStale) && !this.scope.signal.aborted) {
+      if (backlog.updates.length > 0) await this.sendNext(taskId, backlog);
+      else await this.refill(taskId, backlog, outbox!);
     }
     this.backlogs.delete(taskId);
   }
 
-  /** Nothing, after a pause, while the store is away: the updates wait for it. */
-  private async configsOf(taskId: string): Promise<TaskPushNotificationConfig[] | undefined> {
-    try {
-      return await this.repository.pushConfigs(taskId);
-    } catch (error) {
-      const isOutage = hasCode(error, 'server.unavailable');
-      if (isOutage) return sleep(STORE_RETRY_MS, this.scope.signal).then(nothing, nothing);
-      this.warn(taskId, { error: messageOf(error) });
-      return [];
+  private async refill(taskId: string, backlog: Backlog, outbox: PushOutbox): Promise<void> {
+    backlog.isStale = false;
+    const due = await this.fromStore(taskId, () => outbox.due(taskId, this.host.settings.maxStreamBacklogBytes));
+    if (due?.dropped) this.warnOfDropped(taskId, due.dropped);
+    for (const update of due?.updates ?? []) backlog.updates.push({ ...update, bytes: 0 });
+    backlog.isStale ||= backlog.updates.length > 0;
+  }
+
+  private async sendNext(taskId: string, backlog: Backlog): Promise<void> {
+    const { repository, scope } = this;
+    const waiting = backlog.updates.length;
+    const configs = (await this.fromStore(taskId, () => repository.pushConfigs(taskId))) ?? [];
+    const update = discard(backlog, configs.length === 0 ? waiting : 1).at(-1);
+    if (update && configs.length > 0 && update.payload?.$case !== 'message') {
+      const body = JSON.stringify(StreamResponse.toJSON({ payload: update.payload }));
+      await Promise.all(configs.map((config) => this.deliver(config, update, body)));
     }
+    const seq = update?.seq;
+    // A delivery that the shutdown cut off is still due.
+    if (seq === undefined || scope.signal.aborted) return;
+    const hasMore = await this.fromStore(taskId, () => repository.outbox!.sent(taskId, seq));
+    if (!hasMore) discard(backlog, backlog.updates.length);
+    // Or a store that refuses the note would have the update sent without a pause.
+    if (hasMore === undefined) backlog.isStale = false;
+  }
+
+  /** Waits for a store that is away. Gives nothing where it refuses, or the agent closes. */
+  private async fromStore<T>(taskId: string, ask: () => Promise<T>): Promise<T | undefined> {
+    while (!this.scope.signal.aborted) {
+      try {
+        return await ask();
+      } catch (error) {
+        if (!hasCode(error, 'server.unavailable')) return void this.warn(taskId, { error: messageOf(error) });
+      }
+      await sleep(STORE_RETRY_MS, this.scope.signal).catch(() => undefined);
+    }
+    return undefined;
   }
 
   private async deliver(config: TaskPushNotificationConfig, update: Update, body: string): Promise<void> {
@@ -83,10 +113,15 @@ export class PushQueue {
       const text = isLegacyWebhook(config) ? await legacyNotification(config, update, this.repository) : body;
       if (text) await this.client.deliver(config, text, this.scope.signal, isWanted);
     } catch (error) {
+      if (update.seq !== undefined && this.scope.signal.aborted) return;
       // A webhook's path and query often hold its secret.
       const origin = new URL(config.url).origin;
       this.warn(config.taskId, { origin, error: causesOf(error).map(messageOf).join(': ') });
     }
+  }
+
+  private warnOfDropped(taskId: string, count: number): void {
+    this.warn(taskId, { error: `${count} updates were dropped, as the webhook fell behind` });
   }
 
   private warn(taskId: string, fields: { origin?: string; error: string }): void {

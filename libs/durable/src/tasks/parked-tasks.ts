@@ -1,0 +1,30 @@
+import type { KnownTask, StoredTask } from './task-reads.js';
+
+const MAX_BYTES = 16 * 1024 * 1024;
+/** A smaller task is as quickly read again. */
+const MIN_TASK_BYTES = 16 * 1024;
+
+/** The large tasks whose turns this replica parked last, so that a follow-up loads only what has been said since. */
+export class ParkedTasks {
+  private readonly tasks = new Map<string, KnownTask & { readonly bytes: number }>();
+  private bytes = 0;
+
+  keep({ head: { id, seq }, record }: StoredTask): void {
+    this.take(id);
+    const { bytes } = record;
+    if (bytes < MIN_TASK_BYTES || bytes > MAX_BYTES) return;
+    this.tasks.set(id, { seq, task: record.snapshot(), bytes });
+    this.bytes += bytes;
+    for (const oldest of this.tasks.keys()) {
+      if (this.bytes <= MAX_BYTES) break;
+      this.take(oldest);
+    }
+  }
+
+  take(id: string): KnownTask | undefined {
+    const known = this.tasks.get(id);
+    this.tasks.delete(id);
+    this.bytes -= known?.bytes ?? 0;
+    return known;
+  }
+}

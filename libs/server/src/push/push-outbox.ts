@@ -1,0 +1,22 @@
+import type { StreamResponse } from '@a2a-js/sdk';
+import type { TaskRepository } from '../storage/task-repository.js';
+
+export interface PushRepository extends TaskRepository {
+  /** Present where the updates that webhooks are owed outlive the process. */
+  readonly outbox?: PushOutbox;
+}
+
+export interface PushOutbox {
+  /** Calls the listener for each task whose updates this process may have to send, such as a dead replica's. */
+  onDue(listener: (taskId: string) => void): void;
+  /** What this process is to send for the task: the newest updates that fit in about so many bytes. */
+  due(taskId: string, maxBytes: number): Promise<DuePushes>;
+  /** Notes that all up to this update is dealt with. False where no more is due, or not from this process. */
+  sent(taskId: string, seq: number): Promise<boolean>;
+}
+
+export interface DuePushes {
+  readonly updates: readonly (StreamResponse & { readonly seq: number })[];
+  /** How many older ones did not fit. */
+  readonly dropped: number;
+}
