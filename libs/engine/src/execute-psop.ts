@@ -15,7 +15,7 @@ import { WorkflowRunner, type RunOptions } from './workflow-runner.js';
 export interface ExecutePsopOptions
   extends
     Partial<EngineClientOptions>,
-    Pick<RunOptions, 'lang' | 'signal' | 'onEvent' | 'context' | 'caller' | 'timeoutMs'> {
+    Pick<RunOptions, 'lang' | 'signal' | 'onEvent' | 'context' | 'caller' | 'timeoutMs' | 'policies'> {
   /** A definition, or its JSON or YAML text. */
   readonly psop: Workflow | WorkflowDefinition | string;
   readonly controlPoint: ControlPoint;
@@ -31,7 +31,7 @@ export interface ExecutePsopOptions
 /** Runs one workflow in this process. An invalid, failed or cancelled one resolves with `success: false`. */
 export async function executePsop(options: ExecutePsopOptions): Promise<ExecutionResult> {
   const { psop, controlPoint, engineClient, runtimeIntent, taskTimeoutSeconds, onFinish, onEvent, ...others } = options;
-  const { lang, signal, context, caller, timeoutMs, logger = defaultLogger, ...clientOptions } = others;
+  const { lang, signal, context, caller, timeoutMs, policies, logger = defaultLogger, ...clientOptions } = others;
   const given = Object.entries(clientOptions).flatMap(([name, value]) => (value === undefined ? [] : name));
   if (!psop || !controlPoint) throw invalid('executePsop needs a psop and a controlPoint');
   if (engineClient && given.length > 0) {
@@ -47,7 +47,7 @@ export async function executePsop(options: ExecutePsopOptions): Promise<Executio
     });
     const result = await runner.run({
       ...(typeof psop === 'string' ? { workflowText: psop } : { workflow: psop }),
-      ...{ intent: runtimeIntent, lang, signal, context, caller, timeoutMs },
+      ...{ intent: runtimeIntent, lang, signal, context, caller, timeoutMs, policies },
       onEvent(event) {
         if (event.type === 'close') return (close = event);
         if (onFinish) events.push(event);

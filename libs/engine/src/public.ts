@@ -83,6 +83,8 @@ export type {
   ExecutionResult,
   HistoryEntry,
   NegotiationRequest,
+  Policies,
+  PolicyDefinition,
   QuestionRequest,
   RouteRequest,
   RunRequest,

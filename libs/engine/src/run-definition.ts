@@ -19,6 +19,7 @@ const INVALID_DEFINITION = ['workflow.invalid', 'document.malformed', 'dispatch.
 export async function definitionFor(
   { workflowText, workflow: given, dispatch, intent }: WorkflowChoice,
   source: WorkflowSource,
+  withPolicies: (workflow: Workflow) => Workflow,
   signal: AbortSignal,
   closing: AbortSignal,
 ): Promise<Pick<RunSpec, 'workflow' | 'refusal'>> {
@@ -28,7 +29,7 @@ export async function definitionFor(
     const named = workflowText ?? (typeof given === 'string' ? await find(given) : given);
     const found = named ?? (await dispatch?.workflow(find)) ?? (await find());
     if (signal.aborted) throw abortErrorOf(signal);
-    const workflow = parseWorkflow(found);
+    const workflow = withPolicies(parseWorkflow(found));
     checkRolesResolved(workflow);
     return { workflow };
   } catch (thrown) {

@@ -19,6 +19,7 @@ import {
 import {
   type ControlPoint,
   type ExecutionResult,
+  type Policies,
   type Workflow,
   type WorkflowDefinition,
   type WorkflowEvent,
@@ -41,6 +42,7 @@ import {
   sendCenterEvent,
   type BoundTask,
 } from './task-binding.js';
+import { StepPolicies } from './step-policies.js';
 import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
 
 /** By name. A run that names none gets the one called `default`, or else the only one. */
@@ -68,6 +70,8 @@ export interface RunOptions {
   readonly workflow?: string | WorkflowDefinition | Workflow;
   /** @internal A definition as JSON or YAML, in place of `workflow`. */
   readonly workflowText?: string;
+  /** By step name. Each part, such as `retry`, takes the place of the PSOP's and of `workflow.policies`'s. */
+  readonly policies?: Policies;
   /** Callbacks read it as `workflowInput.runtimeIntent`. By default the task's text. */
   readonly intent?: string;
   /** Binds the run to an A2A task: its text, caller and signal, with steps and their states as its progress. */
@@ -108,6 +112,7 @@ export class WorkflowRunner {
   private readonly settings: ValuesOf<typeof workflowSection>;
   private readonly logger: A2atLogger;
   private readonly source: WorkflowSource;
+  private readonly policies: StepPolicies;
   private readonly gate: DispatchGate | undefined;
   private readonly driver: RunDriver;
   private readonly observers: RunObservers;
@@ -127,8 +132,9 @@ export class WorkflowRunner {
     this.observers = new RunObservers(logger);
     this.gate = DispatchGate.of(options.dispatch, logger, options.proofClaims);
     const { hostNames = () => [] } = options;
+    this.policies = new StepPolicies(this.settings.policies, logger);
     this.source = localEnabled
-      ? localSource(localPath)
+      ? localSource(localPath, (workflows) => this.policies.checkLocal(workflows))
       : orchestration
         ? centerSource(orchestration, hostNames)
         : noSource;
@@ -273,6 +279,7 @@ export class WorkflowRunner {
     const definition = await definitionFor(
       { ...options, dispatch, intent: runtimeIntent },
       this.source,
+      (workflow) => this.policies.applyTo(workflow, options.policies),
       signal,
       this.accepting.signal,
     );

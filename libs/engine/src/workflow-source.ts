@@ -3,7 +3,7 @@ import { join, parse } from 'node:path';
 import type { OrchestrationClient } from '../../centers/src/index.js';
 import { readTextFile } from '../../platform/src/index.js';
 import { A2atError, hasCode } from '../../protocol/src/index.js';
-import { parseWorkflow, type Workflow } from '../../workflow/src/index.js';
+import { parseWorkflow, withId, type Workflow } from '../../workflow/src/index.js';
 
 /** Finds a workflow by its id or, given none, by an intent. */
 export type WorkflowSource = (id: string | undefined, intent: string, signal: AbortSignal) => Promise<Workflow>;
@@ -63,7 +63,7 @@ export function checkRolesResolved({ steps }: Workflow): void {
 }
 
 /** Reads every file now, so that a broken one stops the boot. A workflow is known by its id, name and file name. */
-export function localSource(path: string): WorkflowSource {
+export function localSource(path: string, check: (workflows: readonly Workflow[]) => void): WorkflowSource {
   const isFolder = existsSync(path) && statSync(path).isDirectory();
   const files = isFolder ? readdirSync(path).filter((name) => WORKFLOW_FILE.test(name)) : undefined;
   const known = (files?.sort().map((name) => join(path, name)) ?? [path]).map(readWorkflow);
@@ -76,6 +76,7 @@ export function localSource(path: string): WorkflowSource {
       throw new A2atError('workflow.invalid', `${twin} and ${each.file} have the same id, ${JSON.stringify(id)}`);
     byId.set(id, each);
   }
+  check(known.map(({ workflow }) => workflow));
   const matching = (id: string) =>
     byId.has(id)
       ? [byId.get(id)!]
@@ -96,5 +97,5 @@ interface LocalWorkflow {
 
 function readWorkflow(file: string): LocalWorkflow {
   const workflow = parseWorkflow(readTextFile(file), file);
-  return { file, workflow: workflow.id ? workflow : parseWorkflow({ ...workflow, id: parse(file).name }) };
+  return { file, workflow: workflow.id ? workflow : withId(workflow, parse(file).name) };
 }

@@ -31,6 +31,12 @@ export function parseWorkflow(textOrObject: string | WorkflowDefinition | object
   return workflow;
 }
 
+export function withId(workflow: Workflow, id: string): Workflow {
+  const named = parseWorkflow({ ...workflow, id });
+  checked.set(named, warningsOf(workflow));
+  return named;
+}
+
 /** The unknown keys that `parseWorkflow` passed over. */
 export function warningsOf(workflow: Workflow): readonly WorkflowProblem[] {
   return checked.get(workflow) ?? [];

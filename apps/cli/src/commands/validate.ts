@@ -2,6 +2,7 @@ import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import { isNode, parseDocument as parseYaml } from 'yaml';
 import { parseCredentials } from '../../../../libs/agents/src/credentials/credentials-file.js';
 import { loadSettings } from '../../../../libs/config/src/index.js';
+import { checkPolicySetting } from '../../../../libs/engine/src/step-policies.js';
 import { readDocumentFile, readTextFile } from '../../../../libs/platform/src/index.js';
 import {
   A2atError,
@@ -11,7 +12,7 @@ import {
   parseDocuments,
   respell,
 } from '../../../../libs/protocol/src/index.js';
-import { parseWorkflow, type WorkflowProblem } from '../../../../libs/workflow/src/index.js';
+import { parseWorkflow, warningsOf, type WorkflowProblem } from '../../../../libs/workflow/src/index.js';
 import type { Session } from '../session.js';
 import { encryptionKeyOf } from '../settings.js';
 
@@ -31,17 +32,19 @@ interface Verdict {
   readonly kind?: Kind;
   readonly summary?: string;
   readonly problems: readonly Problem[];
+  readonly warnings?: readonly Problem[];
 }
 
 export function validate(session: Session, files: readonly string[], options: { readonly as?: Kind }): boolean {
   const verdicts = files.map((file) => verdictOf(session, file, options.as));
   for (const verdict of verdicts) {
-    const { file, valid, summary, problems } = verdict;
+    const { file, valid, summary, problems, warnings = [] } = verdict;
     session.emit(verdict);
     if (valid) session.print(`ok    ${file}: ${summary}`);
-    for (const { line, place, message } of problems) {
-      session.print(`FAIL  ${file}${line ? `:${line}` : ''}: ${place ? `${place}: ` : ''}${message}`);
-    }
+    const describe = ({ line, place, message }: Problem) =>
+      `${file}${line ? `:${line}` : ''}: ${place ? `${place}: ` : ''}${message}`;
+    for (const problem of problems) session.print(`FAIL  ${describe(problem)}`);
+    for (const warning of warnings) session.print(`warn  ${describe(warning)}`);
   }
   return verdicts.every(({ valid }) => valid);
 }
@@ -51,7 +54,10 @@ function verdictOf(session: Session, file: string, kind: Kind | undefined): Verd
   try {
     text = readTextFile(file);
     kind ??= kindOf(parseDocuments(text, file));
-    return { file, kind, valid: true, summary: CHECKS[kind](file, text, session), problems: [] };
+    const summary = CHECKS[kind](file, text, session);
+    const unknownKeys = kind === 'workflow' ? warningsOf(parseWorkflow(text, file)) : [];
+    const warnings = unknownKeys.length > 0 ? placed('workflow.unknown_key', unknownKeys, text) : undefined;
+    return { file, kind, valid: true, summary, problems: [], warnings };
   } catch (error) {
     if (!A2atError.is(error)) throw error;
     return { file, kind, valid: false, problems: problemsOf(error, file, text) };
@@ -77,7 +83,7 @@ const CHECKS: Record<Kind, (file: string, text: string, session: Session) => str
     return 'a card for server.agent-card';
   },
   config(file, _text, { terminal, logger }) {
-    loadSettings({ configFile: file, env: terminal.env, logger });
+    checkPolicySetting(loadSettings({ configFile: file, env: terminal.env, logger }).workflow.policies);
     return 'settings';
   },
   credentials(file, text, session) {
@@ -108,13 +114,7 @@ const OWN_CARD_HINT = ". If it is the app's own card, which may be partial, give
 
 function problemsOf({ code, message, details }: A2atError, file: string, text: string): Problem[] {
   if (code === 'workflow.invalid' && details.problems) {
-    const lineOf = lineFinder(text);
-    return (details.problems as unknown as WorkflowProblem[]).map(({ path, step, message }) => ({
-      code,
-      message,
-      line: lineOf(path),
-      place: step === undefined ? path : `step ${JSON.stringify(step)} (${path})`,
-    }));
+    return placed(code, details.problems as unknown as WorkflowProblem[], text);
   }
   if (code === 'config.invalid' && details.problems) {
     return (details.problems as unknown as { key: string; source: string; fix: string }[]).map(
@@ -128,6 +128,16 @@ function problemsOf({ code, message, details }: A2atError, file: string, text: s
   const cause = message.startsWith(file) ? message.slice(file.length).replace(/^:? /, '') : message;
   const hint = /has no (capabilities|supportedInterfaces)/.test(cause) ? OWN_CARD_HINT : '';
   return [{ code, message: cause + hint, line: typeof details.line === 'number' ? details.line : undefined }];
+}
+
+function placed(code: string, problems: readonly WorkflowProblem[], text: string): Problem[] {
+  const lineOf = lineFinder(text);
+  return problems.map(({ path, step, message }) => ({
+    code,
+    message,
+    line: lineOf(path),
+    place: step === undefined ? path : `step ${JSON.stringify(step)} (${path})`,
+  }));
 }
 
 /** The line of a path such as `steps[2].next[0]`, or of the nearest part of it that the text has. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { boolean, integer, path, seconds, text, type Conflict, type ValuesOf } from '../setting.js';
+import { boolean, integer, object, path, seconds, text, type Conflict, type ValuesOf } from '../setting.js';
 
 export const workflowSection = {
   localEnabled: boolean('Take workflows from `local-path`, and never from the center.').or(false),
@@ -7,6 +7,9 @@ export const workflowSection = {
   lang: text('The `language` that callbacks are given, where a run names none.').or('zh'),
   taskTimeoutSeconds: seconds(
     'The deadline of one subtask or route decision. By default `agents.send-timeout-seconds`.',
+  ),
+  policies: object<Readonly<Record<string, object>>>(
+    "Steps' policies by workflow id and then step name, laid over those in the PSOP.",
   ),
   maxLiveRuns: integer('Runs in progress on one replica. Past it, a new one fails with `workflow.busy`.').or(10_000),
   maxStoredRuns: integer('Ended runs that are kept in memory, without `store.url`; the oldest go first.').or(1000),
