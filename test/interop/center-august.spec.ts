@@ -110,7 +110,7 @@ describeWithPeers('the orchestration center of August 2026, with our host and it
   });
 
   it.each([
-    ['a step that fails', SPN, 'fail', /^Step execution failed/],
+    ['a step that fails', SPN, 'fail', /^Step ".+" failed: /],
     ['a handler that throws', SPN, 'crash', /The agent failed/],
     ['an intent that no PSOP matches', undefined, 'nothing', /no workflow for this intent/],
   ])('records %s as a failure', async (_case, id, intent, error) => {

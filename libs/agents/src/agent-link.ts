@@ -59,7 +59,7 @@ export class AgentLink {
     readonly network: AgentNetwork,
     private readonly channel: Channel,
     readonly agent: string,
-    private readonly options: Pick<SendTaskOptions, 'caller' | 'context' | 'correlation'>,
+    readonly options: Pick<SendTaskOptions, 'caller' | 'context' | 'correlation' | 'onNoTask'>,
   ) {}
 
   /** A call keeps the card that it began with. */

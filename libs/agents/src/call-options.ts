@@ -21,7 +21,7 @@ const OPTIONS = {
   tools: [...TURN.filter((name) => name !== 'skill'), 'agents'],
 };
 /** The workflow engine's, which no message to a user names. */
-const INTERNAL = ['correlation', 'journal', 'skillHint'];
+const INTERNAL = ['correlation', 'journal', 'onNoTask', 'skillHint'];
 const MAX_WARNINGS = 100;
 
 export type Method = keyof typeof OPTIONS;

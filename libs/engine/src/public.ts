@@ -82,6 +82,7 @@ export type {
   ControlPoint,
   ExecutionResult,
   HistoryEntry,
+  ItemsRequest,
   NegotiationRequest,
   Policies,
   PolicyDefinition,
@@ -90,12 +91,15 @@ export type {
   RunRequest,
   StepDefinition,
   StepOutputs,
+  StepPolicy,
   SubtaskDefinition,
   SuspendOptions,
   Suspension,
   TaskExecutionResult,
   TaskRequest,
   TaskStatus,
+  UndoRequest,
+  UndoResult,
   UpstreamResult,
   Workflow,
   WorkflowDefinition,
@@ -106,6 +110,7 @@ export type {
 } from '../../workflow/src/index.js';
 export { DefaultControlPoint, executePsop, WorkflowRunner } from './index.js';
 export type {
+  ActiveJob,
   ExecutePsopOptions,
   RunHandle,
   RunInfo,

@@ -17,6 +17,7 @@ import {
   type Caller,
 } from '../../protocol/src/index.js';
 import {
+  RULES,
   type ControlPoint,
   type ExecutionResult,
   type Policies,
@@ -33,6 +34,7 @@ import { definitionFor, failureOf } from './run-definition.js';
 import { runnerClosed, runNotFound, type DrivenRun, type RunDriver, type RunOrigin } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
+import { refusalOfMissingCallback } from './run/missing-callbacks.js';
 import type { RunSpec } from './run/run-facts.js';
 import {
   nextOriginOf,
@@ -261,7 +263,7 @@ export class WorkflowRunner {
     if (timeoutMs !== undefined && !(timeoutMs > 0 && Number.isFinite(timeoutMs))) {
       throw new A2atError('workflow.invalid_options', 'timeoutMs must be a number above 0');
     }
-    this.controlPoint(controlPoint);
+    const point = this.controlPoint(controlPoint);
     const context = options.context === undefined ? undefined : snapshot(options.context, 'The context');
     const turn = (await task?.markResumable?.()) ?? undefined;
     // A task has been accepted already, so its run waits for the store where another would be refused.
@@ -289,6 +291,8 @@ export class WorkflowRunner {
     const spec: RunSpec = {
       ...ids,
       ...definition,
+      refusal: definition.refusal ?? refusalOfMissingCallback(definition.workflow, point),
+      rules: RULES,
       dispatch: isRefused ? 'refused' : dispatch?.trust,
       ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
       ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },

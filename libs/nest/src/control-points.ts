@@ -5,7 +5,16 @@ import type { ControlPoint } from '../../workflow/src/index.js';
 import { AppProviders } from './app-providers.js';
 
 const CONTROL_POINT = Symbol.for('nestjs-a2at.control-point');
-const CALLBACKS = ['onTask', 'onSelfTask', 'onRoute', 'onNegotiation', 'onInputRequired', 'onAuthRequired'] as const;
+const CALLBACKS = [
+  'onTask',
+  'onSelfTask',
+  'onRoute',
+  'onItems',
+  'onUndo',
+  'onNegotiation',
+  'onInputRequired',
+  'onAuthRequired',
+] as const;
 
 export interface WorkflowControlPointOptions {
   /** What a run gives as `controlPoint`. A run that names none gets the unnamed one, or the only one. */

@@ -86,6 +86,8 @@ export interface SendTaskOptions extends CallOptions {
   readonly skillHint?: string;
   /** @internal Fields for the logs. */
   readonly correlation?: { readonly executionId: string; readonly logicalTaskId: string; readonly attempt: number };
+  /** @internal Called before a rejection where the message provably made no task. */
+  readonly onNoTask?: () => void;
   /** @internal */
   readonly journal?: TaskJournal;
 }

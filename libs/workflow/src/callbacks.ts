@@ -25,6 +25,9 @@ export interface RunRequest {
 export interface UpstreamResult {
   readonly stepName: string;
   readonly taskResults: readonly TaskExecutionResult[];
+  /** Where the step failed, and a failure edge led on. */
+  readonly error?: string;
+  readonly errorCode?: string;
 }
 
 export interface WorkflowInput {
@@ -44,6 +47,23 @@ export interface TaskRequest extends RunRequest {
   readonly language: string;
   readonly input: BusinessInput;
   readonly workflowInput: WorkflowInput;
+  /** In a `for_each` step. */
+  readonly item?: JsonValue;
+  readonly itemIndex?: number;
+  /** Which try this is, from 1. The engine always sets it. */
+  readonly attempt?: number;
+}
+
+export interface ItemsRequest extends RunRequest {
+  readonly stepName: string;
+  readonly workflowInput: WorkflowInput;
+}
+
+/** Names the subtask and the item to undo. `taskId` and `attempt` are the undo's own. */
+export interface UndoRequest extends TaskRequest {
+  /** `unknown` means that the work may or may not have been done. */
+  readonly outcome: 'succeeded' | 'unknown';
+  readonly outputs: readonly JsonValue[];
 }
 
 export interface RouteRequest extends RunRequest {
@@ -69,6 +89,10 @@ export interface ControlPoint {
   onTask?(request: TaskRequest): MessageContent | PromiseLike<MessageContent>;
   /** Does a subtask of a `SelfLoop` step. */
   onSelfTask?(request: TaskRequest): TaskResult | PromiseLike<TaskResult>;
+  /** Lists the items of a `for_each` step, as JSON values. */
+  onItems?(request: ItemsRequest): readonly unknown[] | PromiseLike<readonly unknown[]>;
+  /** Undoes one subtask of a step with `undo`: by a message for the same agent, or by itself. */
+  onUndo?(request: UndoRequest): MessageContent | TaskResult | PromiseLike<MessageContent | TaskResult>;
   /** Judges one conditional edge. */
   onRoute?(request: RouteRequest): RouteDecision | PromiseLike<RouteDecision>;
   /** Answers an agent's Propose. */

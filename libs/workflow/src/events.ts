@@ -1,7 +1,7 @@
 import type { AgentEvent, JsonValue } from '../../protocol/src/index.js';
-import type { ExecutionResult, Failure, HistoryEntry, StepOutputs, TaskStatus } from './results.js';
+import type { ExecutionResult, Failure, HistoryEntry, StepOutputs, TaskStatus, TryMarks } from './results.js';
 
-interface OfSubtask {
+interface OfSubtask extends TryMarks {
   readonly step: string;
   readonly subtaskIndex: number;
   readonly agent: string;
@@ -21,16 +21,22 @@ type AgentEventData = {
   [E in AgentEvent as E['type']]: Omit<E, 'type'> & OfSubtask & { readonly logicalTaskId: string };
 };
 
-type Outputs = Pick<ExecutionResult, 'history' | 'stepOutputs'>;
+type Outputs = Pick<ExecutionResult, 'history' | 'stepOutputs' | 'undo'>;
 
 interface EventData extends AgentEventData {
-  start: { readonly workflow: string; readonly steps: number };
+  /** `retry` counts the retries of the run, each of which begins with this event. */
+  start: { readonly workflow: string; readonly steps: number; readonly retry?: number };
   step_start: { readonly step: string };
-  task_request: OfSubtask & { readonly task: string };
+  task_request: OfSubtask & { readonly task: string; readonly itemCount?: number };
   task_suspended: OfSubtask & Suspension;
-  /** Final states only. `state` repeats `status`. */
-  task_status_changed: OfSubtask & { readonly status: TaskStatus; readonly state: TaskStatus };
-  task_response: HistoryEntry & { readonly success: boolean };
+  /** A final state, or `pending` for a subtask that sleeps until `wakesAt`. `state` repeats `status`. */
+  task_status_changed: OfSubtask & {
+    readonly status: TaskStatus;
+    readonly state: TaskStatus;
+    readonly wakesAt?: number;
+  };
+  /** `retryInMs` is set where another try follows. */
+  task_response: HistoryEntry & { readonly success: boolean; readonly retryInMs?: number };
   step_complete: { readonly step: string; readonly results: StepOutputs };
   route_decision: {
     readonly step: string;
@@ -42,7 +48,13 @@ interface EventData extends AgentEventData {
   };
   /** A failed step has `step` and `results`; a failed decision `step` and `next`; the run's last error `history`. */
   error: Failure &
-    Partial<Outputs> & { readonly step?: string; readonly next?: string; readonly results?: StepOutputs };
+    Partial<Outputs> & {
+      readonly step?: string;
+      readonly next?: string;
+      readonly results?: StepOutputs;
+      /** The step has a failure edge to go on by. */
+      readonly handled?: true;
+    };
   workflow_complete: { readonly success: boolean };
   complete: Outputs;
   close: unknown;

@@ -1,33 +1,100 @@
+import { isRecord, type JsonValue } from '../../protocol/src/index.js';
 import type { EventDraft } from './events.js';
 import type { Subtask, WorkflowEdge, WorkflowStep } from './model.js';
+import type { TryMarks, TryOutcome } from './results.js';
+import { laterTaskIdOf, taskIdOf } from './task-id.js';
 
+/** Stored facts name jobs by their `ref`, so its form must never change. */
 interface JobOfStep {
-  /** Such as `s0/t1` or `s0/e2`: the step's index, and the subtask's or the edge's. */
+  /**
+   * `s0/t1` is subtask 1 of step 0, `s0/t1/i5/a2` its second try for item 5, and `s0/t1/undo` its undo. `s0/e2` is an
+   * edge.
+   */
   readonly ref: string;
   readonly step: WorkflowStep;
   readonly stepIndex: number;
-  readonly index: number;
 }
 
+/** One try of a subtask, or of its undo. One that the host does may go on as a wait, for a person or for a time. */
 export interface TaskJob extends JobOfStep {
-  readonly kind: 'task';
+  readonly kind: 'remote' | 'local' | 'undo';
+  readonly index: number;
   readonly subtask: Subtask;
+  readonly agent: string;
+  readonly item: Item | undefined;
+  /** From 1. */
+  readonly attempt: number;
+  /** Seeds the remote ids. No other item, try or undo has the same. */
   readonly taskId: string;
+  readonly undoes: Try | undefined;
 }
 
 export interface RouteJob extends JobOfStep {
   readonly kind: 'route';
+  readonly index: number;
   readonly edge: WorkflowEdge;
 }
 
+export interface ItemsJob extends JobOfStep {
+  readonly kind: 'items';
+}
+
+/** The pause between two tries. */
+export interface TimerJob extends JobOfStep {
+  readonly kind: 'timer';
+  readonly after: TaskJob;
+  readonly delayMs: number;
+}
+
 /** A piece of work that a driver does for the scheduler. */
-export type Job = TaskJob | RouteJob;
+export type Job = TaskJob | RouteJob | ItemsJob | TimerJob;
+
+export interface Item {
+  readonly value: JsonValue;
+  readonly index: number;
+  /** How many items the step has. */
+  readonly count: number;
+}
+
+/** A try that has ended. */
+export interface Try {
+  readonly job: TaskJob;
+  readonly outcome: TryOutcome;
+}
 
 /** What the scheduler asks for in answer to one input. */
 export interface Effects {
-  /** Each group is one step's subtasks, or one step's conditional edges. */
+  /** Each group is one step's or one item's subtasks, one step's conditional edges, or a single job. */
   readonly start: (readonly Job[])[];
   /** Jobs whose outcome is no longer wanted. */
   readonly cancel: Job[];
   readonly events: EventDraft[];
+}
+
+export const isTaskJob = (job: Job): job is TaskJob => 'taskId' in job;
+
+type Identity = Pick<TaskJob, 'step' | 'stepIndex' | 'index' | 'item' | 'attempt' | 'undoes'>;
+
+export function taskJob(executionId: string, { step, stepIndex, index, item, attempt, undoes }: Identity): TaskJob {
+  const subtask = step.subtasks[index]!;
+  const first = undoes ? `${undoes.job.ref}/undo` : `s${stepIndex}/t${index}${item ? `/i${item.index}` : ''}`;
+  const ref = attempt > 1 ? `${first}/a${attempt}` : first;
+  const taskId =
+    item || undoes || attempt > 1 ? laterTaskIdOf(executionId, ref) : taskIdOf(executionId, step.name, index);
+  const kind = undoes ? 'undo' : step.type === 'SelfLoop' ? 'local' : 'remote';
+  const agent = (item && agentOfItem(step, item.value)) ?? subtask.agent;
+  return { kind, ref, step, stepIndex, index, subtask, agent, item, attempt, taskId, undoes };
+}
+
+/** Undefined where the step has no `agent_from`, or the item names no agent there. */
+export function agentOfItem({ policy }: WorkflowStep, item: JsonValue): string | undefined {
+  const field = policy?.forEach?.agentFrom;
+  const name = field !== undefined && isRecord(item) ? item[field] : undefined;
+  return (typeof name === 'string' && name.trim()) || undefined;
+}
+
+/** Undefined for the only try of a plain subtask. */
+export function marksOf({ step, item, attempt, undoes }: TaskJob): TryMarks | undefined {
+  if (!step.policy && attempt === 1) return undefined;
+  return { ...(item && { itemIndex: item.index }), attempt, ...(undoes && { undo: true }) };
 }

@@ -1,6 +1,6 @@
 import type { UpstreamResult, WorkflowInput } from './callbacks.js';
 import { ancestorsOf, type WorkflowGraph } from './graph.js';
-import type { TaskJob } from './jobs.js';
+import { marksOf, type TaskJob, type Try } from './jobs.js';
 import { ALL_ANCESTORS, type Workflow } from './model.js';
 import {
   NONE,
@@ -8,15 +8,13 @@ import {
   type HistoryEntry,
   type StepOutputs,
   type TaskExecutionResult,
-  type SubtaskOutcome,
+  type Failure,
+  type TryOutcome,
   type TaskStatus,
 } from './results.js';
 
 /** What a run's subtasks have produced, in each of the forms in which the host reads it. */
 export class RunOutputs {
-  private readonly history: HistoryEntry[] = [];
-  /** Per step until it is closed, by subtask index. A cancelled subtask leaves a hole. */
-  private readonly recorded: (TaskExecutionResult[] | undefined)[];
   private readonly closed: (UpstreamResult | undefined)[];
   private readonly inputs: (WorkflowInput | undefined)[];
   /** By step name. With no prototype until the run ends, so that any name is an ordinary key. */
@@ -27,54 +25,22 @@ export class RunOutputs {
     private readonly graph: WorkflowGraph,
     private readonly runtimeIntent: string,
   ) {
-    this.recorded = workflow.steps.map(() => undefined);
     this.closed = workflow.steps.map(() => undefined);
     this.inputs = workflow.steps.map(() => undefined);
   }
 
-  record(job: TaskJob, outcome: SubtaskOutcome): HistoryEntry {
-    const { outputs, receivedMessages, error, errorCode, errorDetails } = outcome;
-    const status = outcome.success ? 'success' : 'failed';
-    const entry = historyEntry(job, status, outcome);
-    this.history.push(entry);
-    (this.recorded[job.stepIndex] ??= new Array<TaskExecutionResult>(job.step.subtasks.length))[job.index] =
-      Object.freeze({
-        agentName: job.subtask.agent,
-        skill: job.subtask.skill,
-        taskId: job.taskId,
-        taskDescription: job.subtask.description,
-        status,
-        outputs,
-        receivedMessages,
-        error,
-        errorCode,
-        errorDetails,
-      });
-    return entry;
-  }
-
-  /** Ends a step's results, and returns its outputs. */
-  close(step: number): StepOutputs {
+  /** Ends a step's results, and returns its outputs. A cancelled subtask has none. */
+  close(
+    step: number,
+    works: readonly ({ readonly last: Try | undefined } | undefined)[],
+    failure?: Failure,
+  ): StepOutputs {
     const stepName = this.workflow.steps[step]!.name;
-    const recorded = this.recorded[step] ?? [];
-    const taskResults = present(recorded);
-    const repeated = repeatedDescriptions(taskResults);
-    const entries: [string, TaskExecutionResult['outputs']][] = [];
-    recorded.forEach(({ taskDescription, agentName, outputs }, index) => {
-      entries.push([
-        repeated?.has(taskDescription) ? `${taskDescription} [${agentName}#${index}]` : taskDescription,
-        outputs,
-      ]);
-    });
-    const outputs = Object.freeze(Object.fromEntries(entries));
-    this.closed[step] = Object.freeze({ stepName, taskResults });
-    this.outputs[stepName] = outputs;
-    this.recorded[step] = this.inputs[step] = undefined;
-    return outputs;
-  }
-
-  hasResults(step: number): boolean {
-    return this.recorded[step] !== undefined;
+    const tries = present(works.map((work) => work?.last));
+    const taskResults = Object.freeze(tries.map(executionResult));
+    this.closed[step] = Object.freeze(failure ? { stepName, taskResults, ...failure } : { stepName, taskResults });
+    this.inputs[step] = undefined;
+    return (this.outputs[stepName] = stepOutputs(tries));
   }
 
   resultsOf(step: number): readonly TaskExecutionResult[] {
@@ -86,9 +52,10 @@ export class RunOutputs {
     return (this.inputs[step] ??= Object.freeze(this.buildInput(step)));
   }
 
-  summary(): Pick<ExecutionResult, 'history' | 'stepOutputs'> {
+  /** Call when the last step has closed. */
+  all(): ExecutionResult['stepOutputs'] {
     Object.setPrototypeOf(this.outputs, Object.prototype);
-    return { history: Object.freeze(this.history), stepOutputs: Object.freeze(this.outputs) };
+    return Object.freeze(this.outputs);
   }
 
   private buildInput(step: number): WorkflowInput {
@@ -114,20 +81,26 @@ export class RunOutputs {
   }
 }
 
-export function historyEntry(job: TaskJob, status: TaskStatus, outcome: SubtaskOutcome): HistoryEntry {
-  return Object.freeze({
+export function historyEntry(job: TaskJob, status: TaskStatus, outcome: TryOutcome): HistoryEntry {
+  const { success, receivedMessages, outcomeUnknown, callback } = outcome;
+  const entry: HistoryEntry = {
     step: job.step.name,
     subtaskIndex: job.index,
     task: job.subtask.description,
-    agent: job.subtask.agent,
+    agent: job.agent,
     status,
     taskId: job.taskId,
     outputs: outcome.outputs,
     error: outcome.error,
     errorCode: outcome.errorCode,
     errorDetails: outcome.errorDetails,
-    ...(!outcome.success && outcome.receivedMessages.length > 0 && { receivedMessages: outcome.receivedMessages }),
-  });
+  };
+  Object.assign(entry, marksOf(job));
+  if (!success) {
+    Object.assign(entry, receivedMessages.length > 0 && { receivedMessages });
+    Object.assign(entry, outcomeUnknown && { outcomeUnknown }, callback && { callback });
+  }
+  return Object.freeze(entry);
 }
 
 /** `filter` leaves room for 16 more items, which a run would keep for each of its steps. The copy has none. */
@@ -135,10 +108,42 @@ function present<T>(items: readonly (T | undefined)[]): readonly T[] {
   return Object.freeze(items.filter((item) => item !== undefined).slice());
 }
 
-function repeatedDescriptions(results: readonly TaskExecutionResult[]): Set<string> | undefined {
-  if (results.length < 2) return undefined;
+function executionResult({ job, outcome }: Try): TaskExecutionResult {
+  const { outputs, receivedMessages, error, errorCode, errorDetails } = outcome;
+  const result: TaskExecutionResult = {
+    agentName: job.agent,
+    skill: job.subtask.skill,
+    taskId: job.taskId,
+    taskDescription: job.subtask.description,
+    status: outcome.success ? 'success' : 'failed',
+    outputs,
+    receivedMessages,
+    error,
+    errorCode,
+    errorDetails,
+  };
+  if (job.item) Object.assign(result, { item: job.item.value, itemIndex: job.item.index });
+  return Object.freeze(result);
+}
+
+/** A subtask's outputs for all items follow one another, in the items' order. */
+function stepOutputs(tries: readonly Try[]): StepOutputs {
+  const [only] = tries;
+  if (tries.length === 1) return Object.freeze({ [only!.job.subtask.description]: only!.outcome.outputs });
+  const bySubtask: Try[][] = [];
+  for (const each of tries) (bySubtask[each.job.index] ??= []).push(each);
+  const groups = present(bySubtask);
   const seen = new Set<string>();
   const repeated = new Set<string>();
-  for (const { taskDescription } of results) (seen.has(taskDescription) ? repeated : seen).add(taskDescription);
-  return repeated;
+  for (const [first] of groups) {
+    const { description } = first!.job.subtask;
+    (seen.has(description) ? repeated : seen).add(description);
+  }
+  const entries = groups.map((group) => {
+    const { subtask, index } = group[0]!.job;
+    const { description, agent } = subtask;
+    const outputs = Object.freeze(group.flatMap(({ outcome }) => outcome.outputs));
+    return [repeated.has(description) ? `${description} [${agent}#${index}]` : description, outputs] as const;
+  });
+  return Object.freeze(Object.fromEntries(entries));
 }

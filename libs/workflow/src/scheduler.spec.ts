@@ -6,7 +6,7 @@ import { NaiveModel } from './spec-support/naive-model.js';
 import { taskIdOf } from './task-id.js';
 
 const SIZE = 9;
-const nameOf = (job) => `${job.step.name}/${job.kind === 'task' ? 't' : 'e'}${job.index}`;
+const nameOf = (job) => `${job.step.name}/${job.kind !== 'route' ? 't' : 'e'}${job.index}`;
 
 const randomStep = fc.record({
   type: fc.constantFrom('AllSuccess', 'AnySuccess', 'SelfLoop'),
@@ -55,7 +55,7 @@ describe('Scheduler', () => {
         if (awaited.size === 0) break;
         const job = [...awaited][roll(awaited.size)];
         awaited.delete(job);
-        if (job.kind === 'task') {
+        if (job.kind !== 'route') {
           const success = roll(12) > 0;
           order.push(nameOf(job));
           model.finish(nameOf(job), success);

@@ -243,7 +243,7 @@ export function describeRunnerBehaviour(newDriver) {
       const result = await run.result;
       expect(result).toMatchObject({
         success: false,
-        error: 'Step execution failed',
+        error: 'Step "both" failed: the call to the agent "Peer" ended in a2a.task_failed: port unknown',
         errorCode: 'workflow.step_failed',
       });
       expect(result.stepOutputs).toEqual({ both: { good: ['fine'], bad: [] }, other: { other: ['fine'] } });

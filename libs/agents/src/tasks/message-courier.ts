@@ -99,6 +99,8 @@ export class MessageCourier {
       return journal.isKept ? search : void link.network.track(search);
     }
     this.hangUp();
+    const mayHaveArrived = this.hasDelivered || this.index > 0 || journal.recovered?.sending === false;
+    if (view.taskId === undefined && !mayHaveArrived) link.options.onNoTask?.();
     if (view.taskId !== undefined && !view.hasEnded) await cancelQuietly(link, view.taskId);
   }
 

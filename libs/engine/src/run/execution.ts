@@ -1,7 +1,14 @@
-import { context, type Context } from '@opentelemetry/api';
+import { context, type Attributes, type Context } from '@opentelemetry/api';
 import { log, MAX_TIMEOUT_MS, observe } from '../../../platform/src/index.js';
 import { A2atError, AbortCode } from '../../../protocol/src/index.js';
-import type { ExecutionResult, WorkflowEvent } from '../../../workflow/src/index.js';
+import {
+  isTaskJob,
+  marksOf,
+  type ExecutionResult,
+  type Job,
+  type TaskJob,
+  type WorkflowEvent,
+} from '../../../workflow/src/index.js';
 import { JobScope } from './job-scope.js';
 import { JobWork, type JobServices, type RunHost } from './job-work.js';
 import { infoOf, type RunInfo, type RunSpec } from './run-facts.js';
@@ -51,7 +58,7 @@ export class Execution {
 
   /** Starts the jobs that are due. */
   launch(): void {
-    if (this.stopped) return;
+    if (this.stopped || this.state.result) return;
     this.span ??= this.openSpan();
     if (this.hasExpired()) return;
     if (this.state.scheduler.hasBacklog) {
@@ -63,15 +70,21 @@ export class Execution {
     for (const group of this.due.splice(0)) context.with(this.span.context, () => this.startGroup(group));
   }
 
-  /** Call once the state has a result. */
-  finish({ success, errorCode, error }: ExecutionResult): void {
-    this.stopped = true;
+  /** Call once the state has a result. After a `retry` fact, `launch` goes on. */
+  finish({ success, errorCode, error, undo }: ExecutionResult): void {
     clearTimeout(this.deadlineTimer);
     (this.span ?? this.openSpan()).end(errorCode);
+    this.span = this.deadlineTimer = undefined;
     if (success) return;
     const { executionId, workflow } = this.spec;
     const fields = { executionId, workflow: workflow.name, errorCode, reason: error };
     log(this.services.logger, 'warn', 'WORKFLOW_STOPPED', { ...fields, notRun: this.state.scheduler.stepsNotRun() });
+    if (!undo?.failed.length) return;
+    log(this.services.logger, 'error', 'UNDO_INCOMPLETE', {
+      ...fields,
+      done: undo.done.length,
+      failed: undo.failed.length,
+    });
   }
 
   /** Stops working and reports nothing more, because another replica goes on. Remote tasks are left running. */
@@ -86,14 +99,14 @@ export class Execution {
 
   /** Past the run's deadline, asks for its abort. Otherwise makes sure that a timer watches it. */
   private hasExpired(): boolean {
-    const { startedAt, timeoutMs } = this.spec;
-    if (timeoutMs === undefined || this.state.scheduler.result) return false;
-    const left = startedAt + timeoutMs - Date.now();
+    const { runDeadline } = this.state;
+    if (runDeadline === undefined) return false;
+    const left = runDeadline - Date.now();
     if (left > 0) {
       this.deadlineTimer ??= setTimeout(() => this.onDeadlineTimer(), Math.min(left, MAX_TIMEOUT_MS));
       return false;
     }
-    const reason = { error: `The run timed out after ${timeoutMs} ms`, errorCode: AbortCode.timeout };
+    const reason = { error: `The run timed out after ${this.spec.timeoutMs} ms`, errorCode: AbortCode.timeout };
     this.host.report({ kind: 'abort', reason });
     return true;
   }
@@ -115,16 +128,18 @@ export class Execution {
   }
 
   private startGroup(group: readonly OpenJob[]): void {
-    const jobs = group.filter((open) => this.state.jobs.has(open.job.ref) && !this.scopes.has(open));
+    const jobs = group.filter((open) => this.state.jobs.get(open.job.ref) === open && !this.scopes.has(open));
     const first = jobs[0]?.job;
-    if (first?.kind !== 'task') return jobs.forEach((open) => void this.run(open));
-    const { type, name } = first.step;
+    if (!first || !isTaskJob(first)) return jobs.forEach((open) => void this.run(open));
+    const { type } = first.step;
     const labels = { 'a2at.workflow': this.spec.workflow.id, 'a2at.step.type': type };
     const forOpenAn = () => {
-      const agents = new Set(first.step.subtasks.map(({ agent }) => agent));
+      const agents = new Set(
+        first.item ? jobs.map(({ job }) => (job as TaskJob).agent) : first.step.subtasks.map(({ agent }) => agent),
+      );
       return { stepId: `s${first.stepIndex}`, owner: [...agents].join() };
     };
-    void observe('step', { labels, attributes: { 'a2at.step': name }, forOpenAn }, async (observation) => {
+    void observe('step', { labels, attributes: attributesOf(first), forOpenAn }, async (observation) => {
       const codes =
         jobs.length === 1 ? [await this.run(jobs[0]!)] : await Promise.all(jobs.map((job) => this.run(job)));
       const failure = type === 'AnySuccess' && codes.includes('') ? undefined : codes.find(Boolean);
@@ -134,7 +149,7 @@ export class Execution {
 
   /** Resolves with the job's error code, which is empty on success. */
   private async run(open: OpenJob): Promise<string> {
-    const scope = new JobScope(open.suspension ? Infinity : open.deadline, this.spec.taskTimeoutMs);
+    const scope = new JobScope(open.wakesAt === undefined ? this.timeoutOf(open.job) : Infinity, open.startedAt);
     this.scopes.set(open, scope);
     if (open.cancelled) scope.abort(new A2atError(open.cancelled.errorCode, open.cancelled.error));
     const fact = await this.work.perform(open, scope);
@@ -144,4 +159,17 @@ export class Execution {
     this.host.report(fact);
     return fact.kind === 'task' ? fact.outcome.errorCode : '';
   }
+
+  /** That of the job's callback. A policy's timeout of a remote try begins with its send. */
+  private timeoutOf(job: Job): number {
+    const seconds = isTaskJob(job) && job.step.type === 'SelfLoop' ? job.step.policy?.timeoutSeconds : undefined;
+    return seconds ? Math.ceil(seconds * 1000) : this.spec.taskTimeoutMs;
+  }
+}
+
+function attributesOf(job: TaskJob): Attributes {
+  const marks = marksOf(job);
+  if (!marks) return { 'a2at.step': job.step.name };
+  const { itemIndex, attempt, undo } = marks;
+  return { 'a2at.step': job.step.name, 'a2at.item_index': itemIndex, 'a2at.attempt': attempt, 'a2at.undo': undo };
 }

@@ -1,8 +1,10 @@
 import { redactText, redactValue } from '../../../platform/src/index.js';
 import { A2atError, BusinessFailure, type SendMessageResult } from '../../../protocol/src/index.js';
-import { NO_DETAILS, TaskResult, type SubtaskOutcome } from '../../../workflow/src/index.js';
+import { NO_DETAILS, TaskResult, type SubtaskOutcome, type TryOutcome } from '../../../workflow/src/index.js';
 
 export const EXECUTION_FAILED = 'workflow.execution_failed';
+
+const MAX_CODE_LENGTH = 256;
 
 /** The codes that a history shows as they are. */
 const HISTORY_CODE = /^(a2a|remote|workflow|app)\.|^negotiation\.aborted$/;
@@ -33,8 +35,9 @@ export function outcomeOfError(error: unknown): SubtaskOutcome {
   }
 }
 
-export function outcomeOfRemote(result: SendMessageResult): SubtaskOutcome {
+export function outcomeOfRemote(result: SendMessageResult): TryOutcome {
   const { success, outputs, receivedMessages } = result;
+  const agentCode = success ? undefined : receivedMessages.at(-1)?.message?.metadata.errorCode;
   return {
     success,
     outputs: Object.freeze([...outputs]),
@@ -42,6 +45,7 @@ export function outcomeOfRemote(result: SendMessageResult): SubtaskOutcome {
     error: success ? '' : (result.error ?? result.state ?? 'The remote task failed'),
     errorCode: success ? '' : (result.errorCode ?? 'remote.task_failed'),
     errorDetails: result.errorDetails ?? NO_DETAILS,
+    ...(typeof agentCode === 'string' && agentCode && { agentCode: redactText(agentCode).slice(0, MAX_CODE_LENGTH) }),
   };
 }
 

@@ -10,11 +10,26 @@ export class JobScope {
   private timer: NodeJS.Timeout | undefined;
   private interrupt: ((reason: A2atError) => void) | undefined;
   private reason: A2atError | undefined;
+  private timeoutError: (() => A2atError) | undefined;
 
   constructor(
-    readonly deadline: number,
-    private readonly timeoutMs: number,
+    private timeoutMs: number,
+    private since: number,
   ) {}
+
+  get deadline(): number {
+    return this.since + this.timeoutMs;
+  }
+
+  get isAborted(): boolean {
+    return this.reason !== undefined;
+  }
+
+  /** Sets another deadline, which nothing watches yet. */
+  restart(timeoutMs: number, since = Date.now(), timeoutError?: () => A2atError): void {
+    this.dispose();
+    [this.timeoutMs, this.since, this.timeoutError, this.timer] = [timeoutMs, since, timeoutError, undefined];
+  }
 
   get signal(): AbortSignal {
     this.controller ??= new AbortController();
@@ -59,7 +74,8 @@ export class JobScope {
   }
 
   private expire(): void {
-    if (!this.reason) this.abort(new A2atError(AbortCode.timeout, `Timed out after ${this.timeoutMs} ms`));
+    if (this.reason) return;
+    this.abort(this.timeoutError?.() ?? new A2atError(AbortCode.timeout, `Timed out after ${this.timeoutMs} ms`));
   }
 }
 
@@ -82,6 +98,10 @@ class ScopedRequest {
 }
 
 /** A frozen request for a callback, with the scope's signal. */
-export function requestIn<T extends object>(scope: JobScope, fields: T): T & { readonly signal: AbortSignal } {
-  return Object.freeze(Object.assign(new ScopedRequest(scope), fields));
+export function requestIn<T extends object, U = object>(
+  scope: JobScope,
+  fields: T,
+  more?: U,
+): T & U & { readonly signal: AbortSignal } {
+  return Object.freeze(Object.assign(new ScopedRequest(scope), fields, more));
 }

@@ -1,35 +1,24 @@
 import type { EngineClient } from '../../../agents/src/index.js';
-import { log, logError, type A2atLogger } from '../../../platform/src/index.js';
+import { log, logError, sleep, type A2atLogger } from '../../../platform/src/index.js';
+import { A2atError, type JsonValue, type MessageContent } from '../../../protocol/src/index.js';
 import {
-  A2atError,
-  isRecord,
-  MessageContent,
-  type JsonValue,
-  type NegotiationStrategy,
-  type SendTaskOptions,
-  type TaskJournal,
-} from '../../../protocol/src/index.js';
-import {
+  isTaskJob,
   isTaskResult,
+  marksOf,
   TaskResult,
   type ControlPoint,
-  type RouteDecision,
-  type RouteJob,
-  type RunRequest,
+  type Failure,
+  type Job,
   type Suspension,
   type TaskJob,
   type SubtaskOutcome,
-  type TaskRequest,
+  type TryOutcome,
 } from '../../../workflow/src/index.js';
-import {
-  EXECUTION_FAILED,
-  isUnexpected,
-  missingCallback,
-  outcomeOfError,
-  outcomeOfRemote,
-  wrongAnswer,
-} from './failures.js';
-import { requestIn, type JobScope } from './job-scope.js';
+import { contentOf, decisionOf, itemsOf, resultOf } from './answers.js';
+import { EXECUTION_FAILED, isUnexpected, missingCallback, outcomeOfError } from './failures.js';
+import type { JobScope } from './job-scope.js';
+import { RemoteCall } from './remote-call.js';
+import { Requests } from './requests.js';
 import type { RunFact } from './run-facts.js';
 import type { OpenJob, RunState } from './run-state.js';
 
@@ -50,189 +39,154 @@ export interface RunHost {
   awaitAnswer(job: string, suspension: Suspension, signal: AbortSignal): Promise<{ value: JsonValue } | undefined>;
 }
 
+type Callback = 'onTask' | 'onSelfTask' | 'onRoute' | 'onItems' | 'onUndo';
+
 /** Does single jobs: asks the host, calls the agent, and turns whatever happens into a fact. */
 export class JobWork {
-  private readonly workflow: RunRequest['workflow'];
+  private readonly requests: Requests;
 
   constructor(
     private readonly state: RunState,
     private readonly services: JobServices,
     private readonly host: RunHost,
   ) {
-    this.workflow = Object.freeze({ id: state.spec.workflow.id, name: state.spec.workflow.name });
+    this.requests = new Requests(state);
   }
 
   /** Never rejects. */
   async perform(open: OpenJob, scope: JobScope): Promise<RunFact> {
-    const { job, suspension } = open;
-    let outcome: TaskResult;
+    const { job } = open;
+    const { requests } = this;
     try {
-      if (job.kind === 'route')
-        return { kind: 'route', job: job.ref, outcome: decisionOf(await this.route(job, scope)) };
-      if (suspension) outcome = await this.answer(job, suspension, scope);
-      else if (job.step.type === 'SelfLoop') outcome = resultOf(await this.local(job, scope));
-      else outcome = await this.remote(job, open, scope);
+      switch (job.kind) {
+        case 'route': {
+          const answer = await this.ask('onRoute', requests.route(job, scope), scope);
+          return { kind: 'route', job: job.ref, outcome: decisionOf(answer) };
+        }
+        case 'items': {
+          const answer = await this.ask('onItems', requests.items(job, scope), scope);
+          return { kind: 'items', job: job.ref, outcome: itemsOf(answer, job.step) };
+        }
+        case 'timer':
+          await sleepUntil(open.wakesAt!, scope);
+          return { kind: 'timer', job: job.ref };
+        default:
+          if (open.wakesAt !== undefined) return this.factOf(job, await this.wait(open, scope));
+          if (job.kind !== 'local') return this.factOf(job, await this.remote(job, open, scope));
+          return this.factOf(
+            job,
+            resultOf(await this.ask('onSelfTask', requests.task(job, scope), scope), 'onSelfTask'),
+          );
+      }
     } catch (error) {
-      if (isUnexpected(error)) logError(this.services.logger, 'CALLBACK_FAILED', error, this.logFields(open));
-      outcome = outcomeOfError(error);
+      const outcome = this.failureOf(error, job);
+      if (job.kind === 'timer') return { kind: 'timer', job: job.ref };
+      if (!isTaskJob(job)) {
+        const failure: Failure = { error: outcome.error, errorCode: outcome.errorCode };
+        return { kind: job.kind, job: job.ref, outcome: failure };
+      }
+      // A callback that was cut off may go on, or may have run on a replica that has died.
+      const isCutOff = job.kind === 'local' && open.wakesAt === undefined && scope.isAborted;
+      return { kind: 'task', job: job.ref, outcome: isCutOff ? { ...outcome, outcomeUnknown: true } : outcome };
     } finally {
       scope.dispose();
     }
-    if (job.kind === 'route') {
-      return { kind: 'route', job: job.ref, outcome: { error: outcome.error, errorCode: outcome.errorCode } };
+  }
+
+  logFailure({ job }: OpenJob, { errorCode, error }: SubtaskOutcome): void {
+    log(this.services.logger, 'warn', 'TASK_FAILED', { ...this.logFields(job), errorCode, reason: error });
+  }
+
+  private controlPoint(): ControlPoint {
+    return this.services.controlPoint(this.state.spec.controlPoint);
+  }
+
+  private ask<C extends Callback>(
+    name: C,
+    request: Parameters<Required<ControlPoint>[C]>[0],
+    scope: JobScope,
+  ): unknown {
+    scope.check();
+    const point = this.controlPoint();
+    const callback = point[name] as ((request: unknown) => unknown) | undefined;
+    if (!callback) throw missingCallback(name);
+    return scope.within(callback.call(point, request));
+  }
+
+  private async wait({ job, suspension, onTimeout, wakesAt }: OpenJob, scope: JobScope): Promise<SubtaskOutcome> {
+    scope.check();
+    if (!suspension) {
+      await sleepUntil(wakesAt!, scope);
+      return TaskResult.success();
     }
-    return outcome.suspend
-      ? { kind: 'suspended', job: job.ref, request: outcome.suspend }
-      : { kind: 'task', job: job.ref, outcome };
-  }
-
-  logFailure(open: OpenJob, { errorCode, error }: SubtaskOutcome): void {
-    log(this.services.logger, 'warn', 'TASK_FAILED', { ...this.logFields(open), errorCode, reason: error });
-  }
-
-  private route({ step, stepIndex, edge }: RouteJob, scope: JobScope): unknown {
-    scope.check();
-    const { spec, scheduler } = this.state;
-    const controlPoint = this.services.controlPoint(spec.controlPoint);
-    if (!controlPoint.onRoute) throw missingCallback('onRoute');
-    const request = requestIn(scope, {
-      executionId: spec.executionId,
-      runId: spec.runId,
-      workflow: this.workflow,
-      caller: spec.caller,
-      context: spec.context,
-      stepName: step.name,
-      nextStep: edge.step,
-      condition: edge.condition,
-      workflowInput: scheduler.outputs.inputOf(stepIndex),
-      currentResults: scheduler.outputs.resultsOf(stepIndex),
-    });
-    return scope.within(controlPoint.onRoute(request));
-  }
-
-  private local(job: TaskJob, scope: JobScope): unknown {
-    scope.check();
-    const controlPoint = this.services.controlPoint(this.state.spec.controlPoint);
-    if (!controlPoint.onSelfTask) throw missingCallback('onSelfTask');
-    return scope.within(controlPoint.onSelfTask(this.taskRequest(job, scope)));
-  }
-
-  private async answer(job: TaskJob, suspension: Suspension, scope: JobScope): Promise<SubtaskOutcome> {
-    scope.check();
     const answer = await this.host.awaitAnswer(job.ref, suspension, scope.signal);
-    return answer
-      ? TaskResult.success([answer.value])
-      : TaskResult.failure('workflow.timeout', `Nobody resumed ${JSON.stringify(suspension.key)} in time`);
+    if (answer) return TaskResult.success([answer.value]);
+    return onTimeout === undefined
+      ? TaskResult.failure('workflow.timeout', `Nobody resumed ${JSON.stringify(suspension.key)} in time`)
+      : TaskResult.success([onTimeout]);
   }
 
-  private async remote(job: TaskJob, open: OpenJob, scope: JobScope): Promise<SubtaskOutcome> {
-    const { executionId, caller, context } = this.state.spec;
-    const { engineClient } = this.services;
-    if (!engineClient) {
-      throw new A2atError(EXECUTION_FAILED, `No card is known for the agent ${JSON.stringify(job.subtask.agent)}`);
-    }
-    const request = this.taskRequest(job, scope);
+  /** Asks for the content and sends it. An undo may be done by its callback instead. */
+  private async remote(job: TaskJob, open: OpenJob, scope: JobScope): Promise<TryOutcome> {
+    const { spec } = this.state;
+    const client = job.step.type === 'SelfLoop' ? undefined : this.services.engineClient;
+    if (!client && job.kind === 'remote') throw noCard(job);
+    const controlPoint = () => this.controlPoint();
+    const call = client && new RemoteCall({ client, spec, host: this.host, open, job, scope, controlPoint });
+    const callback = job.undoes ? 'onUndo' : 'onTask';
+    const request = job.undoes ? this.requests.undo(job, scope) : this.requests.task(job, scope);
     // A recovered job goes to the client even when it is cancelled or late: only the client can cancel its task.
-    const content = open.content ?? (await this.contentFor(request, scope));
-    scope.watchDeadline();
-    const result = await engineClient.sendTask(job.subtask.agent, content, {
-      signal: scope.signal,
-      timeoutMs: Math.max(1, scope.deadline - Date.now()),
-      caller,
-      context,
-      skillHint: job.subtask.skill,
-      onNegotiation: this.negotiationOf(request),
-      ...this.questionCallbacksOf(request),
-      onEvent: (event) => this.host.report({ kind: 'agent', job: job.ref, event }),
-      correlation: { executionId, logicalTaskId: job.taskId, attempt: 1 },
-      journal: this.journalOf(job, open, content),
-    });
-    return outcomeOfRemote(result);
-  }
-
-  private async contentFor(request: TaskRequest, scope: JobScope): Promise<MessageContent> {
-    scope.check();
-    const controlPoint = this.services.controlPoint(this.state.spec.controlPoint);
-    if (!controlPoint.onTask) throw missingCallback('onTask');
-    const content: unknown = await scope.within(controlPoint.onTask(request));
-    scope.check();
-    if (content instanceof MessageContent) return content;
-    if (isRecord(content) && Array.isArray(content.parts))
-      return MessageContent.of({ ...content, parts: content.parts });
-    throw wrongAnswer('onTask', 'MessageContent');
-  }
-
-  private negotiationOf(task: TaskRequest): NegotiationStrategy {
-    return async (prompt) => {
-      const controlPoint = this.services.controlPoint(this.state.spec.controlPoint);
-      if (!controlPoint.onNegotiation) throw missingCallback('onNegotiation');
-      return controlPoint.onNegotiation(requestOf(task, prompt));
-    };
-  }
-
-  private questionCallbacksOf(task: TaskRequest): Pick<SendTaskOptions, 'onInputRequired' | 'onAuthRequired'> {
-    let point: ControlPoint;
+    let content: MessageContent | undefined = open.content;
     try {
-      point = this.services.controlPoint(this.state.spec.controlPoint);
-    } catch {
-      // A recovered job is followed to its end even on a replica that lacks its control point.
-      return {};
+      if (!content) {
+        const answer = await this.ask(callback, request, scope);
+        if (job.undoes && (!call || isTaskResult(answer))) return resultOf(answer, callback);
+        scope.check();
+        content = contentOf(answer, callback, job.undoes && 'MessageContent or a TaskResult');
+      }
+    } catch (error) {
+      return {
+        ...this.failureOf(error, job),
+        callback,
+        ...(job.undoes && scope.isAborted && { outcomeUnknown: true }),
+      };
     }
-    return {
-      onInputRequired:
-        point.onInputRequired && ((text, prompt) => point.onInputRequired!(text, requestOf(task, prompt))),
-      onAuthRequired: point.onAuthRequired && ((text, prompt) => point.onAuthRequired!(text, requestOf(task, prompt))),
-    };
+    if (!call) throw noCard(job);
+    return call.send(content, request).catch((error) => ({ ...this.failureOf(error, job), ...call.verdictOn(error) }));
   }
 
-  private journalOf(job: TaskJob, open: OpenJob, content: MessageContent): TaskJournal | undefined {
-    const record = this.host.record?.bind(this.host);
-    if (!record) return undefined;
-    return {
-      seed: job.taskId,
-      recovered: open.checkpoint,
-      record: (checkpoint) =>
-        record({ kind: 'checkpoint', job: job.ref, checkpoint, content: open.content ? undefined : content }),
-    };
+  private factOf({ ref: job }: TaskJob, outcome: TaskResult): RunFact {
+    if (outcome.suspend) return { kind: 'suspended', job, request: outcome.suspend };
+    if (!outcome.sleep) return { kind: 'task', job, outcome };
+    const { until } = outcome.sleep;
+    const { runDeadline, taskDeadline } = this.state;
+    for (const [deadline, whose] of [
+      [runDeadline, "the run's timeoutMs"],
+      [taskDeadline, "the calling task's server.task-timeout-seconds"],
+    ] as const) {
+      if (deadline === undefined || until < deadline) continue;
+      const [wanted, last] = [until, deadline].map((ms) => new Date(ms).toISOString());
+      throw new A2atError('workflow.sleep_past_deadline', `sleepUntil(${wanted}) is past ${last}, when ${whose} ends`);
+    }
+    return { kind: 'sleeping', job, until };
   }
 
-  private taskRequest({ step, stepIndex, subtask, taskId }: TaskJob, scope: JobScope): TaskRequest {
-    const { spec, scheduler } = this.state;
-    return requestIn(scope, {
-      executionId: spec.executionId,
-      runId: spec.runId,
-      workflow: this.workflow,
-      caller: spec.caller,
-      context: spec.context,
-      taskId,
-      stepName: step.name,
-      agentName: subtask.agent,
-      skill: subtask.skill,
-      instruction: subtask.description,
-      language: spec.language,
-      input: subtask.input ?? Object.freeze({ text: subtask.description }),
-      workflowInput: scheduler.outputs.inputOf(stepIndex),
-    });
+  private failureOf(error: unknown, job: Job): SubtaskOutcome {
+    if (isUnexpected(error)) logError(this.services.logger, 'CALLBACK_FAILED', error, this.logFields(job));
+    return outcomeOfError(error);
   }
 
-  private logFields({ job }: OpenJob) {
-    const ofJob = job.kind === 'task' ? { taskId: job.taskId, agent: job.subtask.agent } : { next: job.edge.step };
-    return { executionId: this.state.spec.executionId, step: job.step.name, ...ofJob };
+  private logFields(job: Job) {
+    const ofTask = isTaskJob(job) ? { taskId: job.taskId, agent: job.agent, ...marksOf(job) } : undefined;
+    const ofRoute = job.kind === 'route' ? { next: job.edge.step } : undefined;
+    return { executionId: this.state.spec.executionId, step: job.step.name, ...ofTask, ...ofRoute };
   }
 }
 
-/** What the client tells a callback, with the subtask and its run. */
-function requestOf<Prompt extends object>(task: TaskRequest, prompt: Prompt) {
-  const { executionId, runId, workflow, caller, context } = task;
-  return Object.freeze({ executionId, runId, workflow, caller, context, task, ...prompt });
-}
+const noCard = ({ agent }: TaskJob) =>
+  new A2atError(EXECUTION_FAILED, `No card is known for the agent ${JSON.stringify(agent)}`);
 
-function decisionOf(answer: unknown): RouteDecision {
-  if (!isRecord(answer) || typeof answer.allowed !== 'boolean') throw wrongAnswer('onRoute', 'a RouteDecision');
-  return { allowed: answer.allowed, reason: typeof answer.reason === 'string' ? answer.reason : '' };
-}
-
-function resultOf(answer: unknown): TaskResult {
-  if (isTaskResult(answer)) return answer;
-  throw wrongAnswer('onSelfTask', 'TaskResult.success, TaskResult.failure or TaskResult.suspend');
+/** Goes by the wall clock, and may last longer than one timer can. */
+async function sleepUntil(time: number, { signal }: JobScope): Promise<void> {
+  while (Date.now() < time) await sleep(time - Date.now(), signal);
 }

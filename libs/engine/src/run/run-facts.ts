@@ -1,5 +1,5 @@
 import type { AgentEvent, Caller, JsonObject, JsonValue, MessageContent } from '../../../protocol/src/index.js';
-import type { Failure, RouteDecision, SuspendRequest, SubtaskOutcome, Workflow } from '../../../workflow/src/index.js';
+import type { Failure, RouteDecision, SuspendRequest, TryOutcome, Workflow } from '../../../workflow/src/index.js';
 
 /** Which run this is, and of what. */
 export interface RunInfo {
@@ -18,6 +18,10 @@ export interface RunInfo {
 
 /** All that is fixed when a run begins. With the run's facts, in order, it gives every event and the result. */
 export interface RunSpec extends RunInfo {
+  /** The version of the rules that replay the run. Without it, the first. */
+  readonly rules?: number;
+  /** When the calling task ends by itself, in milliseconds since the epoch. */
+  readonly taskDeadline?: number;
   /** Why the run fails before its first step. */
   readonly refusal?: Failure;
   readonly runtimeIntent: string;
@@ -28,9 +32,20 @@ export interface RunSpec extends RunInfo {
   readonly timeoutMs?: number;
 }
 
-/** Something that happened to a run. `job` is a Job's `ref`. The durable driver stores these as JSON. */
+/** Something that happened to a run. The durable driver stores these as JSON. */
 export type RunFact =
-  | { readonly kind: 'task'; readonly job: string; readonly outcome: SubtaskOutcome }
+  | JobFact
+  | { readonly kind: 'slice' }
+  | { readonly kind: 'abort'; readonly reason: Failure; readonly actor?: string }
+  /** Takes a failed run further. `resend` has the task ids of unknown outcome that may be sent again. */
+  | { readonly kind: 'retry'; readonly resend: readonly string[]; readonly actor?: string };
+
+/** `job` is a Job's `ref`. */
+export type JobFact =
+  | { readonly kind: 'items'; readonly job: string; readonly outcome: readonly JsonValue[] | Failure }
+  | { readonly kind: 'timer'; readonly job: string }
+  | { readonly kind: 'sleeping'; readonly job: string; readonly until: number }
+  | { readonly kind: 'task'; readonly job: string; readonly outcome: TryOutcome }
   | { readonly kind: 'route'; readonly job: string; readonly outcome: RouteDecision | Failure }
   | { readonly kind: 'agent'; readonly job: string; readonly event: AgentEvent }
   | { readonly kind: 'suspended'; readonly job: string; readonly request: SuspendRequest }
@@ -40,9 +55,7 @@ export type RunFact =
       readonly checkpoint: JsonObject;
       /** What `onTask` returned; in the job's first checkpoint only. */
       readonly content?: MessageContent;
-    }
-  | { readonly kind: 'slice' }
-  | { readonly kind: 'abort'; readonly reason: Failure };
+    };
 
 export function infoOf({ executionId, runId, workflow, caller, taskId, startedAt, dispatch }: RunSpec): RunInfo {
   return Object.freeze({ executionId, runId, workflow, caller, taskId, startedAt, ...(dispatch && { dispatch }) });

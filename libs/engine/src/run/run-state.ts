@@ -1,57 +1,77 @@
-import { AbortCode, type AgentEvent, type JsonObject, type MessageContent } from '../../../protocol/src/index.js';
 import {
+  A2atError,
+  AbortCode,
+  type AgentEvent,
+  type JsonObject,
+  type JsonValue,
+  type MessageContent,
+} from '../../../protocol/src/index.js';
+import {
+  isTaskJob,
+  marksOf,
+  RULES,
   Scheduler,
+  TaskResult,
   type Effects,
   type EventDraft,
   type ExecutionResult,
   type Failure,
   type Job,
+  type RunPhase,
   type SuspendRequest,
   type Suspension,
   type TaskJob,
+  type TryOutcome,
   type WorkflowEvent,
 } from '../../../workflow/src/index.js';
-import { infoOf, type RunFact, type RunInfo, type RunSpec } from './run-facts.js';
+import type { JobFact, RunFact, RunSpec } from './run-facts.js';
+import { statusOf, type RunStatus } from './run-status.js';
 
-export interface RunStatus extends RunInfo {
-  /** `suspended` means that everything left waits for a person. */
-  readonly state: 'running' | 'suspended' | 'succeeded' | 'failed' | 'cancelled';
-  readonly waiting: readonly Suspension[];
-  readonly result?: ExecutionResult;
-}
+export type { ActiveJob, RunStatus } from './run-status.js';
 
-/** A job from when the scheduler asks for it until its work has stopped. */
+/** A job from when the scheduler asks for it until its work has stopped. Times are in milliseconds since the epoch. */
 export interface OpenJob {
   readonly job: Job;
-  readonly deadline: number;
+  readonly startedAt: number;
   /** Set once its outcome is no longer wanted. */
-  cancelled: Failure | undefined;
-  checkpoint: JsonObject | undefined;
-  content: MessageContent | undefined;
-  suspension: Suspension | undefined;
+  cancelled?: Failure;
+  sentAt?: number;
+  remoteTaskId?: string;
+  checkpoint?: JsonObject;
+  content?: MessageContent;
+  /** Set while it only waits: for a person, for a time, or between two tries. */
+  wakesAt?: number;
+  suspension?: Suspension;
+  onTimeout?: JsonValue;
 }
 
 export interface RunStateListener {
   onEvent(event: WorkflowEvent): void;
   onDue?(group: readonly OpenJob[]): void;
-  /** The job was cancelled, or began to wait for a person. */
+  /** The job was cancelled, or began to wait. */
   onChange?(job: OpenJob): void;
 }
 
 const NOT_WANTED: Failure = { error: 'The result is no longer needed', errorCode: AbortCode.cancelled };
+const JOB_FACTS = new Set<string>(['task', 'route', 'items', 'timer', 'agent', 'suspended', 'sleeping', 'checkpoint']);
 
 /** A run as its facts so far have left it. It does no work itself, so any replica can rebuild it. */
 export class RunState {
   readonly scheduler: Scheduler;
   readonly jobs = new Map<string, OpenJob>();
   private readonly waits = new Map<string, OpenJob>();
+  private readonly rules: number;
+  private retriedAt: number | undefined;
   private closed = false;
 
   constructor(
     readonly spec: RunSpec,
     private readonly listener: RunStateListener,
   ) {
-    this.scheduler = new Scheduler(spec.workflow, spec.executionId, spec.runtimeIntent);
+    this.rules = spec.rules ?? 1;
+    if (this.rules > RULES)
+      throw fromLaterRelease('workflow.unknown_rules', `follows the rules of version ${spec.rules}`);
+    this.scheduler = new Scheduler(spec.workflow, spec.executionId, spec.runtimeIntent, this.rules);
   }
 
   /** Set once the run has ended and its cancelled jobs have stopped. */
@@ -59,17 +79,64 @@ export class RunState {
     return this.closed ? this.scheduler.result : undefined;
   }
 
+  get phase(): RunPhase {
+    return this.scheduler.phase;
+  }
+
+  /** When `timeoutMs` ends the steps. A retry starts it anew, and it does not bound the undoing. */
+  get runDeadline(): number | undefined {
+    const { startedAt, timeoutMs } = this.spec;
+    return timeoutMs === undefined || this.phase !== 'forward' ? undefined : (this.retriedAt ?? startedAt) + timeoutMs;
+  }
+
+  /** The calling task's deadline, for as long as it can end the run. */
+  get taskDeadline(): number | undefined {
+    return this.phase === 'forward' && this.retriedAt === undefined ? this.spec.taskDeadline : undefined;
+  }
+
+  /** Set while the run only waits: the time until which nothing happens, short of an answer or a cancel. */
+  get idleUntil(): number | undefined {
+    if (this.jobs.size === 0 || this.scheduler.hasBacklog) return undefined;
+    let until = this.runDeadline ?? Infinity;
+    for (const { wakesAt, cancelled } of this.jobs.values()) {
+      if (wakesAt === undefined || cancelled) return undefined;
+      until = Math.min(until, wakesAt);
+    }
+    return until;
+  }
+
+  get waiting(): Suspension[] {
+    return [...this.waits.values()].map(({ suspension }) => suspension!);
+  }
+
   /** The job that waits under the key. */
   waitingFor(key: string): OpenJob | undefined {
     return this.waits.get(key);
   }
 
+  /** The seeds of the remote tasks that may be live. A job is open here before its message is sent. */
+  openTaskIds(): string[] {
+    return [...this.jobs.values()].flatMap(({ job }) => (isTaskJob(job) && job.kind !== 'local' ? job.taskId : []));
+  }
+
   status(): RunStatus {
-    const { result, hasBacklog } = this.scheduler;
-    const waiting = [...this.waits.values()].map(({ suspension }) => suspension!);
-    const live = waiting.length > 0 && waiting.length === this.jobs.size && !hasBacklog ? 'suspended' : 'running';
-    const ended = result?.success ? 'succeeded' : result?.errorCode === AbortCode.cancelled ? 'cancelled' : 'failed';
-    return { ...infoOf(this.spec), state: result ? ended : live, waiting, result };
+    return statusOf(this);
+  }
+
+  /** Throws unless a `retry` fact with these task ids would take the run further. */
+  checkRetry(resend: readonly string[]): void {
+    if (!this.isRetryable) {
+      throw new A2atError('workflow.not_retryable', 'Only a run that has failed after it began can be retried');
+    }
+    const unknown = new Set(this.scheduler.unknown().map(({ taskId }) => taskId));
+    const stranger = resend.find((taskId) => !unknown.has(taskId));
+    if (stranger !== undefined) {
+      throw new A2atError('workflow.invalid_options', `${JSON.stringify(stranger)} is no task id of unknown outcome`);
+    }
+    const taskIds = this.scheduler.obstaclesToRetry(new Set(resend));
+    if (taskIds.length === 0) return;
+    const message = `${taskIds.length} of the run's subtasks may or may not have been done, such as ${taskIds[0]}. Find out, and name in resend each that may be sent again`;
+    throw new A2atError('workflow.outcome_unknown', message, { details: { taskIds } });
   }
 
   begin(): void {
@@ -77,36 +144,81 @@ export class RunState {
   }
 
   apply(fact: RunFact, at: number): void {
-    if (fact.kind === 'abort') return this.take(this.scheduler.abort(fact.reason), at, fact.reason);
     if (fact.kind === 'slice') return this.take(this.scheduler.startSlice(), at);
+    if (fact.kind === 'retry') return this.retry(fact.resend, at);
+    if (fact.kind === 'abort') {
+      const wasSent = ({ ref }: Job) => this.jobs.get(ref)!.sentAt !== undefined;
+      return this.take(this.scheduler.abort(fact.reason, wasSent), at, fact.reason);
+    }
+    if (!JOB_FACTS.has(fact.kind)) {
+      throw fromLaterRelease('workflow.unknown_fact', `has a fact of the kind ${JSON.stringify(fact.kind)}`);
+    }
     const open = this.jobs.get(fact.job);
-    if (!open) return;
+    if (open) this.applyToJob(open, fact, at);
+  }
+
+  private get isRetryable(): boolean {
+    const { result } = this;
+    return !!result && !result.success && result.errorCode !== AbortCode.cancelled && !this.spec.refusal;
+  }
+
+  private retry(resend: readonly string[], at: number): void {
+    if (!this.isRetryable) return;
+    this.closed = false;
+    this.retriedAt = at;
+    this.take(this.scheduler.retry(new Set(resend)), at);
+  }
+
+  private applyToJob(open: OpenJob, fact: JobFact, at: number): void {
     const { job } = open;
+    const { scheduler } = this;
     if (job.kind === 'route') {
-      if (fact.kind !== 'route') return;
-      this.jobs.delete(job.ref);
-      this.take(this.scheduler.routeDecided(job, fact.outcome), at);
-    } else if (fact.kind === 'task') {
-      this.jobs.delete(job.ref);
-      this.endWait(open);
-      this.take(this.scheduler.taskFinished(job, fact.outcome), at);
-    } else if (fact.kind === 'checkpoint') {
+      if (fact.kind === 'route') this.end(open, scheduler.routeDecided(job, fact.outcome), at);
+    } else if (job.kind === 'items') {
+      if (fact.kind === 'items') this.end(open, scheduler.itemsListed(job, fact.outcome), at);
+    } else if (job.kind === 'timer') this.end(open, scheduler.timerFired(job), at);
+    else if (fact.kind === 'task') this.finish(open, job, fact.outcome, at);
+    else if (fact.kind === 'checkpoint') {
       open.checkpoint = fact.checkpoint;
       open.content ??= fact.content;
     } else if (fact.kind === 'suspended') this.suspend(open, job, fact.request, at);
-    else if (fact.kind === 'agent' && !open.cancelled) this.emit(this.agentEvent(job, fact.event), at);
+    else if (fact.kind === 'sleeping') this.sleep(open, job, fact.until, at);
+    else if (fact.kind === 'agent' && !open.cancelled) this.noteAgentEvent(open, job, fact.event, at);
   }
 
-  private suspend(open: OpenJob, job: TaskJob, { key, prompt, timeoutMs }: SuspendRequest, at: number): void {
+  private finish(open: OpenJob, job: TaskJob, outcome: TryOutcome, at: number): void {
+    const isUnproven = this.rules === 1 && open.checkpoint && !outcome.success && outcome.receivedMessages.length === 0;
+    this.end(open, this.scheduler.taskFinished(job, isUnproven ? { ...outcome, isUnproven } : outcome), at);
+  }
+
+  private end(open: OpenJob, effects: Effects, at: number): void {
+    this.jobs.delete(open.job.ref);
+    this.endWait(open);
+    this.take(effects, at);
+  }
+
+  private suspend(open: OpenJob, job: TaskJob, request: SuspendRequest, at: number): void {
+    const { key, prompt, timeoutMs, onTimeout } = request;
     if (open.cancelled || this.waits.has(key)) {
       const error = `Another subtask already waits under the key ${JSON.stringify(key)}`;
-      const failed = { success: false, outputs: [], receivedMessages: [], errorDetails: {} };
-      const outcome = { ...failed, error, errorCode: 'workflow.duplicate_key' };
-      return this.apply({ kind: 'task', job: job.ref, outcome }, at);
+      return this.finish(open, job, TaskResult.failure('workflow.duplicate_key', error), at);
     }
     open.suspension = Object.freeze({ key, prompt, step: job.step.name, expiresAt: at + timeoutMs });
+    open.onTimeout = onTimeout;
     this.waits.set(key, open);
     this.emit({ type: 'task_suspended', data: { ...this.subtaskFields(job), ...open.suspension } }, at);
+    this.beginWait(open, job, open.suspension.expiresAt, at);
+  }
+
+  private sleep(open: OpenJob, job: TaskJob, wakesAt: number, at: number): void {
+    if (open.cancelled) return this.finish(open, job, TaskResult.failure(open.cancelled.errorCode), at);
+    const data = { ...this.subtaskFields(job), status: 'pending', state: 'pending', wakesAt } as const;
+    this.emit({ type: 'task_status_changed', data }, at);
+    this.beginWait(open, job, wakesAt, at);
+  }
+
+  private beginWait(open: OpenJob, job: TaskJob, wakesAt: number, at: number): void {
+    open.wakesAt = wakesAt;
     this.listener.onChange?.(open);
     this.take(this.scheduler.taskSuspended(job), at);
   }
@@ -133,29 +245,30 @@ export class RunState {
   }
 
   private open(job: Job, at: number): OpenJob {
-    const deadline = at + this.spec.taskTimeoutMs;
-    const open = {
-      job,
-      deadline,
-      cancelled: undefined,
-      checkpoint: undefined,
-      content: undefined,
-      suspension: undefined,
-    };
+    const open = { job, startedAt: at, wakesAt: job.kind === 'timer' ? at + job.delayMs : undefined };
     this.jobs.set(job.ref, open);
     return open;
   }
 
-  private agentEvent(job: TaskJob, { type, ...fields }: AgentEvent): EventDraft {
+  private noteAgentEvent(open: OpenJob, job: TaskJob, { type, ...fields }: AgentEvent, at: number): void {
+    if (type === 'agent_request' && !open.checkpoint) open.sentAt = at;
+    open.remoteTaskId ??= fields.remoteTaskId;
     // On Node 20, a literal that begins with a spread and then gains keys is ten times slower.
-    return { type, data: Object.assign(this.subtaskFields(job), { logicalTaskId: job.taskId }, fields) } as EventDraft;
+    const data = Object.assign(this.subtaskFields(job), { logicalTaskId: job.taskId }, fields);
+    this.emit({ type, data } as EventDraft, at);
   }
 
-  private subtaskFields({ step, index, subtask, taskId }: TaskJob) {
-    return { executionId: this.spec.executionId, step: step.name, subtaskIndex: index, agent: subtask.agent, taskId };
+  private subtaskFields(job: TaskJob) {
+    const { step, index, agent, taskId } = job;
+    const fields = { executionId: this.spec.executionId, step: step.name, subtaskIndex: index, agent, taskId };
+    return Object.assign(fields, marksOf(job));
   }
 
   private emit({ type, data }: EventDraft, at: number): void {
     this.listener.onEvent({ type, data, timestamp: at / 1000 } as WorkflowEvent);
   }
+}
+
+function fromLaterRelease(code: string, problem: string): A2atError {
+  return new A2atError(code, `The run ${problem}, which only a later release knows`);
 }

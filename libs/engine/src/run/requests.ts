@@ -1,0 +1,67 @@
+import type {
+  ItemsJob,
+  ItemsRequest,
+  RouteJob,
+  RouteRequest,
+  RunRequest,
+  TaskJob,
+  TaskRequest,
+  UndoRequest,
+} from '../../../workflow/src/index.js';
+import { requestIn, type JobScope } from './job-scope.js';
+import type { RunState } from './run-state.js';
+
+/** What the host's callbacks are told of one run's jobs. */
+export class Requests {
+  private readonly workflow: RunRequest['workflow'];
+
+  constructor(private readonly state: RunState) {
+    this.workflow = Object.freeze({ id: state.spec.workflow.id, name: state.spec.workflow.name });
+  }
+
+  items(job: ItemsJob, scope: JobScope): ItemsRequest {
+    return requestIn(scope, this.ofStep(job));
+  }
+
+  route(job: RouteJob, scope: JobScope): RouteRequest {
+    const currentResults = this.state.scheduler.outputs.resultsOf(job.stepIndex);
+    const { step: nextStep, condition } = job.edge;
+    return requestIn(scope, this.ofStep(job), { nextStep, condition, currentResults });
+  }
+
+  task(job: TaskJob, scope: JobScope): TaskRequest {
+    return requestIn(scope, this.ofStep(job), this.ofTask(job));
+  }
+
+  undo(job: TaskJob, scope: JobScope): UndoRequest {
+    const { success, outputs } = job.undoes!.outcome;
+    const outcome: UndoRequest['outcome'] = success ? 'succeeded' : 'unknown';
+    return requestIn(scope, this.ofStep(job), { ...this.ofTask(job), outcome, outputs });
+  }
+
+  private ofStep({ step, stepIndex }: ItemsJob | RouteJob | TaskJob) {
+    const { spec, scheduler } = this.state;
+    return {
+      executionId: spec.executionId,
+      runId: spec.runId,
+      workflow: this.workflow,
+      caller: spec.caller,
+      context: spec.context,
+      stepName: step.name,
+      workflowInput: scheduler.outputs.inputOf(stepIndex),
+    };
+  }
+
+  private ofTask({ subtask, agent, taskId, item, attempt }: TaskJob) {
+    const fields = {
+      taskId,
+      agentName: agent,
+      skill: subtask.skill,
+      instruction: subtask.description,
+      language: this.state.spec.language,
+      input: subtask.input ?? Object.freeze({ text: subtask.description }),
+      attempt,
+    };
+    return item ? Object.assign(fields, { item: item.value, itemIndex: item.index }) : fields;
+  }
+}

@@ -1,0 +1,68 @@
+import { AbortCode } from '../../../protocol/src/index.js';
+import {
+  isTaskJob,
+  marksOf,
+  type ExecutionResult,
+  type HistoryEntry,
+  type Job,
+  type RunPhase,
+  type Suspension,
+  type TryMarks,
+} from '../../../workflow/src/index.js';
+import { infoOf, type RunInfo } from './run-facts.js';
+import type { OpenJob, RunState } from './run-state.js';
+
+/** A piece of a run that is in progress. Times are in milliseconds since the epoch. */
+export interface ActiveJob extends TryMarks {
+  readonly step: string;
+  /** `wait` is for a person, and `timer` is a sleep or the pause after a try. */
+  readonly kind: Job['kind'] | 'wait';
+  readonly agent?: string;
+  readonly taskId?: string;
+  readonly remoteTaskId?: string;
+  readonly startedAt: number;
+  /** When a timer or a wait ends. */
+  readonly wakesAt?: number;
+}
+
+export interface RunStatus extends RunInfo {
+  /** `suspended` means that everything left waits for a person, or sleeps. */
+  readonly state: 'running' | 'suspended' | 'succeeded' | 'failed' | 'cancelled';
+  readonly waiting: readonly Suspension[];
+  readonly result?: ExecutionResult;
+  readonly phase?: RunPhase;
+  readonly active?: readonly ActiveJob[];
+  /** The tries and undos that may or may not have done their work. */
+  readonly unknown?: readonly HistoryEntry[];
+  /** How often the run has been retried. */
+  readonly retries?: number;
+}
+
+export function statusOf(run: RunState): RunStatus {
+  const { result, phase, retries } = run.scheduler;
+  const jobs = [...run.jobs.values()].filter(({ cancelled }) => !cancelled);
+  const isSuspended = run.idleUntil !== undefined && jobs.every(({ job }) => job.kind !== 'timer');
+  const ended = result?.success ? 'succeeded' : result?.errorCode === AbortCode.cancelled ? 'cancelled' : 'failed';
+  return {
+    ...infoOf(run.spec),
+    state: result ? ended : isSuspended ? 'suspended' : 'running',
+    waiting: run.waiting,
+    result,
+    phase,
+    active: jobs.map(activeJobOf),
+    unknown: run.scheduler.unknown(),
+    retries,
+  };
+}
+
+function activeJobOf({ job, startedAt, remoteTaskId, suspension, wakesAt }: OpenJob): ActiveJob {
+  const task = job.kind === 'timer' ? job.after : isTaskJob(job) ? job : undefined;
+  return {
+    step: job.step.name,
+    kind: suspension ? 'wait' : wakesAt === undefined ? job.kind : 'timer',
+    ...(task && { agent: task.agent, taskId: task.taskId, attempt: task.attempt, ...marksOf(task) }),
+    ...(remoteTaskId !== undefined && { remoteTaskId }),
+    startedAt,
+    ...(wakesAt !== undefined && { wakesAt }),
+  };
+}

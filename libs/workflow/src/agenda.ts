@@ -1,0 +1,177 @@
+import { isTaskJob, marksOf, taskJob, type Effects, type Job, type TaskJob, type TimerJob, type Try } from './jobs.js';
+import { POLICY_LIMITS, type RetryPolicy } from './model.js';
+import type { HistoryEntry, SubtaskOutcome, TryOutcome } from './results.js';
+import { historyEntry } from './run-outputs.js';
+
+/** One subtask for one item, or the undoing of it, through all its tries. */
+export class Work {
+  /** The try in progress, or the pause before the next. */
+  pending: TaskJob | TimerJob | undefined;
+  /** The latest try that ended while it was wanted. */
+  last: Try | undefined;
+  /** The latest try that succeeded or may have, until it is undone. */
+  applied: Try | undefined;
+  /** The try, or the undo, of which nobody knows what it did. */
+  doubt: Try | undefined;
+  /** The works that started with this one. */
+  group!: Group;
+  /** The try from which the policy's `attempts` count. */
+  firstAttempt = 1;
+  undo: Work | undefined;
+
+  constructor(public job: TaskJob) {}
+}
+
+export interface Group {
+  readonly works: readonly Work[];
+  outstanding: number;
+  hasFailed: boolean;
+}
+
+const noEffects = (): Effects => ({ start: [], cancel: [], events: [] });
+
+/** The jobs that a run has asked for: starts them, tries them again, cancels them, and tells of it. */
+export class Agenda {
+  /** One entry for each try that ended while it was wanted. */
+  readonly history: HistoryEntry[] = [];
+  /** Works that only wait: for a person, for a time, or for their next try. */
+  readonly idle = new Set<Work>();
+  /** Cancelled tries that have yet to say what they did. */
+  readonly stopping = new Map<TaskJob, Work>();
+  effects = noEffects();
+  private readonly awaited = new Map<Job, Work>();
+
+  constructor(readonly executionId: string) {}
+
+  takeEffects(): Effects {
+    const { effects } = this;
+    this.effects = noEffects();
+    return effects;
+  }
+
+  workOf(job: Job): Work | undefined {
+    return this.awaited.get(job);
+  }
+
+  /** Starts each work's `job`, with all the tries that its policy allows. */
+  start(works: readonly Work[]): void {
+    const group = { works, outstanding: works.length, hasFailed: false };
+    for (const work of works) {
+      work.group = group;
+      work.firstAttempt = work.job.attempt;
+    }
+    this.effects.start.push(works.map((work) => this.request(work)));
+  }
+
+  /** Gives the work the job of its next try. */
+  renew(work: Work): Work {
+    work.job = taskJob(this.executionId, { ...work.job, attempt: work.job.attempt + 1 });
+    return work;
+  }
+
+  /** Ends a try. Returns its entry, unless another try follows. */
+  finish(work: Work, outcome: TryOutcome, mayRetry: boolean): HistoryEntry | undefined {
+    const { job } = work;
+    this.release(work);
+    note(work, (work.last = { job, outcome }));
+    const entry = historyEntry(job, outcome.success ? 'success' : 'failed', outcome);
+    this.history.push(entry);
+    const retry = mayRetry ? job.step.policy?.retry : undefined;
+    const delayMs = retry && pauseAfter(outcome, job.attempt - work.firstAttempt + 1, retry);
+    this.announce(job, entry, delayMs);
+    if (delayMs === undefined) return entry;
+    const { step, stepIndex } = job;
+    work.pending = { kind: 'timer', ref: `${job.ref}/pause`, step, stepIndex, after: job, delayMs };
+    this.awaited.set(work.pending, work);
+    this.idle.add(work);
+    this.effects.start.push([work.pending]);
+    return undefined;
+  }
+
+  /** The pause is over. */
+  tryAgain(work: Work): void {
+    this.release(work);
+    this.effects.start.push([this.request(this.renew(work))]);
+  }
+
+  /** False if the work had ended. */
+  cancel(work: Work, outcome: SubtaskOutcome): boolean {
+    const job = work.pending;
+    if (!job) return false;
+    this.release(work);
+    this.effects.cancel.push(job);
+    if (isTaskJob(job)) {
+      this.stopping.set(job, work);
+      this.announce(job, historyEntry(job, 'cancelled', outcome));
+    }
+    return true;
+  }
+
+  /** A cancelled try has stopped. It is in no history, but it may have changed something. */
+  stopped(job: TaskJob, outcome: TryOutcome): void {
+    const work = this.stopping.get(job);
+    if (this.stopping.delete(job)) note(work!, { job, outcome });
+  }
+
+  private request(work: Work): TaskJob {
+    const job = (work.pending = work.job);
+    const { step, agent, subtask, index: subtaskIndex, taskId, item } = job;
+    const { executionId } = this;
+    this.awaited.set(job, work);
+    const data = { executionId, step: step.name, agent, task: subtask.description, subtaskIndex, taskId };
+    Object.assign(data, marksOf(job), item && { itemCount: item.count });
+    this.effects.events.push({ type: 'task_request', data });
+    return job;
+  }
+
+  private release(work: Work): void {
+    this.awaited.delete(work.pending!);
+    this.idle.delete(work);
+    work.pending = undefined;
+  }
+
+  private announce(job: TaskJob, entry: HistoryEntry, retryInMs?: number): void {
+    const { executionId } = this;
+    const { step, subtaskIndex, task, agent, status, taskId, outputs, error, errorCode, errorDetails } = entry;
+    const success = status === 'success';
+    const change = { executionId, step, subtaskIndex, agent, status, state: status, taskId };
+    const response = {
+      executionId,
+      step,
+      subtaskIndex,
+      task,
+      agent,
+      status,
+      taskId,
+      outputs,
+      error,
+      errorCode,
+      errorDetails,
+      success,
+    };
+    const marks = marksOf(job);
+    if (marks) for (const data of [change, response]) Object.assign(data, marks);
+    if (!success) {
+      const { outcomeUnknown, callback } = entry;
+      Object.assign(response, outcomeUnknown && { outcomeUnknown }, callback && { callback });
+      if (retryInMs !== undefined) Object.assign(response, { retryInMs });
+    }
+    this.effects.events.push({ type: 'task_status_changed', data: change }, { type: 'task_response', data: response });
+  }
+}
+
+function note(work: Work, ended: Try): void {
+  const { success, outcomeUnknown, isUnproven } = ended.outcome;
+  if (success || outcomeUnknown) work.applied = ended;
+  if (outcomeUnknown ?? isUnproven) work.doubt = ended;
+}
+
+/** Undefined where no try may follow. */
+function pauseAfter(outcome: TryOutcome, tries: number, retry: RetryPolicy): number | undefined {
+  const { success, outcomeUnknown, isRepeatable, errorCode, agentCode, retryAfterMs = 0 } = outcome;
+  if (success || outcomeUnknown || tries >= retry.attempts) return undefined;
+  if (!isRepeatable && !retry.on.some((code) => code === errorCode || code === agentCode)) return undefined;
+  if (retryAfterMs > POLICY_LIMITS.seconds * 1000) return undefined;
+  const seconds = Math.min(retry.delaySeconds * 2 ** (tries - 1), retry.maxDelaySeconds);
+  return Math.ceil(Math.max(seconds * 1000, retryAfterMs));
+}

@@ -1,0 +1,218 @@
+import { AbortCode, type JsonValue } from '../../protocol/src/index.js';
+import type { Agenda, Work } from './agenda.js';
+import { Frontier } from './frontier.js';
+import { graphOf } from './graph.js';
+import type { ItemsJob, RouteJob, TaskJob } from './jobs.js';
+import type { Workflow } from './model.js';
+import { RouteDecision, TaskResult, type Failure, type SubtaskOutcome, type TryOutcome } from './results.js';
+import { RunOutputs } from './run-outputs.js';
+import { StepRun } from './step-run.js';
+
+const STEP_FAILED = 'workflow.step_failed';
+const NO_LONGER_AWAITED = TaskResult.failure(AbortCode.cancelled, 'The run failed while this subtask waited');
+const STEP_HAS_FAILED = TaskResult.failure(AbortCode.cancelled, 'The step failed while this subtask waited');
+const UNCONDITIONAL = RouteDecision.allow('unconditional');
+const NOT_AFTER_FAILURE = RouteDecision.deny('the step failed');
+const ONLY_AFTER_FAILURE = RouteDecision.deny('the step succeeded');
+/**
+ * A wider fan-out starts in slices, so that I/O goes on and quick steps free their memory early. Stored runs are
+ * replayed through this, so it must never change.
+ */
+const STEPS_PER_SLICE = 256;
+
+/** What the passes of one run share. */
+export interface RunContext {
+  readonly workflow: Workflow;
+  readonly runtimeIntent: string;
+  readonly rules: number;
+  readonly agenda: Agenda;
+  /** By index, in the order in which they first started. */
+  readonly steps: Map<number, StepRun>;
+  readonly hasFailed: () => boolean;
+}
+
+/** Takes a run through its steps, until all have ended or one fails it. A retry of the run is a further pass. */
+export class ForwardPass {
+  readonly outputs: RunOutputs;
+  failure: Failure | undefined;
+  private readonly agenda: Agenda;
+  private readonly frontier: Frontier;
+  /** Steps between their start and the settling of their edges. */
+  private readonly active = new Map<number, StepRun>();
+  private awaitsSlice = false;
+
+  constructor(private readonly run: RunContext) {
+    const graph = graphOf(run.workflow);
+    this.agenda = run.agenda;
+    this.outputs = new RunOutputs(run.workflow, graph, run.runtimeIntent);
+    this.frontier = new Frontier(graph);
+  }
+
+  get hasBacklog(): boolean {
+    return this.frontier.hasSteps && !this.failure;
+  }
+
+  get isOver(): boolean {
+    return this.active.size === 0 && !this.hasBacklog;
+  }
+
+  /** Starts the steps that are due. Starting or skipping one may settle others. */
+  advance(isNewSlice: boolean): void {
+    if (isNewSlice) this.awaitsSlice = false;
+    while (this.hasBacklog && !this.awaitsSlice && this.agenda.effects.start.length < STEPS_PER_SLICE) {
+      const step = this.frontier.take();
+      if (step !== undefined) this.startStep(step);
+    }
+    this.awaitsSlice = this.hasBacklog;
+  }
+
+  itemsListed(job: ItemsJob, outcome: readonly JsonValue[] | Failure): void {
+    const step = this.active.get(job.stepIndex);
+    if (!step?.questions?.delete(job)) return;
+    if ('errorCode' in outcome) step.fault = `failed: onItems ended in ${outcome.errorCode}: ${outcome.error}`;
+    else step.items = outcome;
+    step.fill();
+    this.review(step);
+  }
+
+  taskFinished(work: Work, outcome: TryOutcome): void {
+    const step = this.active.get(work.job.stepIndex)!;
+    step.finish(work, outcome);
+    this.review(step);
+  }
+
+  /** Unlike work in progress, a wait ends when its step or the run fails. */
+  endNeedlessWaits(): void {
+    for (const work of this.agenda.idle) {
+      const step = this.active.get(work.job.stepIndex)!;
+      if (!this.failure && !step.fault) continue;
+      step.giveUp(work, this.failure ? NO_LONGER_AWAITED : STEP_HAS_FAILED);
+      if (step.isOver) this.endTasks(step);
+    }
+  }
+
+  routeDecided(job: RouteJob, outcome: RouteDecision | Failure): void {
+    const step = this.active.get(job.stepIndex);
+    if (!step?.questions?.delete(job)) return;
+    if ('allowed' in outcome) step.decisions[job.index] = outcome;
+    else {
+      const { executionId, effects } = this.agenda;
+      const [from, next] = [job.step.name, job.edge.step];
+      const error = `The route from ${JSON.stringify(from)} to ${JSON.stringify(next)} was not decided: ${outcome.error}`;
+      const failure = { error, errorCode: outcome.errorCode };
+      effects.events.push({ type: 'error', data: { executionId, step: from, next, ...failure } });
+      this.fail(failure);
+    }
+    if (step.questions.size === 0) this.settleEdges(step);
+  }
+
+  /** Ends the pass now. A failure that came first stays its error. */
+  abort(reason: Failure, outcomeOf: (job: TaskJob) => SubtaskOutcome): void {
+    this.failure ??= reason;
+    for (const step of this.active.values()) {
+      for (const job of step.questions ?? []) this.agenda.effects.cancel.push(job);
+      step.questions = undefined;
+      for (const work of step.works) if (work?.pending) this.agenda.cancel(work, outcomeOf(work.job));
+      if (!step.isDone && step.works.some((work) => work?.last)) this.outputs.close(step.index, step.works);
+    }
+    this.active.clear();
+  }
+
+  private startStep(stepIndex: number): void {
+    const { agenda, frontier, run } = this;
+    const definition = run.workflow.steps[stepIndex]!;
+    const earlier = run.steps.get(stepIndex);
+    const step = earlier ?? new StepRun(stepIndex, definition, agenda, run.hasFailed);
+    run.steps.set(stepIndex, step);
+    this.active.set(stepIndex, step);
+    // A handled failure stands too, unless what led to it has been done anew.
+    if (step.isDone && (!step.fault || (step.hasLeft && !frontier.isBehindNewWork(stepIndex)))) {
+      this.outputs.close(stepIndex, step.works, this.failureOf(step));
+      return this.route(step);
+    }
+    earlier?.reset();
+    frontier.markNewWork(stepIndex);
+    agenda.effects.events.push({
+      type: 'step_start',
+      data: { executionId: agenda.executionId, step: definition.name },
+    });
+    if (definition.policy?.forEach && !step.items) {
+      return this.ask(step, [{ kind: 'items', ref: `s${stepIndex}/items`, step: definition, stepIndex }]);
+    }
+    step.fill();
+    this.review(step);
+  }
+
+  private ask(step: StepRun, jobs: readonly (ItemsJob | RouteJob)[]): void {
+    step.questions = new Set(jobs);
+    this.agenda.effects.start.push(jobs);
+  }
+
+  private review(step: StepRun): void {
+    if (step.isOver) this.endTasks(step);
+    if (!step.fault) return;
+    // A step that can only fail stops the run at once, though its other subtasks still finish.
+    if (step.hasFailureEdge) this.endNeedlessWaits();
+    else this.fail(this.failureOf(step)!);
+  }
+
+  private endTasks(step: StepRun): void {
+    const { executionId, effects } = this.agenda;
+    const { name } = step.definition;
+    const failure = this.failureOf(step);
+    const results = this.outputs.close(step.index, step.works, failure);
+    const goesOn = !this.failure && (!failure || step.hasFailureEdge);
+    step.isDone = true;
+    effects.events.push(
+      failure
+        ? { type: 'error', data: { executionId, step: name, results, ...failure, ...(goesOn && { handled: true }) } }
+        : { type: 'step_complete', data: { executionId, step: name, results } },
+    );
+    if (goesOn) this.route(step);
+    else this.active.delete(step.index);
+  }
+
+  private route(active: StepRun): void {
+    const { index: stepIndex, definition: step, decisions, fault } = active;
+    const jobs: RouteJob[] = [];
+    step.next.forEach((edge, index) => {
+      if (!edge.on !== !fault) decisions[index] = fault ? NOT_AFTER_FAILURE : ONLY_AFTER_FAILURE;
+      else if (!edge.condition) decisions[index] = UNCONDITIONAL;
+      else if (!decisions[index]) {
+        jobs.push({ kind: 'route', ref: `s${stepIndex}/e${index}`, step, stepIndex, index, edge });
+      }
+    });
+    if (jobs.length > 0) this.ask(active, jobs);
+    else this.settleEdges(active);
+  }
+
+  private settleEdges(step: StepRun): void {
+    const { index, definition, decisions } = step;
+    this.active.delete(index);
+    if (this.failure) return;
+    const { executionId, effects } = this.agenda;
+    const isNews = step.hasLeft === undefined;
+    definition.next.forEach(({ step: next, condition }, edge) => {
+      const { allowed, reason } = decisions[edge]!;
+      this.frontier.settle(index, edge, allowed);
+      if (!isNews) return;
+      effects.events.push({
+        type: 'route_decision',
+        data: { executionId, step: definition.name, next, condition, conditional: condition !== '', allowed, reason },
+      });
+    });
+    step.hasLeft = decisions.some(({ allowed }) => allowed);
+    if (step.fault && !step.hasLeft) this.fail(this.failureOf(step)!);
+  }
+
+  private fail(failure: Failure): void {
+    this.failure ??= failure;
+    this.endNeedlessWaits();
+  }
+
+  private failureOf({ definition, fault }: StepRun): Failure | undefined {
+    if (!fault) return undefined;
+    const error = this.run.rules > 1 ? `Step ${JSON.stringify(definition.name)} ${fault}` : 'Step execution failed';
+    return { error, errorCode: STEP_FAILED };
+  }
+}

@@ -1,0 +1,151 @@
+import { AbortCode, type JsonValue } from '../../protocol/src/index.js';
+import { Work, type Agenda, type Group } from './agenda.js';
+import { taskJob, type ItemsJob, type RouteJob, type TaskJob, type Try } from './jobs.js';
+import type { WorkflowStep } from './model.js';
+import { TaskResult, type RouteDecision, type SubtaskOutcome, type TryOutcome } from './results.js';
+
+const LOST_THE_RACE = TaskResult.failure(AbortCode.cancelled, 'Another subtask of the step succeeded first');
+const STOPPED = 'was stopped, since the run failed';
+const MAX_CAUSE_LENGTH = 1000;
+
+/** One step in one run: which items start when, and whether the step fails. Without `for_each` it has one item. */
+export class StepRun {
+  /** By item, then by subtask. They outlast a failure, for the undo and for a retry of the run. */
+  readonly works: (Work | undefined)[] = [];
+  items: readonly JsonValue[] | undefined;
+  /** Set as soon as the step can only fail. It completes a sentence that begins with the step's name. */
+  fault: string | undefined;
+  /** True once the subtasks have ended, for as long as all that they did stands. */
+  isDone = false;
+  /** Whether any edge was taken; undefined until they are settled. */
+  hasLeft: boolean | undefined;
+  decisions: RouteDecision[] = [];
+  /** The host's answers that the step waits for. */
+  questions: Set<ItemsJob | RouteJob> | undefined;
+  private nextItem = 0;
+  private running = 0;
+  private failures = 0;
+
+  constructor(
+    readonly index: number,
+    readonly definition: WorkflowStep,
+    private readonly agenda: Agenda,
+    private readonly hasRunFailed: () => boolean,
+  ) {}
+
+  get isOver(): boolean {
+    return this.running === 0;
+  }
+
+  get hasFailureEdge(): boolean {
+    return this.definition.next.some(({ on }) => on === 'failure');
+  }
+
+  /** Forgets what an earlier pass left, but for its items and for work that succeeded or is in doubt. */
+  reset(): void {
+    this.fault = this.hasLeft = undefined;
+    this.isDone = false;
+    this.decisions = [];
+    this.nextItem = this.running = this.failures = 0;
+    for (const work of this.works) if (work) work.last = work.doubt ?? (isKept(work) ? work.applied : undefined);
+  }
+
+  /** Starts items, as far as the concurrency allows. */
+  fill(): void {
+    const concurrency = this.definition.policy?.forEach?.concurrency ?? 1;
+    while (this.nextItem < this.itemCount && !this.fault) {
+      if (this.hasRunFailed()) this.fault = STOPPED;
+      else if (this.running < concurrency) this.startItem(this.nextItem++);
+      else return;
+    }
+  }
+
+  finish(work: Work, outcome: TryOutcome): void {
+    const { group } = work;
+    if (!this.agenda.finish(work, outcome, !this.fault && !this.hasRunFailed())) return;
+    group.outstanding--;
+    if (!this.isRace) {
+      if (!outcome.success) this.failGroup(group, work.last!);
+    } else if (outcome.success) {
+      for (const other of group.works) if (this.agenda.cancel(other, LOST_THE_RACE)) group.outstanding--;
+    } else if (group.outstanding === 0) this.failGroup(group, work.last!);
+    if (group.outstanding > 0) return;
+    this.running--;
+    this.fill();
+  }
+
+  /** Ends a work that only waits. */
+  giveUp(work: Work, outcome: SubtaskOutcome): void {
+    this.agenda.cancel(work, outcome);
+    this.fault ??= STOPPED;
+    if (--work.group.outstanding === 0) this.running--;
+  }
+
+  /** The doubts for which another pass would fail the run again, unless `isResent` lifts them. */
+  fatalDoubts(isResent: (doubt: Try) => boolean): Try[] {
+    if (this.hasFailureEdge) return [];
+    const doubtOf = (work: Work | undefined) => (work?.doubt && !isResent(work.doubt) ? work.doubt : undefined);
+    const lost = Array.from({ length: this.itemCount }, (_, item) => this.worksOf(item).map(doubtOf)).filter(
+      (doubts) => (this.isRace ? doubts.length > 0 && doubts.every(Boolean) : doubts.some(Boolean)),
+    );
+    return lost.length > this.maxFailures ? lost.flat().filter((doubt) => doubt !== undefined) : [];
+  }
+
+  worksOf(item: number): (Work | undefined)[] {
+    const { subtasks } = this.definition;
+    return subtasks.map((_, index) => this.works[item * subtasks.length + index]);
+  }
+
+  get itemCount(): number {
+    return this.items?.length ?? 1;
+  }
+
+  private get isRace(): boolean {
+    return this.definition.type === 'AnySuccess';
+  }
+
+  private get maxFailures(): number {
+    return this.definition.policy?.forEach?.maxFailures ?? 0;
+  }
+
+  private startItem(itemIndex: number): void {
+    const { agenda, definition: step, items, isRace } = this;
+    const earlier = this.worksOf(itemIndex);
+    if (isRace && earlier.some(isKept)) return;
+    const doubt = earlier.find((work) => work?.doubt)?.doubt;
+    if (doubt && (!isRace || earlier.every((work) => work?.doubt))) return this.failItem(doubt);
+    const item = items && { value: items[itemIndex]!, index: itemIndex, count: items.length };
+    const works = earlier
+      .map((work, index) => {
+        if (work) return work.last ? undefined : agenda.renew(work);
+        const identity = { step, stepIndex: this.index, index, item, attempt: 1, undoes: undefined };
+        return (this.works[itemIndex * earlier.length + index] = new Work(taskJob(agenda.executionId, identity)));
+      })
+      .filter((work) => work !== undefined);
+    if (works.length === 0) return;
+    this.running++;
+    // `filter` leaves room for 16 more, which the run would keep.
+    agenda.start(works.slice());
+  }
+
+  private failGroup(group: Group, cause: Try): void {
+    if (!group.hasFailed) this.failItem(cause);
+    group.hasFailed = true;
+  }
+
+  private failItem({ job, outcome }: Try): void {
+    if (++this.failures <= this.maxFailures) return;
+    const where = job.item ? ` at item ${job.item.index}` : '';
+    const tries = job.attempt > 1 ? ` on try ${job.attempt}` : '';
+    const count = this.maxFailures > 0 ? ` (${this.failures} items failed, and ${this.maxFailures} may)` : '';
+    const cause = outcome.error === outcome.errorCode ? '' : `: ${outcome.error.slice(0, MAX_CAUSE_LENGTH)}`;
+    const code = outcome.agentCode ?? outcome.errorCode;
+    this.fault ??= `failed${where}${tries}${count}: ${culpritOf(job, outcome)} ended in ${code}${cause}`;
+  }
+}
+
+const isKept = (work: Work | undefined) => work?.applied?.outcome.success === true;
+
+function culpritOf({ kind, agent }: TaskJob, { callback }: TryOutcome): string {
+  return callback ?? (kind === 'local' ? 'onSelfTask' : `the call to the agent ${JSON.stringify(agent)}`);
+}
