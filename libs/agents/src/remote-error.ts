@@ -1,6 +1,14 @@
 import { A2A_ERROR_CODE, A2AError, restStatusFor, toRestErrorBody } from '@a2a-js/sdk/errors';
 import { isSensitiveKey, redactText, redactValue } from '../../platform/src/index.js';
-import { A2atError, causesOf, isRecord, type JsonObject } from '../../protocol/src/index.js';
+import {
+  A2atError,
+  causesOf,
+  hasCode,
+  isRecord,
+  messageOf,
+  TOO_DEEP,
+  type JsonObject,
+} from '../../protocol/src/index.js';
 
 /** @internal A refusal as a binding saw it. */
 export interface Refusal {
@@ -124,6 +132,12 @@ export function isTransient(error: unknown): boolean {
 
 export function invalidResponse(agent: string, problem: string): A2atError {
   return new A2atError('remote.invalid_response', `${JSON.stringify(agent)} ${problem}`);
+}
+
+/** What a call fails with when its answer is past the limits on every document. */
+export function pastLimits(agent: string, error: unknown): A2atError {
+  if (hasCode(error, TOO_DEEP)) return invalidResponse(agent, 'sent an answer that is nested too deep');
+  return new A2atError('remote.response_too_large', `${messageOf(error)} (agent ${JSON.stringify(agent)})`);
 }
 
 export function responseTooLarge(agent: string, maxBytes: number): A2atError {

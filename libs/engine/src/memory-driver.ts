@@ -1,3 +1,4 @@
+import { Holding, weigh } from '../../platform/src/index.js';
 import { AbortCode, type Caller } from '../../protocol/src/index.js';
 import { MemoryRun } from './memory-run.js';
 import { runnerClosed, tooManyRuns, type DrivenRun, type RunDriver, type RunLimits } from './run-driver.js';
@@ -14,7 +15,7 @@ export class MemoryDriver implements RunDriver {
   private readonly byId = new Map<string, Map<string, MemoryRun>>();
   private readonly live = new Set<MemoryRun>();
   /** Oldest first, each with its size. */
-  private readonly ended = new Map<MemoryRun, number>();
+  private readonly ended = new Map<MemoryRun, { readonly bytes: number; readonly memory: Holding }>();
   private endedBytes = 0;
   private isClosed = false;
 
@@ -34,7 +35,7 @@ export class MemoryDriver implements RunDriver {
       this.byId.set(id, (this.byId.get(id) ?? new Map<string, MemoryRun>()).set(scope, run));
     }
     this.live.add(run);
-    void run.ended.then((result) => this.retire(run, run.sizeWith(result)));
+    void run.ended.then((result) => this.retire(run, run.sizeWith(result), weigh(result.history)));
     return Promise.resolve(run);
   }
 
@@ -50,22 +51,31 @@ export class MemoryDriver implements RunDriver {
     const timer = setTimeout(() => this.live.forEach((run) => void run.cancel(reason)), graceMs);
     await Promise.all([...this.live].map((run) => run.ended));
     clearTimeout(timer);
+    for (const { memory } of this.ended.values()) memory.release();
   }
 
-  private retire(run: MemoryRun, bytes: number): void {
+  private retire(run: MemoryRun, bytes: number, weight: number): void {
     const { maxStoredRuns, maxStoredBytes } = this.limits;
     this.live.delete(run);
-    this.ended.set(run, bytes);
+    const memory = new Holding();
+    this.ended.set(run, { bytes, memory });
     this.endedBytes += bytes;
-    for (const [oldest, size] of this.ended) {
-      if (oldest === run || (this.ended.size <= maxStoredRuns && this.endedBytes <= maxStoredBytes)) return;
-      this.ended.delete(oldest);
-      this.endedBytes -= size;
-      const { runId, executionId, caller } = oldest.info;
-      for (const id of [runId, executionId]) {
-        this.byId.get(id)?.delete(scopeOf(caller));
-        if (this.byId.get(id)?.size === 0) this.byId.delete(id);
-      }
+    for (const oldest of this.ended.keys()) {
+      if (oldest === run || (this.ended.size <= maxStoredRuns && this.endedBytes <= maxStoredBytes)) break;
+      this.forget(oldest);
+    }
+    memory.retire(Math.max(bytes, weight), () => this.forget(run));
+  }
+
+  private forget(run: MemoryRun): void {
+    const { bytes, memory } = this.ended.get(run)!;
+    this.ended.delete(run);
+    this.endedBytes -= bytes;
+    memory.release();
+    const { runId, executionId, caller } = run.info;
+    for (const id of [runId, executionId]) {
+      this.byId.get(id)?.delete(scopeOf(caller));
+      if (this.byId.get(id)?.size === 0) this.byId.delete(id);
     }
   }
 }

@@ -1,7 +1,9 @@
 import type { Dispatcher } from 'undici';
 import { abortable, withAbortScope } from '../../platform/src/index.js';
-import { A2atError } from '../../protocol/src/index.js';
+import { A2atError, jsonOf } from '../../protocol/src/index.js';
 import { networkErrorOf } from './network-error.js';
+
+export { jsonOf };
 
 export interface TextRequest {
   /** Who is called, for error messages: "the registry center". */
@@ -51,15 +53,6 @@ async function exchange(dispatcher: Dispatcher, request: TextRequest): Promise<T
   }
   const text = new TextDecoder().decode(Buffer.concat(chunks));
   return { status: response.statusCode, headers: response.headers, text };
-}
-
-/** The value of a JSON text, or undefined. The parser's own error is dropped, as it quotes the text. */
-export function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** An http or https URL without user info, or undefined. */

@@ -3,6 +3,8 @@ export * from './backoff.js';
 export * from './files.js';
 export * from './forward-proxy.js';
 export * from './logging.js';
+export * from './memory-budget.js';
+export * from './memory-weight.js';
 export { countNegotiation, countNotification, noteTask, useOpenAnTelemetryNames } from './openan-telemetry.js';
 export * from './optional-peer.js';
 export * from './redaction.js';

@@ -2,6 +2,7 @@ export * from './a2at-messages.js';
 export * from './agent-calls.js';
 export * from './caller.js';
 export * from './card-origin.js';
+export * from './document-limits.js';
 export * from './document.js';
 export * from './errors.js';
 export * from './extensions.js';

@@ -26,14 +26,14 @@ import {
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import { serverSection } from '../../config/src/sections/server.js';
 import { withDefaults } from '../../config/src/setting.js';
-import { defaultLogger, log } from '../../platform/src/index.js';
+import { defaultLogger, log, Shares } from '../../platform/src/index.js';
 import { isDispatch, isTerminalState } from '../../protocol/src/index.js';
 import type { AgentDriver } from './agent/agent-driver.js';
 import { assertAgent, hasHandle, isAgentHandler } from './agent/agent-handler.js';
 import { ExecutorDriver } from './agent/executor-driver.js';
 import { HandlerDriver } from './agent/handler-driver.js';
 import { SkillRouter } from './agent/skill-router.js';
-import { callerOf } from './call-context.js';
+import { callerOf, holderOf } from './call-context.js';
 import { EventStream, type StreamPool } from './lifecycle/event-stream.js';
 import { HostStream, WholeTaskStream } from './lifecycle/openan-streams.js';
 import { CardRules, checkHistoryLength, isStorableId, taskQuery } from './lifecycle/request-checks.js';
@@ -46,6 +46,7 @@ import { MemoryTasks } from './storage/memory-tasks.js';
 import { viewOf } from './storage/task-record.js';
 import {
   busyError,
+  shareError,
   taskNotFound,
   type TaskHost,
   type TaskRepository,
@@ -62,6 +63,7 @@ export class AgentServer implements A2ARequestHandler {
   private readonly runner: TurnRunner;
   private readonly push: PushNotifications;
   private readonly streams = new Set<EventStream>();
+  private readonly streamShares = new Shares();
   private readonly pool: StreamPool;
   private closed: Promise<void> | undefined;
 
@@ -138,14 +140,14 @@ export class AgentServer implements A2ARequestHandler {
     const { isWorkflowHost = false } = this.options;
     const isOpenan = readsWholeTasks(params);
     const Kind = isOpenan ? WholeTaskStream : isWorkflowHost ? HostStream : EventStream;
-    const stream = new Kind('send', this.pool, open, params.configuration?.historyLength);
+    const stream = new Kind('send', this.pool, holderOf(context), open, params.configuration?.historyLength);
     if (stream instanceof HostStream)
       stream.isDrawn = isWorkflowHost && (isOpenan || isDispatch(params.message?.metadata));
     return stream;
   }
 
   resubscribe({ id }: SubscribeToTaskRequest, context: ServerCallContext): Stream {
-    return new EventStream('subscribe', this.pool, (stream) => this.subscribe(id, context, stream));
+    return new EventStream('subscribe', this.pool, holderOf(context), (stream) => this.subscribe(id, context, stream));
   }
 
   async getTask({ id, historyLength }: GetTaskRequest, context: ServerCallContext): Promise<Task> {
@@ -236,11 +238,15 @@ export class AgentServer implements A2ARequestHandler {
           throw new UnsupportedOperationError('The agent does not stream');
         if (this.runner.phase === 'closed') throw closingError();
         if (this.streams.size >= settings.maxStreams) throw busyError('streams', settings.maxStreams);
+        if (!this.streamShares.allows(stream.holder, 1, settings.maxStreams - this.streams.size))
+          throw shareError('streams');
         this.streams.add(stream);
+        this.streamShares.add(stream.holder, 1);
       },
-      leave: (stream) => void this.streams.delete(stream),
-      overflowed: (taskId) =>
-        log(logger, 'warn', 'STREAM_DROPPED', { agent: name, taskId, setting: 'server.max-stream-backlog-bytes' }),
+      leave: (stream) => {
+        if (this.streams.delete(stream)) this.streamShares.add(stream.holder, -1);
+      },
+      overflowed: (taskId, setting) => log(logger, 'warn', 'STREAM_DROPPED', { agent: name, taskId, setting }),
     };
   }
 

@@ -40,6 +40,12 @@ export function scopeOf(context: ServerCallContext): string {
   return JSON.stringify([context.tenant ?? '', context.user?.userName ?? '']);
 }
 
+/** Whose share a request draws on; undefined for a caller that nobody identified. A request cannot choose it. */
+export function holderOf(context: ServerCallContext): string | undefined {
+  const { id, tenant = '' } = callerOf(context);
+  return id ? JSON.stringify([tenant, id]) : undefined;
+}
+
 /** What a request says beside its message. No task holds it, so it reaches another replica with the context. */
 export interface RequestExtras {
   readonly metadata: JsonObject;

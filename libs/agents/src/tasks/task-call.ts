@@ -1,5 +1,5 @@
 import { TaskState, taskStateToJSON } from '@a2a-js/sdk';
-import { abortable, countNegotiation, type AbortScope } from '../../../platform/src/index.js';
+import { abortable, countNegotiation, Holding, type AbortScope } from '../../../platform/src/index.js';
 import {
   A2atError,
   AbortCode,
@@ -64,7 +64,7 @@ export class TaskCall {
     const stop = () => scope.abort(new A2atError(AbortCode.handover, 'The checkpoint could not be recorded'));
     const journal = (this.journal = new CallJournal(options.journal, stop));
     const events = (this.events = new TaskEvents(link, options.onEvent));
-    const view = (this.view = new TaskView(link, events));
+    const view = (this.view = new TaskView(link, events, new Holding()));
     const follower = (this.follower = new TaskFollower(link, view, () => this.isSettled()));
     const rounds = [...(journal.recovered?.rounds ?? [])];
     const maxExchanges = link.network.settings.maxNegotiationExchanges;
@@ -111,6 +111,7 @@ export class TaskCall {
       else await courier.abandon();
       throw journal.refusal ? journal.refusal.error : error;
     } finally {
+      view.releaseMemory();
       if (hasEntered) limiter?.leave();
       countNegotiation(this.negotiator.rounds.length, () => this.negotiator.lastAnswer?.context.performative);
     }

@@ -1,5 +1,13 @@
 import { TaskState, type Message, type Task, type TaskStatus } from '@a2a-js/sdk';
-import { isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
+import {
+  ArtifactWeights,
+  memoryBudget,
+  SMALL_BYTES,
+  weigh,
+  weighContent,
+  type Holding,
+} from '../../../platform/src/index.js';
+import { A2atError, isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
 import type { AgentLink } from '../agent-link.js';
 import { invalidResponse, responseTooLarge } from '../remote-error.js';
 import type { Frame } from '../wire/frames.js';
@@ -21,10 +29,13 @@ export class TaskView {
   private metadata = Object.create(null) as Record<string, unknown>;
   private metadataBytes = 0;
   private messageCameAlone = false;
+  private weights = new ArtifactWeights();
 
   constructor(
     private readonly link: AgentLink,
     private readonly events: TaskEvents,
+    /** Where what the agent has sent draws on the memory budget, until `releaseMemory`. */
+    private memory?: Holding,
   ) {}
 
   get taskId(): string | undefined {
@@ -46,6 +57,7 @@ export class TaskView {
   }
 
   apply(frame: Frame, bytes = 0): void {
+    this.makeRoom(frame);
     switch (frame.$case) {
       case 'task':
         this.applySnapshot(frame.value, bytes);
@@ -76,6 +88,25 @@ export class TaskView {
     if (this.artifacts.bytes > maxResponseBytes || this.metadataBytes > maxResponseBytes) {
       throw responseTooLarge(this.link.agent, maxResponseBytes);
     }
+  }
+
+  releaseMemory(): void {
+    this.memory?.release();
+    this.memory = undefined;
+  }
+
+  /** Before anything copies the frame. */
+  private makeRoom({ $case, value }: Frame): void {
+    if ($case === 'artifactUpdate' && value.artifact) this.weights.add(value.artifact, value.append);
+    else if ($case === 'task' && value.artifacts.length > 0) {
+      this.weights = new ArtifactWeights();
+      for (const artifact of value.artifacts) this.weights.add(artifact, true);
+    }
+    const message = $case === 'message' ? value : $case === 'artifactUpdate' ? undefined : value.status?.message;
+    const bytes = this.weights.bytes + weighContent(message) + weigh(value.metadata);
+    if (bytes <= SMALL_BYTES || (bytes <= memoryBudget.largest && (this.memory?.grow(bytes) ?? true))) return;
+    const agent = JSON.stringify(this.link.agent);
+    throw new A2atError('remote.response_too_large', `The answer of ${agent} is more than there is memory for`);
   }
 
   private applySnapshot({ id, contextId, status, metadata, artifacts }: Task, bytes: number): void {

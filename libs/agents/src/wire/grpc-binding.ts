@@ -2,8 +2,8 @@ import * as a2a from '@a2a-js/sdk';
 import type { Metadata, MethodDefinition, StatusObject } from '@grpc/grpc-js';
 import { tlsAdviceOn, type ClientTls, type ProtocolLog } from '../../../net/src/index.js';
 import { loadOptionalPeer, onAbort, redactText } from '../../../platform/src/index.js';
-import { A2atError, abortErrorOf, decodeJson } from '../../../protocol/src/index.js';
-import { invalidResponse, RemoteA2AError, responseTooLarge } from '../remote-error.js';
+import { A2atError, abortErrorOf, decodeJson, measureProtobuf } from '../../../protocol/src/index.js';
+import { invalidResponse, pastLimits, RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { LINGER_MS, type Operation, type WireRequest } from './binding.js';
 import { GrpcConnections, targetOf, type GrpcConnection } from './grpc-connections.js';
 
@@ -125,7 +125,16 @@ export class GrpcBinding {
 
     return new Promise((resolve, reject) => {
       // On the wire a unary call is a stream of one message.
-      const decode = (bytes: Buffer) => [jsonOf(responseDeserialize(bytes)), bytes.length] as const;
+      const decode = (bytes: Buffer) => {
+        try {
+          measureProtobuf(bytes, 'The answer');
+        } catch (error) {
+          // grpc-js would keep only the message of what is thrown here.
+          if (!settled) fail(pastLimits(request.agent, error));
+          throw error;
+        }
+        return [jsonOf(responseDeserialize(bytes)), bytes.length] as const;
+      };
       const call = connection.client.makeServerStreamRequest(path, (bytes: Buffer) => bytes, decode, sent, metadata);
       const release = connection.hold(call);
       const heard = () => (connection.heardAt = performance.now());

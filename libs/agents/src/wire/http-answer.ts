@@ -1,7 +1,7 @@
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import { isEventStream, jsonOf } from '../../../net/src/index.js';
 import { isRecord } from '../../../protocol/src/index.js';
-import { invalidResponse, RemoteA2AError, responseTooLarge } from '../remote-error.js';
+import { invalidResponse, pastLimits, RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { isStreaming, type WireRequest } from './binding.js';
 
 const MAX_ERROR_BYTES = 64 * 1024;
@@ -52,13 +52,13 @@ export class HttpAnswer {
   }
 
   end(): void {
-    if (this.isRefusal) throw this.errorOf(jsonOf(this.text));
+    if (this.isRefusal) throw this.refusalOfBody();
     if (!this.events) {
       if (!this.text.trim() && isStreaming(this.request.operation)) return;
-      return this.deliver(jsonOf(this.text), this.bytes, 'an answer');
+      return this.deliver(this.parse(this.text), this.bytes, 'an answer');
     }
     // Some peers refuse with a plain JSON body, and still call it an event stream.
-    const plain = this.phase === 'opening' ? jsonOf(this.text) : undefined;
+    const plain = this.phase === 'opening' ? this.parse(this.text) : undefined;
     if (plain !== undefined) return this.deliver(plain, this.bytes, 'an answer');
     this.phase = 'ending';
     this.events.feed('\n\n');
@@ -66,16 +66,32 @@ export class HttpAnswer {
 
   /** The refusal that the status alone shows, for an answer whose body was cut. */
   refusal(): RemoteA2AError | undefined {
-    return this.isRefusal ? this.errorOf(jsonOf(this.text)) : undefined;
+    return this.isRefusal ? this.refusalOfBody() : undefined;
   }
 
   private get isRefusal(): boolean {
     return this.head.status >= 300;
   }
 
+  private parse(text: string): unknown {
+    try {
+      return jsonOf(text);
+    } catch (error) {
+      throw pastLimits(this.request.agent, error);
+    }
+  }
+
+  private refusalOfBody(): RemoteA2AError {
+    try {
+      return this.errorOf(jsonOf(this.text));
+    } catch {
+      return this.errorOf(undefined);
+    }
+  }
+
   private onEvent(event: string | undefined, data: string): void {
     if (this.phase === 'satisfied' || !data.trim() || HEARTBEAT_EVENTS.includes(event ?? '')) return;
-    const payload = jsonOf(data);
+    const payload = this.parse(data);
     // An event without its blank line counts if it is whole. Otherwise the stream was cut.
     if (this.phase === 'ending' && payload === undefined) return;
     this.phase = 'streaming';

@@ -1,4 +1,4 @@
-import { snapshot } from '../../../protocol/src/index.js';
+import { jsonOf, snapshot } from '../../../protocol/src/index.js';
 
 const FENCE = '```';
 const END_OF_REASONING = '</think>';
@@ -26,7 +26,8 @@ function fenced(text: string): string {
 
 function parsed(json: string): unknown {
   try {
-    return snapshot(JSON.parse(json.trim()), 'The answer');
+    const value = jsonOf(json.trim());
+    return value === undefined ? undefined : snapshot(value, 'The answer');
   } catch {
     return undefined;
   }

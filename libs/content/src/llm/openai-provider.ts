@@ -6,7 +6,7 @@ import {
   redactText,
   traceHeaders,
 } from '../../../platform/src/index.js';
-import { causesOf, messageOf } from '../../../protocol/src/index.js';
+import { causesOf, measureJson, messageOf } from '../../../protocol/src/index.js';
 import { A2ATError } from '../errors.js';
 import type { LlmSettings } from '../settings.js';
 import { LlmCode, type LlmMessage, type LlmProvider, type LlmRequest } from './provider.js';
@@ -104,12 +104,18 @@ function bounded(send: typeof fetch): typeof fetch {
 }
 
 function limited(response: Response): Response {
+  const chunks: Uint8Array[] = [];
   let bytes = 0;
   const limit = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       bytes += chunk.length;
       if (bytes > MAX_RESPONSE_BYTES) throw new Error(`its answer is larger than ${MAX_RESPONSE_BYTES} bytes`);
-      controller.enqueue(chunk);
+      chunks.push(chunk);
+    },
+    flush(controller) {
+      const body = Buffer.concat(chunks);
+      measureJson(body.toString(), 'its answer');
+      controller.enqueue(body);
     },
   });
   return response.body ? new Response(response.body.pipeThrough(limit), response) : response;

@@ -12,7 +12,8 @@ export interface Gates {
   readonly refuseNow: (request: AppRequest, response: AppResponse, inbound: Inbound) => void;
 }
 
-const isOversized = (inbound: Inbound): boolean => inbound.body.refusal?.reason === 'PAYLOAD_TOO_LARGE';
+const isOversized = (inbound: Inbound): boolean =>
+  ['PAYLOAD_TOO_LARGE', 'RESOURCE_EXHAUSTED'].includes(inbound.body.refusal?.reason ?? '');
 
 /** Express decodes a route's wildcard before any guard or filter of the route has a say. */
 function pathRefusal({ url = '' }: { url?: string }): Refusal | undefined {
@@ -32,7 +33,7 @@ export interface ExpressApp {
 
 export function gateExpress(app: ExpressApp, { router, mounts, refuseNow }: Gates): void {
   app.use(function a2aBodyReader(request, response, next) {
-    router.claim(request, (inbound) => {
+    router.claim(request, response, (inbound) => {
       if (!inbound) return next();
       const refusal = isOversized(inbound) ? inbound.body.refusal : pathRefusal(rawRequestOf(request));
       if (refusal) refuseNow(request, response, { ...inbound, body: { refusal } });
@@ -44,8 +45,8 @@ export function gateExpress(app: ExpressApp, { router, mounts, refuseNow }: Gate
   for (const { wildcard, agent, publicCardPaths } of mounts) {
     const isForController = (inbound: Inbound | undefined) =>
       inbound?.agent === agent && (inbound.route.kind !== 'card' || publicCardPaths.length === 0);
-    app.param(wildcard, (request, _response, next) => {
-      router.claim(request, (inbound) => next(isForController(inbound) ? undefined : 'route'));
+    app.param(wildcard, (request, response, next) => {
+      router.claim(request, response, (inbound) => next(isForController(inbound) ? undefined : 'route'));
     });
   }
 }
@@ -91,7 +92,7 @@ export function gateFastify(app: FastifyApp, { router, mounts, refuseNow }: Gate
     );
     if (!mount) return;
     const gate: FastifyHook = (request, reply, done) => {
-      router.claim(request, (inbound) => {
+      router.claim(request, reply, (inbound) => {
         if (inbound?.agent !== mount.agent) return reply.callNotFound();
         if (isOversized(inbound)) return refuseNow(request, reply, inbound);
         if (request.raw?.method !== 'GET') hideBody(request);

@@ -67,7 +67,7 @@ export class InboundRouter {
   }
 
   /** Marks an agent's request and reads its body, for guards and middleware to see. Others pass untouched. */
-  claim(request: AppRequest, done: (inbound: Inbound | undefined) => void): void {
+  claim(request: AppRequest, reply: AppResponse, done: (inbound: Inbound | undefined) => void): void {
     const raw = rawRequestOf(request);
     const known = raw[INBOUND];
     if (known) {
@@ -81,7 +81,7 @@ export class InboundRouter {
     if (raw.method !== 'POST' && !hasBody(raw)) return done(inbound);
     // The request's events do not run in the AsyncLocalStorage context that a middleware may have entered.
     const scope = new AsyncResource('a2at.body');
-    readBody(raw, this.maxBodyBytes, (body) => {
+    readBody(raw, reply.raw ?? (reply as ServerResponse), this.maxBodyBytes, (body) => {
       inbound.body = body;
       request.body = body.json;
       request.rawBody = body.bytes;

@@ -3,10 +3,12 @@ import { isIPv6 } from 'node:net';
 import type { PeerCertificate } from 'node:tls';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import type * as Grpc from '@grpc/grpc-js';
-import { loadOptionalPeer, observe } from '../../../platform/src/index.js';
-import { A2atError, type Caller } from '../../../protocol/src/index.js';
+import { Holding, loadOptionalPeer, observe, weigh } from '../../../platform/src/index.js';
+import { A2atError, measureProtobuf, type Caller } from '../../../protocol/src/index.js';
+import { holderOf } from '../call-context.js';
 import { callOf, type Endpoint } from './endpoint.js';
 import { grpcCredentials, type GrpcCredentials, type GrpcSettings } from './grpc-credentials.js';
+import { meterUploads } from './grpc-uploads.js';
 import { LegacyCall } from './legacy.js';
 import { drained, FLUSH_MS } from './open-responses.js';
 import {
@@ -18,8 +20,10 @@ import {
   type OperationName,
   type WireRequest,
 } from './operations.js';
-import { refusalOf, type Refusal } from './refusals.js';
+import { Refusal, refusalOf } from './refusals.js';
 import { activatedExtensions, checkVersion, contextOf, namedVersion } from './service-parameters.js';
+import { holdAnswer, isRead, MIN_HELD_BYTES } from './unread-answers.js';
+import { assignBody, holdBody, noMemory } from './uploads.js';
 
 /** What the app's guards get to see of a gRPC call. */
 export interface GrpcRequest {
@@ -65,6 +69,7 @@ const loadPeers = () =>
 /** Serves one agent over gRPC, on a port of its own. */
 export class GrpcBinding {
   private readonly server: Grpc.Server;
+  private readonly bodies = new WeakMap<object, Holding>();
   port = 0;
 
   private constructor(
@@ -77,6 +82,7 @@ export class GrpcBinding {
     this.server = new grpc.Server({
       'grpc.max_receive_message_length': options.maxBodyBytes,
       'grpc.keepalive_time_ms': 60_000,
+      interceptors: [meterUploads(grpc, options.maxBodyBytes, (refusal) => this.statusOf(refusal))],
     });
     this.addService(current.A2AService, (operation, call, callback) => this.serve(operation, call, callback));
     this.addService(legacy.LegacyA2AService, (...call) => this.serveLegacy(...call));
@@ -119,18 +125,39 @@ export class GrpcBinding {
       name: string,
     ) => Promise<void>,
   ): void {
-    const methods = Object.keys(service).map((name): [string, Method] => {
+    const methods = Object.entries(service).map(([name, definition]): [string, Method] => {
       const operation = LEGACY_NAMES[name] ?? ((name.charAt(0).toUpperCase() + name.slice(1)) as OperationName);
       const labels = { 'a2at.agent': this.endpoint.card.name, 'a2at.binding': 'GRPC', 'a2at.operation': operation };
       const method: Method = (call, callback) =>
-        observe('request', { labels, incomingHeaders: headersOf(call) }, (observation) =>
-          serve(operation, call, callback, name).catch((error: unknown) =>
-            observation.fail(this.refuse(error, call, callback).code),
-          ),
-        );
+        observe('request', { labels, incomingHeaders: headersOf(call) }, async (observation) => {
+          try {
+            this.decode(call, definition);
+            await serve(operation, call, callback, name);
+          } catch (error) {
+            observation.fail(this.refuse(error, call, callback).code);
+          }
+        });
       return [name, method];
     });
-    this.server.addService(service, Object.fromEntries(methods));
+    // Requests reach us as bytes, so that one past the limits is refused before it is decoded.
+    const undecoded = Object.entries(service).map(([name, definition]) => [
+      name,
+      { ...definition, requestDeserialize: (bytes: Buffer) => bytes },
+    ]);
+    this.server.addService(Object.fromEntries(undecoded) as Grpc.ServiceDefinition, Object.fromEntries(methods));
+  }
+
+  private decode(call: UnaryCall | StreamCall, definition: Grpc.MethodDefinition<WireRequest, unknown>): void {
+    const bytes = call.request as unknown as Buffer;
+    const holding = new Holding();
+    holdBody(holding, bytes.length, () => measureProtobuf(bytes, 'The request'));
+    this.bodies.set(call, holding);
+    releaseAtEnd(holding, call);
+    try {
+      call.request = definition.requestDeserialize(bytes);
+    } catch (cause) {
+      throw new Refusal('INVALID_REQUEST', 'The request is not the protobuf that A2A gives it', { cause });
+    }
   }
 
   private async serve(name: OperationName, grpcCall: UnaryCall | StreamCall, callback?: Callback): Promise<void> {
@@ -139,8 +166,15 @@ export class GrpcBinding {
     checkDepth(request);
     const call = await this.admit(name, grpcCall, '1.0', operation.request.toJSON(request));
     if (grpcCall.cancelled) return;
-    if (operation.stream) return this.openStream(grpcCall as StreamCall, operation.stream(request, call), call.context);
+    if (operation.stream)
+      return this.openStream(grpcCall as StreamCall, operation.stream(request, call), call.context, isRead(name));
     const response = await operation.call(request, call);
+    const size = weigh(response) / 2;
+    if (size > MIN_HELD_BYTES) {
+      const holding = holdAnswer(Math.ceil(size), holderOf(call.context), isRead(name));
+      if (!holding) throw noMemory();
+      releaseAtEnd(holding, grpcCall);
+    }
     this.echoExtensions(grpcCall, call.context);
     callback?.(null, response);
   }
@@ -163,27 +197,32 @@ export class GrpcBinding {
     });
     checkVersion(namedVersion(headers), version);
     const context = contextOf(caller, headers, version, [call.request.tenant]);
+    assignBody(this.bodies.get(call), holderOf(context));
     return callOf(endpoint, context, () => options.httpOrigin(call.getHost()));
   }
 
-  private async openStream(call: StreamCall, events: Events, context: ServerCallContext): Promise<void> {
+  private async openStream(
+    call: StreamCall,
+    events: Events,
+    context: ServerCallContext,
+    isRead: boolean,
+  ): Promise<void> {
     const release = () => void events.return().catch(() => undefined);
     const pending = events.next();
     call.on('cancelled', release);
     const first = await pending;
     this.echoExtensions(call, context);
-    if (!first.done) call.write(first.value);
-    void this.pump(call, events)
+    if (!first.done && !writeEvent(call, first.value, context, isRead)) throw noMemory();
+    void this.pump(call, events, context)
       .catch((error: unknown) => this.refuse(error, call))
       .finally(release);
   }
 
-  private async pump(call: StreamCall, events: Events): Promise<void> {
+  private async pump(call: StreamCall, events: Events, context: ServerCallContext): Promise<void> {
     for (;;) {
       if (call.writableNeedDrain && !(await this.isReadAgain(call))) return;
       const next = await events.next();
-      if (next.done || call.cancelled) return void call.end();
-      call.write(next.value);
+      if (next.done || call.cancelled || !writeEvent(call, next.value, context, true)) return void call.end();
     }
   }
 
@@ -232,8 +271,14 @@ export class GrpcBinding {
   }
 
   private refuse(error: unknown, call: UnaryCall | StreamCall, callback?: Callback): Refusal {
-    const { grpc, errors } = this.peers;
     const refusal = refusalOf(error, this.endpoint.logger);
+    if (callback) callback(this.statusOf(refusal));
+    else call.emit('error', this.statusOf(refusal));
+    return refusal;
+  }
+
+  private statusOf(refusal: Refusal): Grpc.StatusObject {
+    const { grpc, errors } = this.peers;
     const { grpcCode: code, message: details, reason, retryAfterSeconds } = refusal;
     const metadata = new grpc.Metadata();
     metadata.set(
@@ -241,10 +286,28 @@ export class GrpcBinding {
       errors.encodeGrpcStatusDetails(code, details, reason, refusal.metadata),
     );
     if (retryAfterSeconds !== undefined) metadata.set('retry-after', String(retryAfterSeconds));
-    if (callback) callback({ code, details, metadata });
-    else call.emit('error', { code, details, metadata });
-    return refusal;
+    return { code, details, metadata };
   }
+}
+
+/** grpc-js says `cancelled` of every call that is over, however it ended. */
+function releaseAtEnd(holding: Holding, call: UnaryCall | StreamCall): void {
+  if (call.cancelled) holding.release();
+  else call.on('cancelled', () => holding.release());
+}
+
+/** False where there is no room for the event. */
+function writeEvent(call: StreamCall, event: object, context: ServerCallContext, mayRefuse: boolean): boolean {
+  const size = Math.ceil(weigh(event) / 2);
+  if (size <= MIN_HELD_BYTES || call.cancelled) return (call.write(event), true);
+  const holding = holdAnswer(size, holderOf(context), mayRefuse);
+  if (!holding) return false;
+  const release = () => {
+    call.off('cancelled', release);
+    holding.release();
+  };
+  call.on('cancelled', release).write(event, release);
+  return true;
 }
 
 function headersOf(call: UnaryCall | StreamCall): IncomingHttpHeaders {

@@ -3,8 +3,9 @@ import { StreamResponse } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import type { httpSection } from '../../../config/src/sections/http.js';
 import type { ValuesOf } from '../../../config/src/setting.js';
-import { observe, type Observation } from '../../../platform/src/index.js';
+import { observe, type Holding, type Observation } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
+import { holderOf } from '../call-context.js';
 import { sendCard } from './card-response.js';
 import { callOf, type Endpoint } from './endpoint.js';
 import {
@@ -20,8 +21,8 @@ import {
   echoExtensions,
   errorFrame,
   frame,
-  sendJson,
   sendRefusal,
+  sendText,
   SSE_HEADERS,
   type HttpExchange,
 } from './http-exchange.js';
@@ -41,6 +42,8 @@ import {
 } from './operations.js';
 import { Refusal, refusalOf } from './refusals.js';
 import { checkVersion, contextOf, namedVersion } from './service-parameters.js';
+import { holdAnswer, isRead, MIN_HELD_BYTES, onceOver, releaseOnceRead } from './unread-answers.js';
+import { assignBody, noMemory } from './uploads.js';
 import { checkWireTypes } from './wire-types.js';
 
 export type HttpBindingOptions = ValuesOf<typeof httpSection>;
@@ -158,39 +161,53 @@ export class HttpBinding {
   }
 
   private callOf(exchange: HttpExchange, context: ServerCallContext): Call {
+    assignBody(exchange.body.holding, holderOf(context));
     return callOf(this.endpoint, context, () => exchange.origin());
   }
 
   private answer(exchange: HttpExchange, context: ServerCallContext, json: unknown, status = 200): void {
     const dialect = dialectFor(exchange);
     echoExtensions(exchange, context);
-    if (status === 204) exchange.response.writeHead(status).end();
-    else sendJson(exchange.response, status, dialect.contentType, dialect.result(json));
+    const { request, response } = exchange;
+    if (status === 204) return void response.writeHead(status).end();
+    const text = JSON.stringify(dialect.result(json));
+    if (text.length > MIN_HELD_BYTES) {
+      const holding = holdAnswer(text.length, holderOf(context), isReading(exchange));
+      if (!holding) throw noMemory();
+      onceOver(request, response, () => holding.release());
+      response.setTimeout(this.options.stalledStreamTimeoutSeconds * 1000, () => response.destroy());
+    }
+    sendText(response, status, dialect.contentType, text);
   }
 
   private async openStream<T>(exchange: HttpExchange, stream: Stream<T>): Promise<void> {
     const { response } = exchange;
     // A refusal comes with the first event, while a plain error response is still possible.
     const pending = stream.events.next();
-    response.on('close', stream.release);
+    onceOver(exchange.request, response, stream.release);
     const first = await pending;
-    if (!this.responses.has(response)) return stream.release();
+    if (!this.responses.has(response) || exchange.request.socket.destroyed) return stream.release();
     const dialect = dialectFor(exchange);
     const text = first.done ? '' : frame(dialect.result(stream.toJSON(first.value)));
+    const holder = holderOf(stream.context);
+    const holding = text.length > MIN_HELD_BYTES && holdAnswer(text.length, holder, isReading(exchange));
+    if (holding === undefined) throw noMemory();
     echoExtensions(exchange, stream.context);
     response.writeHead(200, SSE_HEADERS);
-    response.write(text);
+    writeHeld(response, text, holding);
     this.responses.keepAlive(response);
     void this.pump(response, dialect, stream);
   }
 
-  private async pump<T>(response: ServerResponse, dialect: Dialect, { events, toJSON }: Stream<T>): Promise<void> {
+  private async pump<T>(response: ServerResponse, dialect: Dialect, stream: Stream<T>): Promise<void> {
+    const { events, toJSON, context } = stream;
     try {
       for (;;) {
         if (isFull(response)) await this.drained(response);
         const next = await events.next();
         if (next.done || !this.responses.has(response)) break;
-        response.write(frame(dialect.result(toJSON(next.value))));
+        // With no room for an event the stream ends, as when it falls behind, and its task can be followed again.
+        if (!writeEvent(response, frame(dialect.result(toJSON(next.value))), context)) break;
       }
     } catch (error) {
       response.write(errorFrame(dialect.refusal(refusalOf(error, this.endpoint.logger)).json));
@@ -249,6 +266,19 @@ export class HttpBinding {
     const stream = { events, context: legacy.call.context, toJSON, release: () => legacy.release() };
     return this.openStream(exchange, stream).catch((error: unknown) => legacy.rethrow(error));
   }
+}
+
+const isReading = ({ route, body }: HttpExchange) => isRead(operationOf(route, body.json));
+
+function writeEvent(response: ServerResponse, text: string, context: ServerCallContext): boolean {
+  const holding = text.length > MIN_HELD_BYTES && holdAnswer(text.length, holderOf(context), true);
+  if (holding !== undefined) writeHeld(response, text, holding);
+  return holding !== undefined;
+}
+
+function writeHeld(response: ServerResponse, text: string, holding: Holding | false): void {
+  response.write(text);
+  if (holding) releaseOnceRead(holding, response);
 }
 
 // Apart from its caller, so that an idle stream keeps no request in memory.

@@ -23,7 +23,10 @@ export const frame = (json: unknown): string => `data: ${JSON.stringify(json)}\n
 export const errorFrame = (json: unknown): string => `event: error\n${frame(json)}`;
 
 export function sendJson(response: ServerResponse, status: number, contentType: string, json: unknown): void {
-  const text = JSON.stringify(json);
+  sendText(response, status, contentType, JSON.stringify(json));
+}
+
+export function sendText(response: ServerResponse, status: number, contentType: string, text: string): void {
   response.writeHead(status, { 'content-type': contentType, 'content-length': Buffer.byteLength(text) });
   response.end(text);
 }

@@ -1,8 +1,12 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { unzipSync } from 'node:zlib';
+import { Holding } from '../../../platform/src/index.js';
+import { measureJson } from '../../../protocol/src/index.js';
 import { checkDepth } from './operations.js';
 import { Refusal } from './refusals.js';
+import { onceOver } from './unread-answers.js';
+import { holdBody, Upload } from './uploads.js';
 
 /** How long the rest of an oversized body is read and dropped, so that its sender gets to read the answer. */
 const DISCARD_MS = 5_000;
@@ -14,6 +18,8 @@ export interface Body {
   readonly json?: unknown;
   readonly bytes?: Buffer;
   readonly refusal?: Refusal;
+  /** Its room in the memory budget, until the response closes. */
+  readonly holding?: Holding;
 }
 
 const uploads = new WeakSet<Socket>();
@@ -21,34 +27,51 @@ const uploads = new WeakSet<Socket>();
 /** True while the connection is part way through the body of a request to an agent. */
 export const isUploading = (socket: Socket): boolean => uploads.has(socket);
 
-/** Calls back once, unless the sender goes away first. Past the limit it calls back at once. */
-export function readBody(request: IncomingMessage, limit: number, done: (body: Body) => void): void {
+/** Calls back once, unless the sender goes away first. Past a limit it calls back at once. */
+export function readBody(
+  request: IncomingMessage,
+  response: ServerResponse,
+  limit: number,
+  done: (body: Body) => void,
+): void {
   // Serverless hosts hand over a request whose body they have parsed.
   if (request.readableEnded) return done(checked(() => ({ json: (request as { body?: unknown }).body })));
+  const length = Number(request.headers['content-length']);
   const chunks: Buffer[] = [];
+  const holding = new Holding();
+  let upload: Upload | undefined;
   let size = 0;
+  let isGone = false;
   const { socket } = request;
   uploads.add(socket);
+  onceOver(request, response, () => {
+    isGone = true;
+    upload?.end();
+    holding.release();
+  });
   const onEnd = () => {
     uploads.delete(socket);
-    done(checked(() => parse(request, Buffer.concat(chunks.splice(0)), limit)));
+    upload?.end();
+    if (!isGone) done(checked(() => parse(request, Buffer.concat(chunks.splice(0)), limit, holding)));
   };
   const onData = (chunk: Buffer) => {
     size += chunk.length;
-    if (size > limit) refuse();
-    else chunks.push(chunk);
+    if (size > limit) return refuse(tooLarge(limit));
+    chunks.push(chunk);
+    if (size !== length && !isGone) (upload ??= new Upload(refuse)).reach(size);
   };
-  const refuse = () => {
+  const refuse = (refusal: Refusal) => {
     request.off('data', onData).off('end', onEnd).resume();
     chunks.length = 0;
+    upload?.end();
     const timer = setTimeout(() => request.destroy(), DISCARD_MS).unref();
     request.once('close', () => {
       uploads.delete(socket);
       clearTimeout(timer);
     });
-    done({ refusal: tooLarge(limit) });
+    done({ refusal });
   };
-  if (Number(request.headers['content-length']) > limit) refuse();
+  if (length > limit) refuse(tooLarge(limit));
   else request.on('data', onData).on('end', onEnd);
 }
 
@@ -65,14 +88,16 @@ function checked(read: () => Body): Body {
   }
 }
 
-function parse({ headers }: IncomingMessage, sent: Buffer, limit: number): Body {
+function parse({ headers }: IncomingMessage, sent: Buffer, limit: number, holding: Holding): Body {
   if (sent.length === 0) return {};
   if (!JSON_TYPE.test(headers['content-type'] ?? '')) {
     throw new Refusal('CONTENT_TYPE_NOT_SUPPORTED', 'Send the body as application/json or application/a2a+json');
   }
   const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
   const bytes = encoding === 'identity' ? sent : unzip(sent, limit);
-  return { json: JSON.parse(utf8.decode(bytes)), bytes };
+  const text = utf8.decode(bytes);
+  holdBody(holding, bytes.length, () => measureJson(text, 'The request'));
+  return { json: JSON.parse(text), bytes, holding };
 }
 
 function unzip(bytes: Buffer, limit: number): Buffer {

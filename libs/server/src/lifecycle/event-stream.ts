@@ -1,11 +1,14 @@
 import type { Message, StreamResponse, Task, TaskState } from '@a2a-js/sdk';
 import { context as telemetry, trace, type Context } from '@opentelemetry/api';
+import { Holding, weigh, weighContent, weighTask } from '../../../platform/src/index.js';
 import { isTerminalState } from '../../../protocol/src/index.js';
 import { isSettledState, stateOf, type TaskEvent } from '../storage/task-events.js';
 import { viewOf } from '../storage/task-record.js';
+import { HEAP_SETTING } from '../storage/task-repository.js';
 import { carries, type Sender } from './sender.js';
 
 type Item = { readonly payload: StreamResponse['payload']; readonly bytes: number };
+type Queued = Item & { readonly weight: number };
 type Step = IteratorResult<StreamResponse, void>;
 
 const DONE: Step = Object.freeze({ done: true, value: undefined });
@@ -16,7 +19,7 @@ export interface StreamPool {
   /** Throws when there is no room for another stream. */
   enter(stream: EventStream): void;
   leave(stream: EventStream): void;
-  overflowed(taskId: string): void;
+  overflowed(taskId: string, setting: string): void;
 }
 
 /**
@@ -37,9 +40,10 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   private unannounced: Task | undefined;
   private bareMessage: Message | undefined;
   // Two stacks make the queue, so that neither end ever shifts.
-  private incoming: Item[] = [];
-  private outgoing: Item[] = [];
+  private incoming: Queued[] = [];
+  private outgoing: Queued[] = [];
   private backlogBytes = 0;
+  private memory: Holding | undefined;
   private readers: ((step: Step) => void)[] = [];
   private release: (() => void) | undefined;
   private isFinished = false;
@@ -47,6 +51,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   constructor(
     public kind: StreamKind,
     private readonly pool: StreamPool,
+    readonly holder: string | undefined,
     private open: ((stream: EventStream) => Promise<void>) | undefined,
     private readonly historyLength?: number,
   ) {}
@@ -147,6 +152,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     const item = this.outgoing.pop();
     if (!item) return this.isFinished ? Promise.resolve(DONE) : new Promise((reader) => this.readers.push(reader));
     this.backlogBytes -= item.bytes;
+    this.memory?.set(this.memory.bytes - item.weight);
     if (this.isFinished && this.isDrained) this.pool.leave(this);
     return Promise.resolve({ done: false, value: { payload: item.payload } });
   }
@@ -156,12 +162,18 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     const reader = this.readers.shift();
     if (reader) return reader({ done: false, value: { payload: item.payload } });
     // The ending may follow one large artifact, which alone can be past the limit.
-    if (this.backlogBytes > this.pool.maxBacklogBytes && !isLast) {
-      this.pool.overflowed(this.taskId);
-      return this.drop();
-    }
+    if (this.backlogBytes > this.pool.maxBacklogBytes && !isLast)
+      return this.overflow('server.max-stream-backlog-bytes');
+    const memory = (this.memory ??= new Holding(this.holder));
+    const weight = weightOf(item);
+    if (!memory.carry(memory.bytes + weight)) return this.overflow(HEAP_SETTING);
     this.backlogBytes += item.bytes;
-    this.incoming.push(item);
+    this.incoming.push({ payload: item.payload, bytes: item.bytes, weight });
+  }
+
+  private overflow(setting: string): void {
+    this.pool.overflowed(this.taskId, setting);
+    this.drop();
   }
 
   private get isDrained(): boolean {
@@ -175,6 +187,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   private drop(): void {
     this.incoming = [];
     this.outgoing = [];
+    this.memory?.release();
     this.finish();
   }
 
@@ -186,4 +199,13 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     for (const reader of this.readers.splice(0)) reader(DONE);
     if (this.isDrained) this.pool.leave(this);
   }
+}
+
+/** What a task holds too counts for a quarter: a reader keeps it only once the task is gone, and with other readers. */
+function weightOf({ payload }: Item): number {
+  if (payload?.$case === 'statusUpdate') {
+    return weighContent(payload.value.status?.message) + weigh(payload.value.metadata);
+  }
+  if (payload?.$case === 'artifactUpdate') return Math.ceil(weighContent(payload.value.artifact) / 4);
+  return payload?.$case === 'task' ? Math.ceil(weighTask(payload.value) / 4) : weighContent(payload?.value);
 }

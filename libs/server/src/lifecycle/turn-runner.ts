@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TaskState, type Message, type SendMessageRequest, type Task } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
+import { Shares } from '../../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -12,10 +13,12 @@ import {
   withStandardNames,
 } from '../../../protocol/src/index.js';
 import type { AgentDriver, TurnRequest } from '../agent/agent-driver.js';
+import { holderOf } from '../call-context.js';
 import type { PushNotifications } from '../push/push-notifications.js';
 import { bytesOf } from '../storage/task-events.js';
 import {
   busyError,
+  shareError,
   type Admission,
   type ResumedTurn,
   type TaskHost,
@@ -25,6 +28,7 @@ import { EventStream } from './event-stream.js';
 import { checkedMessage, checkFollowUp, messageKey, type CardRules } from './request-checks.js';
 import { asFollowUp } from './resolutions.js';
 import type { Sender } from './sender.js';
+import { TurnMemory } from './turn-memory.js';
 import { Turn, type TurnOptions } from './turn.js';
 
 /** How long the endings of a shutdown may take to be stored. */
@@ -46,6 +50,7 @@ export class TurnRunner {
   private readonly turns = new Set<Turn>();
   private readonly subscriptions = new Set<Turn>();
   private readonly senders = new Set<Sender>();
+  private readonly shares = new Shares();
   private admitting = 0;
   private repeats = 0;
   private onIdle: (() => void) | undefined;
@@ -65,7 +70,12 @@ export class TurnRunner {
     rules.activateExtensions(given[0], context);
     const resolution = this.parts.translatesResolutions && readResolution(given[1].text, given[1].metadata);
     const hasRoom = this.capacity > 0;
+    const holder = holderOf(context);
+    const hasShare = this.shares.allows(holder, 1, this.capacity);
+    const memory = new TurnMemory(holder);
+    let hasTurn = false;
     this.admitting++;
+    this.shares.add(holder, 1);
     try {
       const [sent, content] = (resolution && (await asFollowUp(given[0], resolution, repository, context))) || given;
       const asker = sent.taskId ? undefined : driver.findAsker?.(sent, context);
@@ -85,6 +95,8 @@ export class TurnRunner {
         check: (task) => {
           if (routed?.refusal) throw routed.refusal;
           this.check(message, task, sender, hasRoom);
+          if (!hasShare) throw shareError('live tasks');
+          memory.admit(message, task);
         },
       };
       const { unwatch, turn: started } = await repository.admit(admission, sender);
@@ -96,12 +108,14 @@ export class TurnRunner {
       const { taskTimeoutSeconds } = host.settings;
       const turn = this.newTurn({
         started,
+        memory,
         context,
         sender: sent.taskId ? undefined : sender,
         deadlineAt: isSubscription || !taskTimeoutSeconds ? undefined : Date.now() + taskTimeoutSeconds * 1000,
         keepsTask: webhook !== undefined,
         isResumed: false,
       });
+      hasTurn = true;
       if (isSubscription) this.subscriptions.add(turn);
       this.attach(sender, () => {
         unwatch();
@@ -110,6 +124,8 @@ export class TurnRunner {
       });
       this.run(turn, { params, content, previousStatus: started.previousStatus, call: routed?.call });
     } finally {
+      if (!hasTurn) memory.release();
+      this.shares.add(holder, -1);
       this.admitting--;
       this.noteIdle();
     }
@@ -118,7 +134,10 @@ export class TurnRunner {
   resume({ context, deadlineAt, ...started }: ResumedTurn): void {
     const named = started.task.history.at(-1)?.extensions ?? [];
     for (const uri of named) if (this.parts.rules.declares(uri)) context.addActivatedExtension(uri);
-    this.run(this.newTurn({ started, context, sender: undefined, deadlineAt, keepsTask: true, isResumed: true }));
+    const memory = new TurnMemory(holderOf(context));
+    this.run(
+      this.newTurn({ started, context, memory, sender: undefined, deadlineAt, keepsTask: true, isResumed: true }),
+    );
   }
 
   /** Takes no more messages, gives live turns their grace, and then ends or hands over the rest. */
@@ -173,6 +192,7 @@ export class TurnRunner {
   private newTurn(options: Omit<TurnOptions, 'host' | 'onStored'>): Turn {
     const turn = new Turn({ host: this.parts.host, onStored: this.forget, ...options });
     this.turns.add(turn);
+    this.shares.add(turn.memory.holder, 1);
     return turn;
   }
 
@@ -185,6 +205,8 @@ export class TurnRunner {
 
   private readonly forget = (turn: Turn): void => {
     this.turns.delete(turn);
+    this.shares.add(turn.memory.holder, -1);
+    turn.memory.release();
     this.subscriptions.delete(turn);
     this.noteIdle();
   };

@@ -10,8 +10,15 @@ import {
   type ArtifactChange,
   type TaskEvent,
 } from '../storage/task-events.js';
-import { supersededError, type StartedTurn, type TaskHost, type TurnWriter } from '../storage/task-repository.js';
+import {
+  HEAP_SETTING,
+  supersededError,
+  type StartedTurn,
+  type TaskHost,
+  type TurnWriter,
+} from '../storage/task-repository.js';
 import type { Sender } from './sender.js';
+import type { TurnMemory } from './turn-memory.js';
 
 // An agent that never waits for I/O would otherwise keep every socket waiting.
 const EVENTS_PER_LOOP = 256;
@@ -25,6 +32,7 @@ export interface TurnOptions {
   readonly host: TaskHost;
   readonly started: StartedTurn;
   readonly context: ServerCallContext;
+  readonly memory: TurnMemory;
   /** Absent where the caller already knows the task, or is not there. */
   readonly sender: Sender | undefined;
   readonly deadlineAt: number | undefined;
@@ -39,6 +47,7 @@ export interface TurnOptions {
 export class Turn {
   readonly task: Task;
   readonly context: ServerCallContext;
+  readonly memory: TurnMemory;
   isEnded = false;
   /** True where a bare reply must leave the task in place. */
   keepsTask: boolean;
@@ -58,6 +67,8 @@ export class Turn {
     this.task = options.started.task;
     this.writer = options.started.writer;
     this.context = options.context;
+    this.memory = options.memory;
+    this.memory.begin(this.task);
     this.keepsTask = options.keepsTask;
     this.isResumable = options.isResumed;
     noteTask(this.task.id, this.task.contextId, this.context.activatedExtensions);
@@ -197,11 +208,18 @@ export class Turn {
   }
 
   /** Ends the turn where the task has no room for so much more. */
-  fits({ bytes }: { readonly bytes: number }): boolean {
+  fits(event: Partial<TaskEvent> & { readonly bytes: number }): boolean {
+    if (this.isEnded) return true;
     const { maxTaskBytes } = this.options.host.settings;
-    if (this.isEnded || this.writer.bytes + bytes <= maxTaskBytes) return true;
-    this.log('warn', 'TASK_TOO_LARGE', { limit: maxTaskBytes, setting: 'server.max-task-bytes' });
-    this.abort(new A2atError('server.task_too_large', `The task grew past ${maxTaskBytes} bytes`));
+    const bytes = this.writer.bytes + event.bytes;
+    if (bytes > maxTaskBytes) {
+      this.log('warn', 'TASK_TOO_LARGE', { limit: maxTaskBytes, setting: 'server.max-task-bytes' });
+      this.abort(new A2atError('server.task_too_large', `The task grew past ${maxTaskBytes} bytes`));
+    } else if (this.memory.fits(event, bytes)) return true;
+    else {
+      this.log('warn', 'TASK_TOO_LARGE', { setting: HEAP_SETTING });
+      this.abort(new A2atError('server.task_too_large', 'The task grew past the memory that the agent had for it'));
+    }
     return false;
   }
 
@@ -212,7 +230,7 @@ export class Turn {
     clearTimeout(this.deadlineTimer);
     clearTimeout(this.announceTimer);
     clearImmediate(this.chunkTimer);
-    const stored = store();
+    const stored = this.memory.releaseWith(store);
     if (abortReason) this.controller?.abort(abortReason);
     for (const listener of this.endListeners.splice(0)) listener();
     if (stored) void stored.then(() => this.options.onStored(this));

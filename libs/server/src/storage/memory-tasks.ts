@@ -1,8 +1,9 @@
 /* eslint-disable @typescript-eslint/require-await -- a refusal must be a rejection, and nothing here may yield. */
 import { TaskState, type ListTasksResponse, type Task, type TaskPushNotificationConfig } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
+import { Holding, Shares, weighTask } from '../../../platform/src/index.js';
 import { isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
-import { scopeOf } from '../call-context.js';
+import { holderOf, scopeOf } from '../call-context.js';
 import { OrderedList } from './ordered-list.js';
 import type { TaskEvent } from './task-events.js';
 import { TaskIndex, type IndexEntry } from './task-index.js';
@@ -15,6 +16,7 @@ import {
   inputTimeoutEvent,
   newTask,
   Revocation,
+  shareError,
   supersededError,
   taskNotFound,
   tooManyPushConfigs,
@@ -27,6 +29,11 @@ import {
   type TurnWriter,
 } from './task-repository.js';
 
+/** A task's place in the maps and indexes. */
+const ENTRY_BYTES = 1024;
+/** A page ends early rather than pass this. */
+const MAX_PAGE_BYTES = 16 * 1024 * 1024;
+
 class Entry extends TaskRecord implements IndexEntry {
   order = 0;
   changedAt = 0;
@@ -37,14 +44,24 @@ class Entry extends TaskRecord implements IndexEntry {
   inputTimer: NodeJS.Timeout | undefined;
   pushConfigs: TaskPushNotificationConfig[] | undefined;
 
-  constructor(
-    task: Task,
-    readonly scope: string,
-  ) {
+  readonly scope: string;
+  readonly holder: string | undefined;
+  /** Empty during a turn, which draws for the task itself. */
+  readonly memory: Holding;
+
+  constructor(task: Task, context: ServerCallContext) {
     super(task);
+    this.scope = scopeOf(context);
+    this.holder = holderOf(context);
+    this.memory = new Holding(this.holder);
+  }
+
+  get weight(): number {
+    return ENTRY_BYTES + weighTask(this.snapshot());
   }
 }
 
+type Ended = { readonly order: number; readonly entry: Entry };
 type Commit = (entry: Entry, event: TaskEvent, discard?: boolean) => void;
 
 class Writer extends Revocation implements TurnWriter {
@@ -67,6 +84,7 @@ class Writer extends Revocation implements TurnWriter {
     if (this.entry.writer !== this) return;
     this.entry.writer = undefined;
     if (event) this.commit(this.entry, event, discard);
+    if (!this.entry.writer && !isTerminalState(this.entry.state)) this.entry.memory.set(this.entry.weight);
   }
 }
 
@@ -75,9 +93,12 @@ export class MemoryTasks implements TaskRepository {
   private readonly entries = new Map<string, Entry>();
   private readonly byMessageKey = new Map<string, Entry>();
   private readonly indexes = new Map<string, TaskIndex<Entry>>();
-  private readonly ended = new OrderedList<{ order: number; entry: Entry }>();
+  private readonly ended = new OrderedList<Ended>();
   private endedBytes = 0;
   private allBytes = 0;
+  private readonly liveTasks = new Shares();
+  private readonly liveBytes = new Shares();
+  private isClosed = false;
 
   constructor(private readonly host: TaskHost) {}
 
@@ -98,6 +119,7 @@ export class MemoryTasks implements TaskRepository {
     }
     const previous = entry.writer;
     const writer = (entry.writer = new Writer(entry, this.commit));
+    entry.memory.release();
     previous?.revoke(supersededError());
     for (const event of events) this.commit(entry, event);
     const task = entry.snapshot();
@@ -110,7 +132,10 @@ export class MemoryTasks implements TaskRepository {
 
   async list(context: ServerCallContext, query: TaskQuery): Promise<ListTasksResponse> {
     const index = this.indexes.get(scopeOf(context)) ?? new TaskIndex<Entry>();
-    const { entries, totalSize, nextPageToken } = index.page(query);
+    const page = index.page(query);
+    const pageSize = countWithinPage(page.entries, query);
+    const { entries, totalSize, nextPageToken } =
+      pageSize < page.entries.length ? index.page({ ...query, pageSize }) : page;
     return { tasks: entries.map((entry) => entry.snapshot(query)), nextPageToken, pageSize: query.pageSize, totalSize };
   }
 
@@ -140,7 +165,11 @@ export class MemoryTasks implements TaskRepository {
   }
 
   async close(): Promise<void> {
-    for (const entry of this.entries.values()) clearTimeout(entry.inputTimer);
+    this.isClosed = true;
+    for (const entry of this.entries.values()) {
+      clearTimeout(entry.inputTimer);
+      entry.memory.release();
+    }
   }
 
   /** The task with the id, whoever's it is. */
@@ -150,7 +179,10 @@ export class MemoryTasks implements TaskRepository {
 
   /** Takes in a live task that was kept elsewhere, unless its id is known. */
   restore(context: ServerCallContext, task: Task): void {
-    if (!this.entries.has(task.id)) this.insert(new Entry(task, scopeOf(context)));
+    if (this.entries.has(task.id)) return;
+    const entry = new Entry(task, context);
+    this.insert(entry);
+    entry.memory.set(entry.weight);
   }
 
   private find(context: ServerCallContext, id: string): Entry | undefined {
@@ -160,9 +192,13 @@ export class MemoryTasks implements TaskRepository {
 
   private create(admission: Admission): Entry {
     const { maxLiveTasks, maxLiveBytes } = this.host.settings;
-    if (this.entries.size - this.ended.size >= maxLiveTasks) throw busyError('live tasks', maxLiveTasks);
-    if (this.allBytes - this.endedBytes >= maxLiveBytes) throw busyError('bytes of live tasks', maxLiveBytes);
-    const entry = new Entry(newTask(admission), scopeOf(admission.context));
+    const freeTasks = maxLiveTasks - (this.entries.size - this.ended.size);
+    const freeBytes = maxLiveBytes - (this.allBytes - this.endedBytes);
+    if (freeTasks <= 0) throw busyError('live tasks', maxLiveTasks);
+    if (freeBytes <= 0) throw busyError('bytes of live tasks', maxLiveBytes);
+    const entry = new Entry(newTask(admission), admission.context);
+    if (!this.liveTasks.allows(entry.holder, 1, freeTasks)) throw shareError('live tasks');
+    if (!this.liveBytes.allows(entry.holder, entry.bytes, freeBytes)) throw shareError('bytes of live tasks');
     this.insert(entry);
     return entry;
   }
@@ -170,6 +206,8 @@ export class MemoryTasks implements TaskRepository {
   private insert(entry: Entry): void {
     this.entries.set(entry.id, entry);
     this.allBytes += entry.bytes;
+    this.liveTasks.add(entry.holder, 1);
+    this.liveBytes.add(entry.holder, entry.bytes);
     if (!this.indexes.has(entry.scope)) this.indexes.set(entry.scope, new TaskIndex());
     this.noteStatus(entry);
   }
@@ -188,14 +226,17 @@ export class MemoryTasks implements TaskRepository {
   }
 
   private readonly commit: Commit = (entry, event, discard) => {
-    this.allBytes -= entry.bytes;
+    const before = entry.bytes;
     entry.apply(event);
-    this.allBytes += entry.bytes;
+    this.allBytes += entry.bytes - before;
+    this.liveBytes.add(entry.holder, entry.bytes - before);
     if (event.payload.$case === 'statusUpdate') this.noteStatus(entry);
     this.host.stored(entry.id, event);
     if (entry.watchers) for (const watcher of entry.watchers) watcher.event(event);
     if (!isTerminalState(entry.state)) return;
     entry.watchers = undefined;
+    this.liveTasks.add(entry.holder, -1);
+    this.liveBytes.add(entry.holder, -entry.bytes);
     if (discard) this.forget(entry);
     else this.retire(entry);
   };
@@ -216,17 +257,24 @@ export class MemoryTasks implements TaskRepository {
   private retire(entry: Entry): void {
     const { maxStoredTasks, maxStoredBytes } = this.host.settings;
     this.endedBytes += entry.bytes;
-    this.ended.push({ order: (this.ended.last?.order ?? 0) + 1, entry });
+    const place = { order: (this.ended.last?.order ?? 0) + 1, entry };
+    this.ended.push(place);
     for (let oldest = this.ended.first; oldest && this.ended.size > 1; oldest = this.ended.first) {
       if (this.ended.size <= maxStoredTasks && this.endedBytes <= maxStoredBytes) break;
-      this.ended.remove(oldest);
-      this.endedBytes -= oldest.entry.bytes;
-      this.forget(oldest.entry);
+      this.evict(oldest);
     }
+    if (!this.isClosed) entry.memory.retire(entry.weight, () => this.evict(place));
+  }
+
+  private evict(place: Ended): void {
+    this.ended.remove(place);
+    this.endedBytes -= place.entry.bytes;
+    this.forget(place.entry);
   }
 
   private forget(entry: Entry): void {
     this.entries.delete(entry.id);
+    entry.memory.release();
     this.allBytes -= entry.bytes;
     for (const key of entry.messageKeys) this.byMessageKey.delete(key);
     const index = this.indexes.get(entry.scope);
@@ -240,4 +288,12 @@ export class MemoryTasks implements TaskRepository {
     if (others.length >= maxConfigsPerTask) throw tooManyPushConfigs(maxConfigsPerTask);
     entry.pushConfigs = [...others, config].sort((a, b) => (a.id < b.id ? -1 : 1));
   }
+}
+
+/** How many of the tasks fit one page; at least one. */
+function countWithinPage(entries: readonly Entry[], query: TaskQuery): number {
+  if (entries.reduce((bytes, entry) => bytes + entry.bytes, 0) <= MAX_PAGE_BYTES) return entries.length;
+  let bytes = 0;
+  const over = entries.findIndex((entry) => (bytes += new TaskRecord(entry.snapshot(query)).bytes) > MAX_PAGE_BYTES);
+  return over < 0 ? entries.length : Math.max(1, over);
 }

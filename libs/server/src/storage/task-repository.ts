@@ -177,6 +177,14 @@ export function tooManyPushConfigs(limit: number): Error {
   return new RequestMalformedError(`A task can have at most ${limit} push notification configs`);
 }
 
+/** What a log line names where the memory budget was the limit. */
+export const HEAP_SETTING = '--max-old-space-size';
+export const NO_MEMORY = 'The agent has no memory to spare for this caller; try again later';
+
+export function shareError(what: string): A2atError {
+  return new A2atError('server.busy', `The caller has its whole share of the agent's ${what}`);
+}
+
 export function busyError(what: string, limit: number): A2atError {
   return new A2atError('server.busy', `The agent is at its limit of ${limit} ${what}`);
 }
