@@ -1,13 +1,7 @@
 import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
 import { until } from '../workflows/spec-support/until.js';
 import { flow, local, remote, when } from '../workflows/spec-support/workflows.js';
-import { Cluster } from './spec-support/cluster.js';
-
-const endedTask = (replica, id) =>
-  until(async () => {
-    const task = await replica.request(`tasks/${id}`);
-    return /COMPLETED|FAILED|CANCELED/.test(task.status?.state) && task;
-  });
+import { Cluster, endedTask } from './spec-support/cluster.js';
 
 describeWithPostgres('a replica that is killed', () => {
   const newDatabase = freshDatabases();

@@ -4,7 +4,7 @@ import { defaultLogger, type A2atLogger } from '../../platform/src/index.js';
 import { Database } from './database/index.js';
 import { reportingMigrations } from './reporting/index.js';
 import { dispatchMigrations, DurableDriver, PostgresProofClaims, runMigrations } from './runs/index.js';
-import { PostgresNegotiationStore, PostgresTaskStorage, taskMigrations } from './tasks/index.js';
+import { PostgresNegotiationStore, PostgresTaskStorage, taskMigrations, UnservedTasks } from './tasks/index.js';
 
 export interface DurableStoreOptions extends OptionsOf<typeof storeSection> {
   readonly url: string;
@@ -19,6 +19,7 @@ export class DurableStore {
   readonly tasks: PostgresTaskStorage;
   readonly negotiations: PostgresNegotiationStore;
   readonly proofClaims: PostgresProofClaims;
+  private readonly unservedTasks: UnservedTasks;
 
   private constructor(
     readonly database: Database,
@@ -30,6 +31,7 @@ export class DurableStore {
     const resumableTaskIds = () => this.tasks.resumableIds();
     this.runs = new DurableDriver({ database, url, retentionSeconds, resumableTaskIds, logger });
     this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns, encryptionKey });
+    this.unservedTasks = new UnservedTasks({ database, logger, cancelRuns, servedNames: () => this.tasks.servedNames });
     this.negotiations = new PostgresNegotiationStore({ database, retentionSeconds });
     this.proofClaims = new PostgresProofClaims(database);
   }
@@ -42,7 +44,7 @@ export class DurableStore {
   /** Close the servers first. Giving up the lease comes last, since it lets the others take over. */
   async close(): Promise<void> {
     try {
-      await this.runs.close(0);
+      await Promise.all([this.runs.close(0), this.unservedTasks.close()]);
     } finally {
       await this.database.close();
     }

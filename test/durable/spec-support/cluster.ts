@@ -31,12 +31,15 @@ export class Cluster {
     return cluster;
   }
 
-  addReplica({ store = {}, ...settings } = {}) {
-    const replica = new Replica({
-      store: { url: this.url, leaseSeconds: 3, poolSize: 4, ...store },
-      agents: { cards: [this.peer.url] },
-      ...settings,
-    });
+  addReplica({ store = {}, ...settings } = {}, code = {}) {
+    const replica = new Replica(
+      {
+        store: { url: this.url, leaseSeconds: 3, poolSize: 4, ...store },
+        agents: { cards: [this.peer.url] },
+        ...settings,
+      },
+      code,
+    );
     this.replicas.push(replica);
     return replica.ready;
   }
@@ -78,3 +81,10 @@ export class Cluster {
     await this.peer.close();
   }
 }
+
+/** Resolves with the task once it has ended. */
+export const endedTask = (replica, id) =>
+  until(async () => {
+    const task = await replica.request(`tasks/${id}`);
+    return /COMPLETED|FAILED|CANCELED|REJECTED/.test(task.status?.state) && task;
+  });

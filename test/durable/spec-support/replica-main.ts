@@ -17,20 +17,24 @@ import {
 } from '../../../libs/nest/src/public.js';
 
 const tell = (message) => process.connected && process.send(message);
+/** What this version of the app's code does differently. */
+const { agentName = 'Host', controlPoint, rewrite, windowHasBegun } = JSON.parse(process.argv[3]);
 
 /** Runs the workflow that a message holds as JSON. The text `ask` parks the task until the next message. */
-@A2aAgent({ card: { name: 'Host', description: 'Runs workflows', version: '1.0.0' } })
+@A2aAgent({ card: { name: agentName, description: 'Runs workflows', version: '1.0.0' } })
 class Host {
   constructor(@Inject(WorkflowRunner) private readonly workflows) {}
 
   async handle(task) {
     if (task.text === 'ask') return task.inputRequired('Which workflow?');
-    const result = await this.workflows.run({ task, workflow: JSON.parse(task.text) });
+    if (windowHasBegun && !task.resumed) return task.reject('The window has begun');
+    const workflow = JSON.parse(rewrite ? task.text.replaceAll(...rewrite) : task.text);
+    const result = await this.workflows.run({ task, workflow, controlPoint });
     return result.success ? result.stepOutputs : task.fail(result.errorCode);
   }
 }
 
-@WorkflowControlPoint()
+@WorkflowControlPoint({ name: controlPoint })
 class Decisions {
   onTask({ instruction }) {
     tell({ called: `onTask ${instruction}` });

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
-const main = fileURLToPath(new URL('replica-main.ts', import.meta.url));
+const MAIN = fileURLToPath(new URL('replica-main.ts', import.meta.url));
 
 /** A replica in a child process, since DBOS is one per process. */
 export class Replica {
@@ -16,9 +16,14 @@ export class Replica {
   url;
   private readonly child;
   private readonly pending = new Map();
+  private readonly prefix;
 
-  constructor(settings) {
-    this.child = fork(main, [JSON.stringify(settings)], { execArgv: ['--import', '@swc-node/register/esm-register'] });
+  /** `code` is described in replica-main.ts, and `main` is that file of another release. */
+  constructor(settings, { main = MAIN, ...code } = {}) {
+    this.prefix = settings.server?.pathPrefix ?? '/a2a/json';
+    this.child = fork(main, [JSON.stringify(settings), JSON.stringify(code)], {
+      execArgv: ['--import', '@swc-node/register/esm-register'],
+    });
     this.exited = once(this.child, 'exit');
     this.ready = new Promise((resolve, reject) => {
       this.exited.then(() => reject(new Error(`The replica ended before it was ready:\n${this.lines.join('\n')}`)));
@@ -46,7 +51,7 @@ export class Replica {
   }
 
   async request(path, body?) {
-    const response = await fetch(`${this.url}/a2a/json/${path}`, {
+    const response = await fetch(`${this.url}${this.prefix}/${path}`, {
       method: body ? 'POST' : 'GET',
       headers: { 'content-type': 'application/json', 'a2a-version': '1.0' },
       body: body && JSON.stringify(body),

@@ -1,3 +1,4 @@
 export { taskMigrations } from './migrations.js';
 export * from './negotiation-store.js';
 export * from './task-storage.js';
+export * from './unserved-tasks.js';

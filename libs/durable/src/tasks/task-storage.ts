@@ -33,6 +33,10 @@ export class PostgresTaskStorage implements TaskStorage {
     );
   }
 
+  get servedNames(): string[] {
+    return [...this.names];
+  }
+
   /** The tasks, of any agent, that a durable run backs. */
   async resumableIds(): Promise<string[]> {
     const text = 'SELECT id FROM a2at.tasks WHERE resumption IS NOT NULL';

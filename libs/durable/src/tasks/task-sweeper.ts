@@ -9,14 +9,14 @@ import { interrupt, type Written } from './task-writes.js';
 import { tidy } from './tidying.js';
 import type { PostgresPushOutbox } from './webhooks.js';
 
-const BATCH = 1000;
+export const BATCH = 1000;
 const PURGE_INTERVAL_SECONDS = 60;
 
 const REPLICA_LOST = { code: 'server.replica_lost', message: 'The replica that ran the task was lost' };
 const DEADLINE_PASSED = { code: AbortCode.timeout, message: 'The task ran past its deadline' };
 
 // $2 is this replica: a task of its own that it does not run was lost to an error.
-const ORPHANED = `${RUNNING} AND (owner = $2 OR NOT EXISTS (SELECT FROM a2at.replicas r WHERE r.id = t.owner))`;
+export const ORPHANED = `${RUNNING} AND (owner = $2 OR NOT EXISTS (SELECT FROM a2at.replicas r WHERE r.id = t.owner))`;
 const OVERDUE = `${PARKED} AND changed_at < now() - make_interval(secs => $2)`;
 
 export interface SweeperHome {
@@ -67,16 +67,13 @@ export class TaskSweeper {
     const taken = await database.transaction(async (transaction) => {
       const found = await lockIf(transaction, id, ORPHANED, database.replicaId);
       if (!found || this.home.isRunning(id)) return undefined;
-      const resumption = found.resumption === null ? undefined : decodeResumption(found.resumption);
-      if (!resumption || (resumption.deadlineAt ?? Infinity) <= Date.now()) {
-        const ending = endingEvent(found.task.record, resumption ? DEADLINE_PASSED : REPLICA_LOST);
-        return { written: await this.end(transaction, found.task, ending) };
-      }
+      const reason = reasonToEnd(found.resumption);
+      if (reason) return { written: await this.end(transaction, found.task, endingEvent(found.task.record, reason)) };
       if (host.capacity() <= 0) return undefined;
       // The owner before may only be frozen, with a caller waiting on it.
       await transaction.query('UPDATE a2at.tasks SET watched = true WHERE id = $1', [id]);
       const written = await interrupt(transaction, found.task, this.home, { events: [], owner: database.replicaId });
-      return { written, resumption };
+      return { written, resumption: decodeResumption(found.resumption!) };
     });
     if (!taken) return;
     const fields = { agent: host.name, taskId: id };
@@ -99,10 +96,9 @@ export class TaskSweeper {
 
   // The task's own signal does this sooner, but only if its replica lives to see it.
   private async cancelRuns(): Promise<void> {
-    await this.each(await this.find(`resumption IS NOT NULL AND ${ENDED}`, []), async (id) => {
-      await this.home.cancelRuns?.(id);
-      await this.home.database.query('UPDATE a2at.tasks SET resumption = NULL WHERE id = $1', [id]);
-    });
+    await this.each(await this.find(`resumption IS NOT NULL AND ${ENDED}`, []), (id) =>
+      cancelRunsOf(this.home.database, id, this.home.cancelRuns),
+    );
   }
 
   private async purge(): Promise<void> {
@@ -137,7 +133,19 @@ export class TaskSweeper {
   }
 }
 
-async function lockIf(transaction: Queryable, id: string, condition: string, value: unknown) {
+/** Why an orphaned task cannot go on, if it cannot. */
+export function reasonToEnd(resumption: string | null): { code: string; message: string } | undefined {
+  if (resumption === null) return REPLICA_LOST;
+  return (decodeResumption(resumption).deadlineAt ?? Infinity) <= Date.now() ? DEADLINE_PASSED : undefined;
+}
+
+/** Cancels an ended task's runs, and notes that it has none. */
+export async function cancelRunsOf(sql: Queryable, id: string, cancelRuns: SweeperHome['cancelRuns']): Promise<void> {
+  await cancelRuns?.(id);
+  await sql.query('UPDATE a2at.tasks SET resumption = NULL WHERE id = $1', [id]);
+}
+
+export async function lockIf(transaction: Queryable, id: string, condition: string, value: unknown) {
   const lock = await transaction.query('SELECT FROM a2at.tasks WHERE id = $1 FOR UPDATE SKIP LOCKED', [id]);
   if (lock.rowCount === 0) return undefined;
   const { rows } = await transaction.query<{ resumption: string | null }>(
