@@ -14,6 +14,7 @@ import { engineProviders } from './engine.providers.js';
 import { A2atHealthIndicator } from './health-indicator.js';
 import { InspectorModule } from './inspector/inspector.module.js';
 import type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
+import { AppSubscriptions } from './on-notification.js';
 import { OpenClients } from './open-clients.js';
 import { RunReporting } from './reporting/index.js';
 import { RunDrainModule } from './run-drain.module.js';
@@ -62,9 +63,10 @@ function moduleWith(options: Provider[], imports: ModuleMetadata['imports'] = []
       EngineLifecycle,
       CardRegistration,
       RunReporting,
+      AppSubscriptions,
       A2atHealthIndicator,
     ],
-    exports: [...INJECTABLES, A2AT_SETTINGS, A2AT_LOGGER, AppProviders, AgentServerModule],
+    exports: [...INJECTABLES, A2AT_SETTINGS, A2AT_LOGGER, AppProviders, AppSubscriptions, AgentServerModule],
   };
 }
 

@@ -1,4 +1,5 @@
 // nestjs-a2at
+export type { NotificationDelivery, SubscriptionHealth } from '../../agents/src/standing/index.js';
 export { A2atContent } from '../../content/src/index.js';
 export type { LlmProvider, MetadataContent, NegotiationStateStore } from '../../content/src/index.js';
 export * from '../../engine/src/public.js';
@@ -23,6 +24,7 @@ export { LLM_PROVIDER, NEGOTIATION_STATE_STORE, type AcceptedScenario, type Scen
 export { WorkflowControlPoint, type WorkflowControlPointOptions } from './control-points.js';
 export { A2atHealthIndicator, type A2atHealth } from './health-indicator.js';
 export type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
+export { OnNotification, type OnNotificationOptions } from './on-notification.js';
 export { a2aOperationOf, A2aAgent, A2aSkill } from './server/index.js';
 export type {
   A2aAgentOptions,

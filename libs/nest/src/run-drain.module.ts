@@ -1,28 +1,36 @@
-import { Inject, Module, type OnModuleDestroy } from '@nestjs/common';
+import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import type { Settings } from '../../config/src/index.js';
 import { WorkflowRunner } from '../../engine/src/index.js';
+import { AppSubscriptions } from './on-notification.js';
 import { ServedAgents } from './server/index.js';
 import { A2AT_SETTINGS } from './tokens.js';
 
 /** Lets runs end after the agents have drained, and while their control points still have the app's providers. */
 @Module({})
-export class RunDrainModule implements OnModuleDestroy {
+export class RunDrainModule implements OnApplicationBootstrap, OnModuleDestroy {
   constructor(
     @Inject(A2AT_SETTINGS) private readonly settings: Settings,
     @Inject(WorkflowRunner) private readonly runner: WorkflowRunner,
     @Inject(ServedAgents) private readonly served: ServedAgents,
+    @Inject(AppSubscriptions) private readonly subscriptions: AppSubscriptions,
     @Inject(ModulesContainer) modules: ModulesContainer,
   ) {
     // Nest destroys modules by rising distance from the root. The agents' module is at -2.
     for (const module of modules.values()) if (module.metatype === RunDrainModule) module.distance = -1;
   }
 
-  /** Tasks and runs share one grace period, which began when the agents stopped taking work. */
+  /** After every hook of the app's own, since a stored event reaches its method at once. */
+  onApplicationBootstrap(): Promise<void> {
+    return this.subscriptions.start();
+  }
+
+  /** Tasks, notifications and runs share one grace period, which began when the agents stopped taking work. */
   async onModuleDestroy(): Promise<void> {
-    const spentMs = performance.now() - (this.served.closingSince ?? performance.now());
-    const graceMs = Math.max(0, this.settings.server.shutdownGraceSeconds * 1000 - spentMs);
+    const endsAt = (this.served.closingSince ?? performance.now()) + this.settings.server.shutdownGraceSeconds * 1000;
+    const leftMs = () => Math.max(0, endsAt - performance.now());
+    await this.subscriptions.close(leftMs());
     // A test's stand-in for the runner may have no more than `run`.
-    await (this.runner as Partial<WorkflowRunner>).close?.({ graceMs });
+    await (this.runner as Partial<WorkflowRunner>).close?.({ graceMs: leftMs() });
   }
 }
