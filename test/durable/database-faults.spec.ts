@@ -156,6 +156,14 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
     expect(cluster.peer.messages.map(({ text }) => text)).toEqual(['slow', 'after']);
   }, 120_000);
 
+  it('warns an unnamed app where a live replica serves other agents', async () => {
+    const cluster = kept(await Cluster.start(await newDatabase()));
+    const warnings = async (code) =>
+      (await cluster.addReplica({}, code)).lines.filter((line) => line.includes('STORE_SHARED'));
+    expect((await Promise.all([warnings({}), warnings({})])).flat()).toEqual([]);
+    expect(await warnings({ agentName: 'Other' })).toEqual([expect.stringContaining('agents=Other otherReplica=Host')]);
+  });
+
   describe('with store.app-name', () => {
     it('lets in only replicas of the app that reserved the database, even when that is stopped', async () => {
       const url = await newDatabase();

@@ -1,6 +1,6 @@
 import { storeSection } from '../../config/src/sections/store.js';
 import { withDefaults, type OptionsOf } from '../../config/src/setting.js';
-import { defaultLogger, type A2atLogger } from '../../platform/src/index.js';
+import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js';
 import { Database } from './database/index.js';
 import { reportingMigrations } from './reporting/index.js';
 import { dispatchMigrations, DurableDriver, PostgresProofClaims, runMigrations } from './runs/index.js';
@@ -23,7 +23,7 @@ export class DurableStore {
 
   private constructor(
     readonly database: Database,
-    options: DurableStoreOptions,
+    private readonly options: DurableStoreOptions,
   ) {
     const { url, encryptionKey, logger = defaultLogger } = options;
     const { retentionSeconds } = withDefaults(storeSection, options);
@@ -39,6 +39,18 @@ export class DurableStore {
   static async open(options: DurableStoreOptions): Promise<DurableStore> {
     const migrations = [taskMigrations, runMigrations, reportingMigrations, dispatchMigrations];
     return new DurableStore(await Database.open({ ...options, migrations }), options);
+  }
+
+  /** Starts executing runs. Call it once the agents have opened their tasks. */
+  async launch(): Promise<void> {
+    const { appName, logger = defaultLogger } = this.options;
+    const here = this.tasks.servedNames;
+    const elsewhere = await this.database.lease.compareAgents(here);
+    if (elsewhere && !appName) {
+      const fix = 'If that is another app, give each its own database and a2at.store.app-name';
+      log(logger, 'warn', 'STORE_SHARED', { agents: here.join(), otherReplica: elsewhere.join(), fix });
+    }
+    await this.runs.launch();
   }
 
   /** Close the servers first. Giving up the lease comes last, since it lets the others take over. */

@@ -37,6 +37,7 @@ const READ_HERE = [
   'connect_timeout',
   'target_session_attrs',
   'ssl',
+  'uselibpqcompat',
   'sslpassword',
   'ssl_min_protocol_version',
 ];

@@ -67,7 +67,7 @@ export class Database implements Queryable {
     const database = new Database(await Connections.open(pg, url, leaseMs), poolSize, leaseMs, logger);
     // Only a URL that has connected is sure to have no part of its password among these.
     if (url.ignored.length > 0) log(logger, 'warn', 'STORE_URL_IGNORED', { parameters: url.ignored.join() });
-    const older = new OlderReplicas(leaseMs);
+    const older = new OlderReplicas(leaseMs, logger);
     const prepare = async (transaction: Queryable) => {
       const isMigrated = await migrate(transaction, [leaseMigrations, appMigrations, ...migrations], older);
       if (isMigrated) await claimDatabase(transaction, appName);

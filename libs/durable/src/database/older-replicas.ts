@@ -1,3 +1,4 @@
+import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError } from '../../../protocol/src/index.js';
 import type { Queryable } from './sql.js';
 
@@ -6,7 +7,10 @@ export class OlderReplicas {
   private firstSeen: Set<string> | undefined;
   private readonly watchedEnoughAt: number;
 
-  constructor(leaseMs: number) {
+  constructor(
+    leaseMs: number,
+    private readonly logger: A2atLogger,
+  ) {
     // After an outage even a live replica's lease has run out, so it gets the time to renew it.
     this.watchedEnoughAt = performance.now() + leaseMs;
   }
@@ -17,6 +21,7 @@ export class OlderReplicas {
     const { rows } = await transaction.query<{ lease: string; expired: boolean }>(
       'SELECT id || extract(epoch FROM expires_at) AS lease, expires_at < now() AS expired FROM a2at.replicas',
     );
+    if (!this.firstSeen && rows.length > 0) log(this.logger, 'info', 'STORE_UPGRADE_WAITS', { leases: rows.length });
     const firstSeen = (this.firstSeen ??= new Set(rows.map(({ lease }) => lease)));
     if (rows.some(({ lease }) => !firstSeen.has(lease))) {
       const problem = `A replica of an earlier release is running on this database, in format version ${format}`;

@@ -29,7 +29,7 @@ class DurableLifecycle implements AgentPlugin, OnApplicationBootstrap, OnApplica
   /** Not earlier: an adopted run calls the app's control point at once. */
   async onApplicationBootstrap(): Promise<void> {
     try {
-      await this.store?.runs.launch();
+      await this.store?.launch();
     } catch (error) {
       await this.onApplicationShutdown();
       throw error;
