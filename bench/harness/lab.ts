@@ -6,6 +6,7 @@ import type * as OurEngine from '../subjects/our-engine.js';
 import type * as LangGraph from '../subjects/langgraph.js';
 import type * as SdkClient from '../subjects/sdk-client.js';
 import type * as Sdk from '../subjects/sdk-server.js';
+import { Databases } from './databases.js';
 import { SubjectProcess } from './subject-process.js';
 
 export interface Subjects {
@@ -34,6 +35,7 @@ export interface LabOptions {
 /** The processes and the rounds of one row. */
 export class Lab {
   private readonly processes: SubjectProcess<unknown>[] = [];
+  private postgres: Databases | undefined;
 
   constructor(private readonly options: LabOptions) {}
 
@@ -46,14 +48,20 @@ export class Lab {
     return started;
   }
 
+  /** The row's own PostgreSQL, started by the first call. */
+  async databases(): Promise<Databases> {
+    if (!this.postgres) await (this.postgres = new Databases()).start();
+    return this.postgres;
+  }
+
   async ourServer(options: Nest.ServerOptions = {}): Promise<Server<typeof Nest>> {
     const process = this.start('nest-server');
     return { process, url: await process.call('listen', options) };
   }
 
-  async sdkServer(): Promise<Server<typeof Sdk>> {
+  async sdkServer(storeUrl?: string): Promise<Server<typeof Sdk>> {
     const process = this.start('sdk-server');
-    return { process, url: await process.call('listen') };
+    return { process, url: await process.call('listen', storeUrl) };
   }
 
   async bareServer(): Promise<Server<typeof Bare>> {
@@ -79,5 +87,6 @@ export class Lab {
 
   async close(): Promise<void> {
     await Promise.all(this.processes.map((started) => started.stop()));
+    await this.postgres?.close();
   }
 }

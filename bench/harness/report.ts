@@ -49,8 +49,8 @@ export function speedup(comparison: Comparison, atLeast: number): Line {
 }
 
 /** What ten times the work costs us. */
-export function growth(work: string, tenfoldMs: Samples, baseMs: Samples): Line {
-  const line = multiple({ work, unit: 'ms', ours: tenfoldMs, peer: baseMs, peerName: '' }, { atMost: 12 });
+export function growth(work: string, tenfold: Samples, base: Samples, unit = 'ms'): Line {
+  const line = multiple({ work, unit, ours: tenfold, peer: base, peerName: '' }, { atMost: 12 });
   return { ...line, peer: undefined, result: `${line.result} the line above` };
 }
 

@@ -1,9 +1,10 @@
 // The load generator. It treats every server alike, and throws unless each answer is the right one.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import autocannon from 'autocannon';
 import { elapsedMs, meanOf, quantile } from '../harness/statistics.js';
-import { CHATTER, CHUNKS, chunkText, COMPLETED, WAIT, type WireTask } from './script.js';
+import { CHATTER, CHUNKS, chunkText, COMPLETED, TURN, WAIT, type WireTask } from './script.js';
 import { dataBody, fetchJson, HEADERS, messageBody, open, readEvents, type WireEvent } from './wire.js';
 
 const CONNECTIONS = 64;
@@ -104,6 +105,20 @@ export function listPages(url: string, totalSize: number, pages: number): Promis
     pageToken = page.nextPageToken;
     return ms;
   });
+}
+
+/** Takes tasks, one after the other, through so many turns of 2 KB that no compression shrinks. */
+export async function talk(url: string, turns: number, tasks: number): Promise<void> {
+  for (let count = 0; count < tasks; count++) {
+    let taskId: string | undefined;
+    for (let turn = 0; turn < turns; turn++) {
+      const body = messageBody(TURN + randomBytes(1536).toString('base64'), { historyLength: 0 }, taskId);
+      const { task } = await fetchJson<WireEvent>(`${url}/message:send`, body);
+      assert.deepEqual([task?.status.state, task?.id], ['TASK_STATE_INPUT_REQUIRED', (taskId ??= task?.id)]);
+    }
+    const { history } = await fetchJson<{ history: unknown[] }>(`${url}/tasks/${taskId}`);
+    assert.equal(history.length, 2 * turns);
+  }
 }
 
 async function inParallel<T>(count: number, work: (index: number) => Promise<T>): Promise<T[]> {

@@ -6,11 +6,12 @@ import { A2aAgent, A2atModule, type AgentHandler, type AgentTask } from '../../l
 import { ServedAgents } from '../../libs/nest/src/server/index.js';
 import { callContext } from '../../libs/server/src/index.js';
 import { fillStore } from './fill.js';
-import { AGENT_NAME, CHATTER, CHUNKS, chunkText, PREFIX, PROGRESS_BYTES, WAIT } from './script.js';
+import { AGENT_NAME, CHATTER, CHUNKS, chunkText, PREFIX, PROGRESS_BYTES, QUESTION, TURN, WAIT } from './script.js';
 
 export interface ServerOptions {
   readonly adapter?: 'express' | 'fastify';
   readonly maxStoredTasks?: number;
+  readonly storeUrl?: string;
   /** Serves an agent that echoes a data part, in place of the usual one. */
   readonly dataAgent?: 'PlainAgent' | 'SkilledAgent';
   /** Served by Fastify. */
@@ -29,6 +30,7 @@ class BenchAgent implements AgentHandler {
   handle(task: AgentTask) {
     const { text } = task;
     if (text.startsWith(CHUNKS)) return chunks(Number(text.slice(CHUNKS.length)));
+    if (text.startsWith(TURN)) return task.inputRequired(QUESTION);
     if (text === CHATTER) this.chatterer = task;
     if (text === WAIT || text === CHATTER) return released;
     if (this.chatterer) {
@@ -45,8 +47,9 @@ async function* chunks(count: number): AsyncGenerator<string> {
   for (let index = 0; index < count; index++) yield chunkText(index);
 }
 
-export async function listen({ adapter = 'express', maxStoredTasks, tls, dataAgent }: ServerOptions): Promise<string> {
-  const a2at = A2atModule.forRoot({ configFile: false, ignoreEnv: true, server: { maxStoredTasks } });
+export async function listen(given: ServerOptions): Promise<string> {
+  const { adapter = 'express', maxStoredTasks, storeUrl: url, tls, dataAgent } = given;
+  const a2at = A2atModule.forRoot({ configFile: false, ignoreEnv: true, server: { maxStoredTasks }, store: { url } });
 
   const agent = dataAgent ? (await import('./data-agents.js'))[dataAgent] : BenchAgent;
 

@@ -5,6 +5,9 @@ export const AGENT_NAME = 'Bench';
 
 /** Followed by a count: appends that many chunks to one artifact. */
 export const CHUNKS = 'chunks:';
+/** Followed by any text: asks for more input. */
+export const TURN = 'turn:';
+export const QUESTION = 'And then?';
 /** Stays in WORKING until the server's `release`. */
 export const WAIT = 'wait';
 /** Like WAIT, and reports progress for every text that the agent echoes meanwhile. Only our agent knows it. */

@@ -1,8 +1,8 @@
-// The SDK's own request handler, memory store and Express handler, with nothing else in the app.
+// The SDK's own request handler, stores and Express handler, with nothing else in the app.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import { AgentCard, TaskState, type Artifact, type TaskStatus } from '@a2a-js/sdk';
+import { AgentCard, Message, TaskState, type Artifact, type TaskStatus } from '@a2a-js/sdk';
 import {
   AgentEvent,
   DefaultRequestHandler,
@@ -14,7 +14,7 @@ import {
 import { restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express from 'express';
 import { fillStore } from './fill.js';
-import { AGENT_NAME, CHUNKS, chunkText, PREFIX, WAIT } from './script.js';
+import { AGENT_NAME, CHUNKS, chunkText, PREFIX, QUESTION, TURN, WAIT } from './script.js';
 
 let requestHandler: DefaultRequestHandler;
 let open: () => void;
@@ -29,11 +29,18 @@ function artifactOf(artifactId: string, value: string): Artifact {
 
 /** It publishes the fewest events that make a completed task, which are also the ones that our server sends. */
 const executor: AgentExecutor = {
-  async execute({ taskId, contextId, userMessage }, bus) {
+  async execute({ taskId, contextId, userMessage, task }, bus) {
     const text = String(userMessage.parts[0]?.content?.value);
     const status = statusOf(TaskState.TASK_STATE_WORKING);
     const metadata = undefined;
-    bus.publish(AgentEvent.task({ id: taskId, contextId, status, artifacts: [], history: [userMessage], metadata }));
+    const fresh = { id: taskId, contextId, status, artifacts: [], history: [userMessage], metadata };
+    bus.publish(AgentEvent.task(task ? { ...task, status } : fresh));
+    if (text.startsWith(TURN)) {
+      const message = Message.fromJSON({ messageId: randomUUID(), role: 'ROLE_AGENT', parts: [{ text: QUESTION }] });
+      const asking = { ...statusOf(TaskState.TASK_STATE_INPUT_REQUIRED), message };
+      bus.publish(AgentEvent.statusUpdate({ taskId, contextId, status: asking, metadata }));
+      return bus.finished();
+    }
     const artifactId = randomUUID();
     const send = (value: string, append: boolean, lastChunk: boolean) => {
       const artifact = artifactOf(artifactId, value);
@@ -51,7 +58,7 @@ const executor: AgentExecutor = {
   cancelTask: () => Promise.reject(new Error('No benchmark cancels a task')),
 };
 
-export async function listen(): Promise<string> {
+export async function listen(storeUrl?: string): Promise<string> {
   const app = express();
   const server = app.listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -62,7 +69,8 @@ export async function listen(): Promise<string> {
     capabilities: { streaming: true },
     supportedInterfaces: [{ url, protocolBinding: 'HTTP+JSON', protocolVersion: '1.0' }],
   });
-  requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executor);
+  const store = storeUrl ? (await import('./sdk-database.js')).databaseStore(storeUrl) : new InMemoryTaskStore();
+  requestHandler = new DefaultRequestHandler(card, store, executor);
   app.use(PREFIX, restHandler({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
   return url;
 }

@@ -14,8 +14,9 @@ export interface WireEvent {
 export const HEADERS = { 'content-type': 'application/json', 'a2a-version': '1.0' };
 
 /** Each has an id of its own, so that no server can answer from memory. */
-export function messageBody(text: string, configuration?: object): string {
-  return JSON.stringify({ message: { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text }] }, configuration });
+export function messageBody(text: string, configuration?: object, taskId?: string): string {
+  const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text }], taskId };
+  return JSON.stringify({ message, configuration });
 }
 
 /** A data part with the text, for a skill. */
