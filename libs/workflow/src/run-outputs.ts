@@ -77,7 +77,8 @@ export class RunOutputs {
   }
 
   private thatRan(steps: readonly number[]): readonly UpstreamResult[] {
-    return present(steps.map((step) => this.closed[step]));
+    // A step may lead to another both on success and on failure.
+    return present(steps.map((step, at) => (at > 0 && step === steps[at - 1] ? undefined : this.closed[step])));
   }
 }
 

@@ -33,8 +33,8 @@ function checkEdges({ steps }: Workflow, { indexOf }: WorkflowGraph, report: Rep
   steps.forEach(({ next }, step) => {
     next.forEach(({ step: target, on }, edge) => {
       if (!target) return;
-      // A path may end on success and on failure alike.
-      const key = on && !indexOf.has(target) ? `${target} on ${on}` : target;
+      // A step may lead to one target on success and on failure alike.
+      const key = `${on ?? 'success'} ${target}`;
       if (lastSourceOf.get(key) === step) report(step, `next[${edge}]`, `duplicate target ${quote(target)}`);
       else if (!indexOf.has(target) && !TERMINAL_TARGETS.includes(target)) {
         report(step, `next[${edge}]`, `unknown target ${quote(target)}`);

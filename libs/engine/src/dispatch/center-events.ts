@@ -6,7 +6,7 @@ import {
   type MessageContent,
   type ReceivedMessage,
 } from '../../../protocol/src/index.js';
-import type { WorkflowEvent } from '../../../workflow/src/index.js';
+import type { HistoryEntry, WorkflowEvent } from '../../../workflow/src/index.js';
 
 /** Past this many characters, an event keeps only its plain fields. */
 const MAX_EVENT_LENGTH = 1024 * 1024;
@@ -15,7 +15,8 @@ const MAX_FIELD_LENGTH = 16 * 1024;
 /** A run's event as those that OpenAN's orchestration center draws. */
 export function centerEventsOf(event: WorkflowEvent): CenterEvent[] {
   const { type, timestamp } = event;
-  if (type === 'close') return [];
+  // The center records a run as failed on any `error`. It sees a handled failure in the subtasks' states.
+  if (type === 'close' || (event.type === 'error' && event.data.handled)) return [];
   const data = bounded(snakeCased({ ...event.data, ...drawnFields(event) }));
   if (event.type === 'error' && event.data.step === undefined) return failureEvents(data, timestamp);
   if (event.type !== 'task_request') return [{ type, data, timestamp }];
@@ -45,11 +46,16 @@ function drawnFields({ type, data }: WorkflowEvent): object | undefined {
       return { output: textOf(data.outputs) };
     case 'complete':
     case 'error':
-      return { history: data.history?.map((entry) => snakeCased({ ...entry, receivedMessages: undefined })) };
+      return {
+        history: data.history?.map(drawnEntry),
+        undo: data.undo && { done: data.undo.done.map(drawnEntry), failed: data.undo.failed.map(drawnEntry) },
+      };
     default:
       return undefined;
   }
 }
+
+const drawnEntry = (entry: HistoryEntry) => snakeCased({ ...entry, receivedMessages: undefined });
 
 const negotiatedText = (message: ReceivedMessage | MessageContent) => A2atMessages.negotiationOf(message)?.text;
 

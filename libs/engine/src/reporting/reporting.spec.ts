@@ -30,7 +30,13 @@ async function setUp({ onSelfTask = () => TaskResult.success(['planted-output'])
     new ExecutionReporter({ center: orchestration, logger, intervalMs: 5, closeTimeoutMs: 10, ...options }),
   );
   const controlPoints = {
-    default: { onSelfTask, onTask: () => MessageContent.text('planted'), onRoute: () => RouteDecision.deny() },
+    default: {
+      onSelfTask,
+      onTask: () => MessageContent.text('planted'),
+      onRoute: () => RouteDecision.deny(),
+      onItems: () => ['a', 'b'],
+      onUndo: () => TaskResult.success(),
+    },
   };
   const runner = closing(new WorkflowRunner({ orchestration, engineClient, controlPoints, logger: recordingLogger() }));
   runner.observe(reportingObserver(reporter));
@@ -64,6 +70,23 @@ describe('reporting a run', () => {
     ]);
     expect(events[0].data).toMatchObject({ psop_id: 'branch', business_ref: 'ticket-7' });
     expect(JSON.stringify(events)).not.toContain('planted');
+  });
+
+  it('tells of items, tries and undos as attempts of their subtask', async () => {
+    const onSelfTask = ({ item, attempt }) =>
+      item === 'a' ? TaskResult.success() : TaskResult.failure(`no${attempt}`);
+    const { runner, reportOf } = await setUp({ onSelfTask });
+    const policies = { n0: { forEach: {}, retry: { attempts: 2, delaySeconds: 0.001, on: ['no1'] }, undo: true } };
+    const events = await reportOf(await runner.run({ workflow: 'two', policies }));
+    const finished = events.filter(({ type }) => type.includes('task.finished')).map(({ data }) => data);
+    expect(finished.map(({ attempt, summary, outcome }) => `${attempt}: ${summary} ${outcome}`)).toEqual([
+      '1: item 0, try 1 succeeded',
+      '2: item 1, try 1 failed',
+      '3: item 1, try 2 failed',
+      '4: undo, item 0, try 1 succeeded',
+    ]);
+    expect(new Set(finished.map(({ task_id }) => task_id)).size).toBe(1);
+    expect(events.at(-1).data).toMatchObject({ outcome: 'failed', summary: '1 undone, 0 not undone' });
   });
 
   it("tells of a task's calls and negotiation", async () => {

@@ -2,7 +2,7 @@ import type { ExecutionEventKind, ReportEntry } from '../../../centers/src/repor
 import { redactBody } from '../../../net/src/index.js';
 import { redactText } from '../../../platform/src/index.js';
 import { AbortCode, type JsonObject, type JsonValue } from '../../../protocol/src/index.js';
-import type { WorkflowEvent } from '../../../workflow/src/index.js';
+import { taskIdOf, type TryMarks, type WorkflowEvent } from '../../../workflow/src/index.js';
 import type { RunInfo } from '../run/run-facts.js';
 
 type Untimed = readonly [ExecutionEventKind, JsonObject];
@@ -15,6 +15,10 @@ const INTERACTIONS = {
   negotiation_failed: { kind: 'negotiation', phase: 'failed' },
 } as const;
 
+type TaskEvent = TryMarks & { readonly step: string; readonly subtaskIndex: number; readonly taskId: string };
+
+/** The center's highest `attempt`. */
+const MAX_ATTEMPT = 65_535;
 const CANCELLING_CODES: readonly string[] = [AbortCode.cancelled, AbortCode.shutdown];
 
 /**
@@ -24,6 +28,12 @@ const CANCELLING_CODES: readonly string[] = [AbortCode.cancelled, AbortCode.shut
 export class RunReport {
   private readonly stepRefs: ReadonlyMap<string, string>;
   private readonly steps = new Map<string, 'open' | 'failing' | 'finished'>();
+  /** The center knows a subtask by one id, so each item, try and undo is a further attempt of it. By `task_ref`. */
+  private readonly attemptCounts = new Map<string, number>();
+  /** By the task id of each try in progress. */
+  private readonly attempts = new Map<string, number>();
+  private isDegraded = false;
+  private hasEnded = false;
 
   constructor(
     private readonly run: RunInfo,
@@ -33,6 +43,8 @@ export class RunReport {
   }
 
   entriesOf(event: WorkflowEvent): ReportEntry[] {
+    // The center takes nothing after a run's end, so it does not hear of a retry.
+    if (this.hasEnded) return [];
     const time = new Date(Math.round(event.timestamp * 1000)).toISOString();
     return this.translate(event).map(([kind, data]) => ({ kind, time, data }));
   }
@@ -49,24 +61,29 @@ export class RunReport {
         this.steps.set(data.step, 'open');
         return [['step.started', this.stepOf(data.step)]];
       case 'task_request':
-        return [['task.started', this.taskOf(data)]];
+        return this.startTask(data);
       case 'agent_request':
       case 'agent_response':
       case 'negotiation_request':
       case 'negotiation_resolved':
       case 'negotiation_failed':
-        return [['task.progressed', { ...this.taskOf(data), interaction: INTERACTIONS[type] }]];
+        return this.ofTask('task.progressed', data, { interaction: INTERACTIONS[type] });
       case 'task_response': {
         const outcome = data.success ? 'succeeded' : data.status === 'cancelled' ? 'cancelled' : 'failed';
-        if (outcome === 'failed') this.steps.set(data.step, 'failing');
+        if (outcome === 'failed' && !data.undo && data.retryInMs === undefined) this.steps.set(data.step, 'failing');
         const notes = data.success ? this.summaries && resultOf(data.outputs) : errorOf(data);
-        return [['task.finished', { ...this.taskOf(data), outcome, ...notes }]];
+        const entries = this.ofTask('task.finished', data, { outcome, ...notes });
+        this.attempts.delete(data.taskId);
+        return entries;
       }
       case 'step_complete':
         return [this.finishStep(data.step, 'succeeded')];
       case 'error':
         if (data.history)
-          return this.ending(CANCELLING_CODES.includes(data.errorCode) ? 'cancelled' : 'failed', errorOf(data));
+          return this.ending(CANCELLING_CODES.includes(data.errorCode) ? 'cancelled' : 'failed', {
+            ...errorOf(data),
+            ...(data.undo && { summary: `${data.undo.done.length} undone, ${data.undo.failed.length} not undone` }),
+          });
         return data.step !== undefined && data.results ? [this.finishStep(data.step, 'failed')] : [];
       case 'complete':
         return this.ending('succeeded', {});
@@ -76,13 +93,17 @@ export class RunReport {
   }
 
   /** The run's own events say nothing of steps that were skipped or cut short. */
-  private ending(outcome: string, error: JsonObject): Untimed[] {
+  private ending(outcome: string, notes: JsonObject): Untimed[] {
+    this.hasEnded = true;
     const outcomes = { open: 'cancelled', failing: 'failed', unreached: 'skipped' };
     const unfinished = [...this.stepRefs.keys()].flatMap((step) => {
       const state = this.steps.get(step) ?? 'unreached';
       return state === 'finished' ? [] : [this.finishStep(step, outcomes[state])];
     });
-    return [...unfinished, ['execution.finished', { outcome, ...error }]];
+    return [
+      ...unfinished,
+      ['execution.finished', { outcome, ...notes, ...(this.isDegraded && { capture_status: 'degraded' }) }],
+    ];
   }
 
   private finishStep(step: string, outcome: string): Untimed {
@@ -94,10 +115,31 @@ export class RunReport {
     return { step_ref: this.stepRefs.get(step) ?? '' };
   }
 
-  private taskOf(task: { readonly step: string; readonly subtaskIndex: number; readonly taskId: string }): JsonObject {
-    const { step_ref } = this.stepOf(task.step);
-    return { step_ref, task_ref: `${step_ref}/t${task.subtaskIndex}`, task_id: task.taskId, attempt: 1 };
+  private startTask(task: TaskEvent): Untimed[] {
+    const ref = this.taskRefOf(task);
+    const attempt = (this.attemptCounts.get(ref) ?? 0) + 1;
+    this.attemptCounts.set(ref, attempt);
+    if (attempt <= MAX_ATTEMPT) this.attempts.set(task.taskId, attempt);
+    else this.isDegraded = true;
+    return this.ofTask('task.started', task, {});
   }
+
+  private ofTask(kind: ExecutionEventKind, task: TaskEvent, fields: JsonObject): Untimed[] {
+    const attempt = this.attempts.get(task.taskId);
+    if (attempt === undefined) return [];
+    const task_id = taskIdOf(this.run.executionId, task.step, task.subtaskIndex);
+    const ids = { ...this.stepOf(task.step), task_ref: this.taskRefOf(task), task_id, attempt };
+    return [[kind, { ...ids, ...summaryOf(task), ...fields }]];
+  }
+
+  private taskRefOf({ step, subtaskIndex }: TaskEvent): string {
+    return `${this.stepOf(step).step_ref}/t${subtaskIndex}`;
+  }
+}
+
+function summaryOf({ itemIndex, attempt, undo }: TryMarks): JsonObject {
+  const words = [undo && 'undo', itemIndex !== undefined && `item ${itemIndex}`, `try ${attempt}`];
+  return attempt === undefined ? {} : { summary: words.filter(Boolean).join(', ') };
 }
 
 function errorOf({ error, errorCode }: { readonly error: string; readonly errorCode: string }): JsonObject {

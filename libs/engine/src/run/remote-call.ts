@@ -46,7 +46,9 @@ export class RemoteCall {
   constructor(private readonly parts: RemoteCallParts) {
     const { client, spec, open, job, scope } = parts;
     const seconds = job.step.policy?.timeoutSeconds;
-    const mayQueue = client.network.settingOf(job.agent, 'maxConcurrentCalls') !== undefined;
+    // A test's stand-in for the client may have nothing but `sendTask`.
+    const mayQueue =
+      (client as Partial<EngineClient>).network?.settingOf(job.agent, 'maxConcurrentCalls') !== undefined;
     this.sendTimeoutMs = seconds ? Math.ceil(seconds * 1000) : mayQueue ? spec.taskTimeoutMs : undefined;
     this.mayHaveTask = open.checkpoint !== undefined;
     if (this.sendTimeoutMs === undefined) return;

@@ -100,6 +100,8 @@ export interface AgentTask {
   /** Answers with a bare message, and leaves no task. */
   reply(content: AgentContent): TaskOutcome;
 
+  /** @internal When the task fails by itself, in milliseconds since the epoch. */
+  readonly deadlineAt?: number;
   /**
    * @internal Call before starting a durable run for this message. If the replica then dies or closes, another calls
    * the agent again with the same `id` and `message.messageId`. It does nothing where tasks live in memory.

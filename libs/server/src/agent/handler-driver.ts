@@ -136,6 +136,7 @@ export class HandlerDriver implements AgentDriver {
       caller: callerOf(context),
       tenant: context.tenant,
       negotiation,
+      deadlineAt: turn.deadlineAt,
       progress: (content, options) => progress(turn, content, options),
       artifact: (content, options) => delivery.artifact(content, options),
       conversation: (options) => readConversation(turn, this.options.repository, options),

@@ -74,6 +74,10 @@ export class Turn {
     noteTask(this.task.id, this.task.contextId, this.context.activatedExtensions);
   }
 
+  get deadlineAt(): number | undefined {
+    return this.options.deadlineAt;
+  }
+
   /** Arms the deadline. The turn may have ended by the time that this returns. */
   begin(): void {
     const { deadlineAt } = this.options;
