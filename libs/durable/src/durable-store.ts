@@ -4,6 +4,7 @@ import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js
 import { Database } from './database/index.js';
 import { reportingMigrations } from './reporting/index.js';
 import { dispatchMigrations, DurableDriver, PostgresProofClaims, runMigrations } from './runs/index.js';
+import { subscriptionMigrations } from './subscriptions/index.js';
 import { PostgresNegotiationStore, PostgresTaskStorage, taskMigrations, UnservedTasks } from './tasks/index.js';
 
 export interface DurableStoreOptions extends OptionsOf<typeof storeSection> {
@@ -37,7 +38,7 @@ export class DurableStore {
   }
 
   static async open(options: DurableStoreOptions): Promise<DurableStore> {
-    const migrations = [taskMigrations, runMigrations, reportingMigrations, dispatchMigrations];
+    const migrations = [taskMigrations, runMigrations, reportingMigrations, dispatchMigrations, subscriptionMigrations];
     return new DurableStore(await Database.open({ ...options, migrations }), options);
   }
 
