@@ -27,13 +27,15 @@ it('says how to get the servers that are missing', () => {
 
 describeWithPostgres('npm run chaos', () => {
   it(
-    'loses and repeats nothing through kills, a freeze and a crash of the database',
+    'loses and repeats nothing through kills, a freeze, a redeploy, mute connections and a crash of the database',
     async () => {
       const chaos = start('chaos', ['--short']);
       const code = await chaos.exited;
       expect(chaos.output).toMatch(/ratio \d\.\d\d\nPASSED\n/);
       expect(chaos.output.match(/s {2}SIGKILL r\d/g)).toHaveLength(3);
       expect(chaos.output).toMatch(/SIGSTOP r\d/);
+      expect(chaos.output).toMatch(/redeploy r\d/);
+      expect(chaos.output).toMatch(/mute r\d/);
       expect(chaos.output).toContain('PostgreSQL crashes');
       expect(code).toBe(0);
     },

@@ -9,6 +9,12 @@ export interface FaultCounts {
   readonly SIGKILL: number;
   readonly SIGSTOP: number;
   readonly SIGTERM: number;
+  /** All replicas make way for changed code at once: one gets SIGKILL, and the others SIGTERM. */
+  readonly redeploy: number;
+  /** One replica gets SIGKILL, and only those that start from then on have the changed code. */
+  readonly 'rolling redeploy': number;
+  /** One replica's open connections to the database carry nothing more. */
+  readonly mute: number;
   readonly 'database restart': number;
 }
 
@@ -18,6 +24,8 @@ export interface Fault {
 }
 
 export type Moments = EventEmitter<Record<Moment, [replica: string]>>;
+
+const isDeploy = (kind: Fault['kind']) => kind === 'redeploy' || kind === 'rolling redeploy';
 
 /** How long a fault waits for its moment before it takes any. */
 const AIM_MS = 2500;
@@ -33,6 +41,7 @@ export function planFaults(random: Random, counts: FaultCounts): Fault[] {
 export interface InjectorParts {
   readonly cluster: Cluster;
   readonly postgres: LocalPostgres;
+  readonly poolerUrl: string;
   readonly moments: Moments;
   readonly random: Random;
   readonly leaseMs: number;
@@ -49,14 +58,17 @@ export class FaultInjector {
   async untilReady({ kind }: Fault): Promise<void> {
     const { cluster } = this.parts;
     await cluster.untilServing(2);
-    if (kind === 'database restart') await cluster.untilServing(3);
+    if (kind === 'database restart' || kind === 'redeploy') await cluster.untilServing(3);
   }
 
   /** False if no replica had a run to lose. */
   async inject({ kind, moment }: Fault): Promise<boolean> {
     const { cluster, moments, random } = this.parts;
     if (kind === 'database restart') return this.restartDatabase();
-    const busy = () => cluster.serving.filter(({ name }) => cluster.ledger.countOn(name) > 0);
+    const { ledger } = cluster;
+    // Changed code matters only to a task's handler.
+    const busy = () =>
+      cluster.serving.filter(({ name }) => (isDeploy(kind) ? ledger.hasTaskRunOn(name) : ledger.countOn(name) > 0));
     return new Promise((resolve) => {
       // In the listener itself, so that the signal is sent before the agent answers.
       const finish = (victim: Replica | undefined, when: string) => {
@@ -83,14 +95,17 @@ export class FaultInjector {
     const { cluster, random, leaseMs, say } = this.parts;
     const runs = cluster.ledger.countOn(victim.name);
     const frozenMs = random.between(leaseMs + 500, leaseMs * 3);
-    if (kind === 'SIGKILL') this.ongoing.push(cluster.kill(victim));
+    if (isDeploy(kind)) cluster.version++;
+    if (kind === 'SIGSTOP') this.ongoing.push(cluster.freeze(victim, frozenMs));
     else if (kind === 'SIGTERM') this.ongoing.push(cluster.terminate(victim));
-    else this.ongoing.push(cluster.freeze(victim, frozenMs));
+    else if (kind === 'mute') victim.link.mute();
+    else this.ongoing.push(cluster.kill(victim));
+    if (kind === 'redeploy') this.ongoing.push(...cluster.serving.map((other) => cluster.terminate(other)));
     say(`${kind} ${victim.name} ${when}, with ${runs} runs${kind === 'SIGSTOP' ? `, for ${frozenMs} ms` : ''}`);
   }
 
   private async restartDatabase(): Promise<boolean> {
-    const { cluster, postgres, random, leaseMs, say } = this.parts;
+    const { cluster, postgres, poolerUrl, random, leaseMs, say } = this.parts;
     const runs = () => cluster.serving.reduce((sum, { name }) => sum + cluster.ledger.countOn(name), 0);
     if (!(await until('a run', runs, { withinMs: AIM_MS }).catch(() => false))) return false;
     const downMs = random.between(leaseMs, leaseMs * 2);
@@ -98,6 +113,8 @@ export class FaultInjector {
     await postgres.crash();
     await delay(downMs);
     await postgres.resume();
+    // PgBouncer takes up to 15 s to try the server again. Meanwhile the replicas that connect directly go on.
+    await until('PgBouncer to answer', () => postgres.query('SELECT', poolerUrl).catch(() => undefined));
     return true;
   }
 }

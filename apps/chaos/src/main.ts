@@ -2,16 +2,22 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
-import { findPrograms, LocalPostgres, runWithServers, type Keep } from '../../local-servers/src/index.js';
-import { endedAsUnknown, findViolations, type Evidence } from './checks.js';
+import {
+  findPrograms,
+  LocalPgBouncer,
+  LocalPostgres,
+  runWithServers,
+  type Keep,
+} from '../../local-servers/src/index.js';
+import { endedAsUnknown, findViolations } from './checks.js';
 import { CLUSTER_SIZE } from './cluster.js';
 import { percentile } from './statistics.js';
 import { measureStepRates } from './step-rate.js';
-import { runStorm } from './storm.js';
+import { runStorm, type StormResult } from './storm.js';
 
 const FULL = {
   workflows: 200,
-  faults: { SIGKILL: 30, SIGSTOP: 5, SIGTERM: 2, 'database restart': 1 },
+  faults: { SIGKILL: 25, SIGSTOP: 5, SIGTERM: 2, redeploy: 2, 'rolling redeploy': 3, mute: 4, 'database restart': 1 },
   shapes: [
     { chains: 1, length: 500 },
     { chains: 50, length: 20 },
@@ -20,7 +26,7 @@ const FULL = {
 };
 const SHORT = {
   workflows: 20,
-  faults: { SIGKILL: 3, SIGSTOP: 1, SIGTERM: 0, 'database restart': 1 },
+  faults: { SIGKILL: 3, SIGSTOP: 1, SIGTERM: 0, redeploy: 1, 'rolling redeploy': 0, mute: 1, 'database restart': 1 },
   shapes: [{ chains: 1, length: 100 }],
   rounds: 1,
 };
@@ -50,7 +56,7 @@ function say(line: string): void {
 }
 
 /** True if every promise was kept. */
-function report(evidence: Evidence, takeoversMs: readonly number[]): boolean {
+function report({ evidence, takeoversMs, rejoins }: StormResult): boolean {
   const { accounts, received } = evidence;
   const byTask = accounts.filter(({ plan }) => plan.startedBy === 'task').length;
   const resent = accounts.reduce((sum, account) => sum + account.resent, 0);
@@ -66,6 +72,7 @@ function report(evidence: Evidence, takeoversMs: readonly number[]): boolean {
     `Allowed: ${accounts.filter(endedAsUnknown).length} runs ended as unknown at the agent that cannot list;`,
   );
   console.log(`  ${resent} tasks failed with server.replica_lost before their run began, and were asked for again`);
+  console.log(`Tasks found their run under another version's name ${rejoins} times`);
   const [median, p95, most] = [50, 95, 100].map((percent) => (percentile(takeoversMs, percent) / 1000).toFixed(1));
   console.log(`Takeover after SIGKILL (${takeoversMs.length} times): median ${median} s, 95% ${p95} s, most ${most} s`);
   return violations.every(([, found]) => found.length === 0);
@@ -73,12 +80,16 @@ function report(evidence: Evidence, takeoversMs: readonly number[]): boolean {
 
 async function main(keep: Keep): Promise<void> {
   const { workflows, faults, shapes, rounds } = short ? SHORT : FULL;
-  const postgres = keep(new LocalPostgres(findPrograms(['initdb']).initdb));
+  const { initdb, pgbouncer } = findPrograms(['initdb', 'pgbouncer']);
+  const postgres = keep(new LocalPostgres(initdb));
   await postgres.start();
+  const poolerUrl = await keep(new LocalPgBouncer(pgbouncer)).start(postgres.url, 'transaction');
   const counts = Object.entries(faults).map(([kind, count]) => `${count} ${kind}`);
-  console.log(`Seed ${seed}: ${CLUSTER_SIZE} replicas, a lease of ${lease} s, ${counts.join(', ')}`);
-  const storm = await runStorm({ seed, workflows, faults, leaseSeconds: lease, postgres, keep, say, onLog });
-  if (!report(storm.evidence, storm.takeoversMs)) throw new Error(`FAILED with seed ${seed}`);
+  console.log(
+    `Seed ${seed}: ${CLUSTER_SIZE} replicas, every other one behind PgBouncer, a lease of ${lease} s, ${counts.join(', ')}`,
+  );
+  const storm = await runStorm({ seed, workflows, faults, leaseSeconds: lease, postgres, poolerUrl, keep, say, onLog });
+  if (!report(storm)) throw new Error(`FAILED with seed ${seed}`);
   for (const { chains, length, ours, bare, ratio } of await measureStepRates(postgres.url, shapes, rounds)) {
     const rates = `${ours.toFixed(0)} durable steps/s, bare DBOS ${bare.toFixed(0)}`;
     console.log(`${chains} × ${length} steps: ${rates}, ratio ${ratio.toFixed(2)}`);

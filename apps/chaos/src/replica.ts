@@ -1,6 +1,6 @@
 // The app under test: what a user would write, plus news for the driver.
 import { setTimeout as delay } from 'node:timers/promises';
-import { Body, Controller, Get, Module, Param, Post, Put, ServiceUnavailableException } from '@nestjs/common';
+import { Body, Controller, Get, Inject, Module, Param, Post, Put, ServiceUnavailableException } from '@nestjs/common';
 import {
   A2aAgent,
   A2atError,
@@ -21,6 +21,7 @@ import {
   type NegotiationRequest,
   type RouteRequest,
   type TaskRequest,
+  type WorkflowDefinition,
 } from '../../../libs/nest/src/public.js';
 import { serveAsReplica, tellParent } from '../../local-servers/src/replica-side.js';
 import {
@@ -42,13 +43,25 @@ const BEFORE_SEND_MS = 30;
 /** `<workflow> <agent>` for each task that has its content and has yet to go out. */
 const unsent = new Set<string>();
 
+const VERSION = Symbol('version');
+
+/** Each version gives the workflow another id, and every other one renames its steps too. */
+function asWrittenIn(version: number, workflow: WorkflowDefinition): WorkflowDefinition {
+  const text = JSON.stringify({ ...workflow, id: `${workflow.id}@${version}` });
+  return JSON.parse(version % 2 === 0 ? text.replaceAll(/"s(\d+)"/g, '"step $1"') : text) as WorkflowDefinition;
+}
+
 @A2aAgent({ card: { name: 'Chaos Host', description: 'Runs the workflow that a message holds', version: '1.0.0' } })
 class Host implements AgentHandler {
-  constructor(private readonly workflows: WorkflowRunner) {}
+  constructor(
+    private readonly workflows: WorkflowRunner,
+    @Inject(VERSION) private readonly version: number,
+  ) {}
 
   async handle(task: AgentTask) {
     const order = JSON.parse(task.text) as RunOrder;
-    const result = await this.workflows.run({ task, ...order, context: order.workflow.id });
+    const workflow = asWrittenIn(this.version, order.workflow);
+    const result = await this.workflows.run({ task, ...order, workflow, context: order.workflow.id });
     return result.success ? result.stepOutputs : task.fail(result.errorCode);
   }
 }
@@ -99,7 +112,7 @@ function orderOf({ input, workflowInput }: TaskRequest): SentOrder {
 @WorkflowControlPoint()
 class Decisions implements ControlPoint {
   onTask(request: TaskRequest) {
-    unsent.add(`${request.workflow.id} ${request.agentName}`);
+    unsent.add(`${request.context as string} ${request.agentName}`);
     return MessageContent.text(JSON.stringify(orderOf(request))).withExtension(A2atExtension.negotiation);
   }
 
@@ -116,7 +129,7 @@ class Decisions implements ControlPoint {
   }
 
   onNegotiation({ received, task, previousExchanges }: NegotiationRequest) {
-    unsent.add(`${task.workflow.id} ${task.agentName}`);
+    unsent.add(`${task.context as string} ${task.agentName}`);
     const text = `${task.instruction} reply ${previousExchanges.length + 1}`;
     return NegotiationReply.send(A2atMessages.reply(received, 'ACCEPT', text));
   }
@@ -135,14 +148,17 @@ const namingReplica = (name: string) => ({
 class AppModule {}
 
 await serveAsReplica<ReplicaSettings>(
-  ({ name, options }) => ({
+  ({ name, version, options }) => ({
     module: AppModule,
     imports: [A2atModule.forRoot({ configFile: false, ignoreEnv: true, ...options })],
-    providers: [{ provide: AGENT_AUTH_PROVIDER, useValue: namingReplica(name) }],
+    providers: [
+      { provide: AGENT_AUTH_PROVIDER, useValue: namingReplica(name) },
+      { provide: VERSION, useValue: version },
+    ],
   }),
   (app) =>
     app.get(WorkflowRunner).observe(({ workflow, runId, executionId }) => {
-      const run = { workflowId: workflow.id, runId, executionId };
+      const run = { workflowId: workflow.id.replace(/@.*/, ''), runId, executionId };
       tell({ kind: 'executing', ...run, at: Date.now() });
       return ({ type }) => {
         if (type === 'task_suspended') tell({ kind: 'waiting', ...run, at: Date.now() });

@@ -24,6 +24,11 @@ export class RunLedger {
     return [...this.runs.values()].filter(({ owner }) => owner === replica).length;
   }
 
+  /** A run that no task began has its workflow's id for its run id. */
+  hasTaskRunOn(replica: string): boolean {
+    return [...this.runs].some(([workflowId, { owner, runId }]) => owner === replica && runId !== workflowId);
+  }
+
   note(replica: string, { kind, workflowId, runId, executionId, at }: Exclude<ReplicaNews, { kind: 'moment' }>): void {
     const fresh = { owner: undefined, hasWaited: false, hasEnded: false, orphanedAt: undefined };
     const run = this.runs.get(workflowId) ?? { runId, executionIds: new Set(), ...fresh };

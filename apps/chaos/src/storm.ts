@@ -16,9 +16,17 @@ export interface StormOptions {
   readonly faults: FaultCounts;
   readonly leaseSeconds: number;
   readonly postgres: LocalPostgres;
+  /** Every other replica reaches the database through it. */
+  readonly poolerUrl: string;
   readonly keep: Keep;
   readonly say: (line: string) => void;
   readonly onLog: (who: string, line: string) => void;
+}
+
+export interface StormResult {
+  readonly evidence: Evidence;
+  readonly takeoversMs: readonly number[];
+  readonly rejoins: number;
 }
 
 const START_GAP_MS = 150;
@@ -31,19 +39,19 @@ const LIVE_ON_HOST = `
   UNION ALL SELECT 'run ' || run_id FROM a2at.runs WHERE ended_at IS NULL`;
 
 /** Runs the workflows through the faults, lets the cluster come to rest, and returns what was seen. */
-export async function runStorm(options: StormOptions): Promise<{ evidence: Evidence; takeoversMs: number[] }> {
-  const { seed, workflows, leaseSeconds, postgres, keep, say, onLog } = options;
+export async function runStorm(options: StormOptions): Promise<StormResult> {
+  const { seed, workflows, leaseSeconds, postgres, poolerUrl, keep, say, onLog } = options;
   const randomFor = (purpose: string) => new Random(`${seed}/${purpose}`);
   const moments: Moments = new EventEmitter();
   const onMoment = (moment: Moment, replica: string) => void moments.emit(moment, replica);
   const agents = keep(new CountingAgents(randomFor('agents'), onMoment));
   await agents.start();
   const settings = {
-    store: { url: postgres.url, leaseSeconds },
+    store: { leaseSeconds },
     agents: { cards: agents.urls, recoveryWaitSeconds: 2 },
     server: { shutdownGraceSeconds: 1 },
   };
-  const cluster = keep(new Cluster(settings, { onMoment, onLog }));
+  const cluster = keep(new Cluster(settings, [postgres.url, poolerUrl], { onMoment, onLog }));
   await cluster.start();
 
   const caller = new Caller(cluster, agents, randomFor('caller'));
@@ -52,7 +60,15 @@ export async function runStorm(options: StormOptions): Promise<{ evidence: Evide
     for (; accounts.length < count; await delay(START_GAP_MS)) caller.start(planWorkflow(seed, accounts.length));
   };
   const leaseMs = leaseSeconds * 1000;
-  const injector = new FaultInjector({ cluster, postgres, moments, random: randomFor('strikes'), leaseMs, say });
+  const injector = new FaultInjector({
+    cluster,
+    postgres,
+    poolerUrl,
+    moments,
+    random: randomFor('strikes'),
+    leaseMs,
+    say,
+  });
   const faults = planFaults(randomFor('faults'), options.faults);
   const hasRoom = () => accounts.filter(({ isSettled }) => !isSettled).length <= MAX_BACKLOG;
   // Each fault comes with its share of the workflows, so that it meets some that are starting and some that are not.
@@ -80,5 +96,5 @@ export async function runStorm(options: StormOptions): Promise<{ evidence: Evide
   await cluster.close();
   const executionsOf = (id: string) => cluster.ledger.of(id)?.executionIds.size ?? 0;
   const evidence = { accounts, received: agents.received, live: await findLive(), executionsOf };
-  return { evidence, takeoversMs: cluster.ledger.takeoversMs };
+  return { evidence, takeoversMs: cluster.ledger.takeoversMs, rejoins: cluster.rejoins };
 }

@@ -37,6 +37,8 @@ export interface RunOrder {
 
 export interface ReplicaSettings {
   readonly name: string;
+  /** Of the app's code. Each has its own names for the workflows that tasks run. */
+  readonly version: number;
   readonly options: A2atModuleOptions;
 }
 

@@ -1,3 +1,4 @@
+export { DatabaseProxy } from './database-proxy.js';
 export { LocalNginx } from './nginx.js';
 export { LocalPgBouncer } from './pgbouncer.js';
 export { LocalPostgres } from './postgres.js';

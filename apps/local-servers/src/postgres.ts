@@ -81,9 +81,9 @@ export class LocalPostgres {
     });
   }
 
-  /** The rows of one statement, on a connection of its own. */
-  async query<Row extends object>(text: string): Promise<Row[]> {
-    const client = new pg.Client(this.url).on('error', () => undefined);
+  /** The rows of one statement, on a connection of its own. A pooler's URL takes it through the pooler. */
+  async query<Row extends object>(text: string, url = this.url): Promise<Row[]> {
+    const client = new pg.Client(url).on('error', () => undefined);
     await client.connect();
     try {
       return (await client.query<Row>(text)).rows;
