@@ -153,7 +153,7 @@ export class AgentServer implements A2ARequestHandler {
   async getTask({ id, historyLength }: GetTaskRequest, context: ServerCallContext): Promise<Task> {
     checkTaskId(id);
     checkHistoryLength(historyLength);
-    const task = await this.repository.get(context, id);
+    const task = await this.repository.get(context, id, { historyLength });
     if (!task) throw taskNotFound(id);
     return viewOf(task, { historyLength });
   }

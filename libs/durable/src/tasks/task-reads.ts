@@ -11,7 +11,7 @@ import type { Queryable } from '../database/index.js';
 import { decodeEvent, decodePayload, type Payload } from './event-rows.js';
 import { upgradeTask } from './format-1.js';
 
-/** A page ends with the task that takes it past this. */
+/** A page ends with the task or event that takes it past this. */
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 
 /** How far a task has come. */
@@ -96,18 +96,19 @@ export async function readHeads(sql: Queryable, ids: readonly string[]): Promise
   return (await sql.query<TaskHead>(`SELECT ${HEAD} FROM a2at.tasks WHERE id = ANY($1)`, [ids])).rows;
 }
 
-/** The events from number `after + 1` to `upTo`, or nothing if some of them are no longer kept. */
+/** A page of the events from number `after + 1` to `upTo`, or nothing if some of them are no longer kept. */
 export async function readEvents(
   sql: Queryable,
   id: string,
   after: number,
   upTo: number,
 ): Promise<TaskEvent[] | undefined> {
-  const { rows } = await sql.query<{ event: string }>(
-    'SELECT event FROM a2at.task_events WHERE task_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq',
+  const { rows } = await sql.query<{ event: string | null }>(
+    `SELECT CASE WHEN sum(octet_length(event)) OVER (ORDER BY seq) - octet_length(event) < ${MAX_PAGE_BYTES} THEN event END AS event
+     FROM a2at.task_events WHERE task_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`,
     [id, after, upTo],
   );
-  return rows.length === upTo - after ? rows.map(({ event }) => decodeEvent(event)) : undefined;
+  return rows.length === upTo - after ? rows.flatMap(({ event }) => (event ? decodeEvent(event) : [])) : undefined;
 }
 
 export async function listTasks(sql: Queryable, scope: string, query: TaskQuery): Promise<ListTasksResponse> {

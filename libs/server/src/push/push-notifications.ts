@@ -19,6 +19,7 @@ import { WebhookTargets, type AddressLookup } from './webhook-targets.js';
 
 const MAX_URL_LENGTH = 2048;
 const HEADER_VALUE = /^[\x20-\x7e]{0,8192}$/;
+const BARE = { historyLength: 0, includeArtifacts: false };
 
 type ConfigName = { readonly taskId: string; readonly id: string };
 
@@ -111,7 +112,7 @@ export class PushNotifications {
   private async checkTask(taskId: string, context: ServerCallContext): Promise<void> {
     this.requireEnabled();
     if (!taskId) throw new RequestMalformedError('taskId is required');
-    if (!isStorableId(taskId) || !(await this.repository.get(context, taskId))) throw taskNotFound(taskId);
+    if (!isStorableId(taskId) || !(await this.repository.get(context, taskId, BARE))) throw taskNotFound(taskId);
   }
 
   private requireEnabled(): NonNullable<PushNotifications['enabled']> {

@@ -36,7 +36,8 @@ export interface TaskHost {
 export interface TaskRepository {
   /** In one step: finds the task that the message already reached, or starts a turn; and starts the watcher. */
   admit(admission: Admission, watcher: TaskWatcher): Promise<Admitted>;
-  get(context: ServerCallContext, id: string): Promise<Task | undefined>;
+  /** What lies outside the view may be left out. */
+  get(context: ServerCallContext, id: string, view?: TaskView): Promise<Task | undefined>;
   list(context: ServerCallContext, query: TaskQuery): Promise<ListTasksResponse>;
   /** Resolves with the function that stops watching, or with nothing where there is no such task. */
   watch(context: ServerCallContext, id: string, watcher: TaskWatcher): Promise<(() => void) | undefined>;
