@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableDriver, runMigrations } from '../../libs/durable/src/runs/index.js';
+import { PostgresTaskStorage, taskMigrations } from '../../libs/durable/src/tasks/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
+import { servers } from '../../libs/server/src/spec-support/harness.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
 import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { recordingLogger, until } from '../workflows/spec-support/until.js';
+import { gate, recordingLogger, until } from '../workflows/spec-support/until.js';
 import { local } from '../workflows/spec-support/workflows.js';
 
 /** One step that does the work, by default named after it. */
@@ -18,11 +20,12 @@ const AMBIGUOUS = { code: 'workflow.ambiguous_rejoin' };
 describeWithPostgres('a resumed task', () => {
   const newDatabase = freshDatabases();
   const logger = recordingLogger();
+  const serve = servers();
   let url, database, runner;
 
   beforeAll(async () => {
     url = await newDatabase();
-    database = await Database.open({ url, migrations: [runMigrations], logger });
+    database = await Database.open({ url, migrations: [taskMigrations, runMigrations], logger });
     const onSelfTask = ({ instruction }) =>
       instruction === 'wait' ? TaskResult.suspend({ key: 'go' }) : TaskResult.success([instruction]);
     const driver = new DurableDriver({ database, url, retentionSeconds: 3600, logger });
@@ -31,6 +34,24 @@ describeWithPostgres('a resumed task', () => {
   afterAll(async () => {
     await runner.close();
     await database.close();
+  });
+
+  it('gets no further run from its old owner, which has yet to hear of the takeover', async () => {
+    const ended = gate();
+    const handle = async (task) => {
+      await runner.run({ task, workflow: workflow('first', 'look') });
+      await sql(url, 'UPDATE a2at.tasks SET turn = turn + 1, owner = NULL, state = 3 WHERE id = $1', [task.id]);
+      const deaf = Object.create(task, { signal: { value: new AbortController().signal } });
+      ended.open([
+        task.id,
+        await runner.run({ task: deaf, workflow: workflow('second', 'fix') }).catch((error) => error),
+      ]);
+    };
+    const server = await serve(handle, { storage: new PostgresTaskStorage({ database, retentionSeconds: 3600 }) });
+    void server.send().catch(() => undefined);
+    const [taskId, outcome] = await ended.opened;
+    expect(outcome).toMatchObject({ code: 'app.handover' });
+    expect(await sql(url, 'SELECT FROM a2at.runs WHERE task_id = $1', [taskId])).toHaveLength(1);
   });
 
   describe.each(['2', '1'])('with runs of format %s', (format) => {
