@@ -6,7 +6,7 @@ import { describeWithNginx } from '../support/nginx.js';
 import { describeWithPostgres } from '../support/postgres.js';
 import { startTypeScript } from '../support/programs.js';
 
-// Both programs start a PostgreSQL of their own. A2AT_TEST_DATABASE_URL only says that this machine has one.
+// These programs start a PostgreSQL of their own. A2AT_TEST_DATABASE_URL only says that this machine has one.
 const TIMEOUT_MS = 300_000;
 const started = [];
 
@@ -22,6 +22,20 @@ afterEach(() => Promise.all(started.splice(0).map(({ child, exited }) => (child.
 it('says how to get the servers that are missing', () => {
   expect(() => findPrograms(['initdb', 'nginx'], [])).toThrow(
     /needs PostgreSQL and nginx[^]*apt-get install postgresql nginx-light/,
+  );
+});
+
+describeWithPostgres('npm run load', () => {
+  it(
+    'finds an app with a small heap refusing, and still answering, in memory and on PostgreSQL',
+    async () => {
+      const load = start('load', ['--short']);
+      const code = await load.exited;
+      expect(load.output).toMatch(/\nPASSED\n/);
+      for (const store of ['memory', 'postgres']) expect(load.output).toMatch(RegExp(`${store} .* at once: .*× 429`));
+      expect(code).toBe(0);
+    },
+    TIMEOUT_MS,
   );
 });
 

@@ -24,7 +24,12 @@ export function fixedSection({ heading, body }: Section, knownSlots: ReadonlySet
     position = index + placeholder.length;
   }
   const untrimmed = [...literals, body.slice(position)];
-  return { heading, literals: untrimmed.map((literal) => literal.replace(/[ \t]+\n/g, '\n')), untrimmed, slots };
+  return {
+    heading,
+    literals: untrimmed.map((literal) => literal.replace(/(?<![ \t])[ \t]+\n/g, '\n')),
+    untrimmed,
+    slots,
+  };
 }
 
 export function renderFixed(section: FixedSection, valueOf: (slot: string) => string): string {

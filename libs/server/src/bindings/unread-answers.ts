@@ -31,12 +31,13 @@ export function onceOver({ socket }: IncomingMessage, response: ServerResponse, 
 /** Call it just after the write. */
 export function releaseOnceRead(holding: Holding, response: ServerResponse): void {
   const { socket } = response.req;
+  const queuedOn = response.socket ? undefined : socket;
   if (!isFull(response) || socket.destroyed) return holding.release();
   const release = () => {
     response.off('drain', release).off('close', release);
-    socket.off('close', release);
+    queuedOn?.off('close', release);
     holding.release();
   };
   response.on('drain', release).on('close', release);
-  socket.on('close', release);
+  queuedOn?.on('close', release);
 }

@@ -1,0 +1,106 @@
+// The app under load: one agent with default settings, which does what a message's first word says.
+import type { IncomingMessage } from 'node:http';
+import { Controller, Get, Module } from '@nestjs/common';
+import {
+  A2aAgent,
+  A2atError,
+  A2atModule,
+  DefaultControlPoint,
+  MessageContent,
+  parseAgentCard,
+  parseWorkflow,
+  WorkflowControlPoint,
+  WorkflowRunner,
+  type AgentHandler,
+  type AgentTask,
+  type TaskRequest,
+} from '../../../libs/nest/src/public.js';
+import { memoryBudget } from '../../../libs/platform/src/index.js';
+import { serveAsReplica } from '../../local-servers/src/replica-side.js';
+
+export interface AppSettings {
+  readonly storeUrl: string | undefined;
+  readonly remoteUrl: string;
+  readonly grpcPort: number;
+}
+
+export interface Gauges {
+  readonly liveBytes: number;
+  readonly peakResidentBytes: number;
+}
+
+@A2aAgent({ card: { name: 'Loaded', description: 'Takes what the load script sends', version: '1.0.0' } })
+class LoadedAgent implements AgentHandler {
+  constructor(private readonly workflows: WorkflowRunner) {}
+
+  async handle(task: AgentTask) {
+    const command = /^\w{1,10}(?= |$)/.exec(task.text)?.[0] ?? '';
+    const rest = task.text.slice(command.length + 1);
+    if (command === 'park') return task.inputRequired('Which port?');
+    if (command === 'read') return [parseAgentCard, parseWorkflow].map((parse) => codeOf(() => parse(rest))).join();
+    if (command === 'call') return this.call(rest);
+    if (command !== 'chatter') return task.text || { data: task.message.parts[0]?.data };
+    for (let count = 0; count < Number(rest); count++)
+      await task.progress(Buffer.alloc(320_000, `${count} `).toString());
+    return 'done';
+  }
+
+  private async call(description: string): Promise<string> {
+    const workflow = { name: 'Call', steps: [{ name: 'call', subtasks: [{ agent: 'Remote', description }] }] };
+    const { success, history } = await this.workflows.run({ workflow, context: description });
+    return success ? 'ok' : String(history[0]?.errorCode);
+  }
+}
+
+function codeOf(read: () => unknown): string {
+  try {
+    read();
+    return 'ok';
+  } catch (error) {
+    if (A2atError.is(error)) return error.code;
+    throw error;
+  }
+}
+
+@WorkflowControlPoint()
+class Forwarder extends DefaultControlPoint {
+  constructor() {
+    super();
+  }
+
+  override onTask({ context }: TaskRequest): MessageContent {
+    return MessageContent.text(context as string);
+  }
+}
+
+@Controller('gauges')
+class GaugesController {
+  @Get()
+  read(): Gauges {
+    return { liveBytes: memoryBudget.liveBytes, peakResidentBytes: process.resourceUsage().maxRSS * 1024 };
+  }
+}
+
+@Module({ providers: [LoadedAgent, Forwarder], controllers: [GaugesController] })
+class AppModule {}
+
+await serveAsReplica(
+  ({ storeUrl, remoteUrl, grpcPort }: AppSettings) => ({
+    module: AppModule,
+    imports: [
+      A2atModule.forRoot({
+        configFile: false,
+        ignoreEnv: true,
+        store: { url: storeUrl },
+        agents: { cards: [remoteUrl] },
+        server: { grpc: { enabled: true, host: '127.0.0.1', port: grpcPort } },
+      }),
+    ],
+  }),
+  (app) =>
+    app.use((request: IncomingMessage & { user?: object }, _response: unknown, next: () => void) => {
+      const id = request.headers['x-caller'];
+      if (id) request.user = { id };
+      next();
+    }),
+);
