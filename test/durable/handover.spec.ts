@@ -87,8 +87,8 @@ describeWithPostgres('a run that changes replica', () => {
     await replica.call('run', { workflow: flow(remote('model')), runId: 'model' });
     await sql(
       cluster.url,
-      `INSERT INTO a2at.runs (execution_id, run_id, scope, spec, adopt_after)
-       SELECT 'stranded', 'copy', scope, replace(replace(spec, execution_id, 'stranded'), 'model', 'copy'), now() FROM a2at.runs`,
+      `INSERT INTO a2at.runs (execution_id, run_id, scope, spec, owner)
+       SELECT 'stranded', 'copy', scope, replace(replace(spec, execution_id, 'stranded'), 'model', 'copy'), 'dead' FROM a2at.runs`,
     );
     expect((await replica.call('result', 'copy')).stepOutputs).toEqual({ copy: { copy: ['copy answered'] } });
   });

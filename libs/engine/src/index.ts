@@ -1,3 +1,4 @@
+export { isVersioned, versionedName, type ControlPoints } from './control-points.js';
 export * from './default-control-point.js';
 export { CLAIM_SECONDS, type ProofClaims } from './dispatch/proof.js';
 export * from './execute-psop.js';

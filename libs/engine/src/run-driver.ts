@@ -45,10 +45,17 @@ export interface RunDriver {
   close(graceMs: number): Promise<void>;
 }
 
+/** How a follower leaves a run that its store has parked, so that neither is in memory. */
+export interface Leaving {
+  isWilling(): boolean;
+  /** If it returns true, the following rejects with `app.handover`. */
+  leave(executionId: string): boolean;
+}
+
 export interface DrivenRun {
   readonly info: RunInfo;
   /** Gives past events and then live ones. The signal ends the following, never the run. */
-  follow(listener: EventListener, signal: AbortSignal): Promise<ExecutionResult>;
+  follow(listener: EventListener, signal: AbortSignal, leaving?: Leaving): Promise<ExecutionResult>;
   status(): Promise<RunStatus>;
   /** Does nothing to a run that has ended. */
   cancel(reason: Failure): Promise<void>;

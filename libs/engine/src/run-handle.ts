@@ -1,7 +1,7 @@
 import { Observable, Subject } from 'rxjs';
 import { AbortCode } from '../../protocol/src/index.js';
 import type { ExecutionResult, Failure, WorkflowEvent } from '../../workflow/src/index.js';
-import type { DrivenRun } from './run-driver.js';
+import type { DrivenRun, Leaving } from './run-driver.js';
 import type { EventListener } from './run/execution.js';
 import { RecentEvents } from './run/recent-events.js';
 import type { RunInfo } from './run/run-facts.js';
@@ -33,6 +33,7 @@ export interface FollowOptions {
   /** Ends the following. */
   readonly signal: AbortSignal;
   readonly onEvent?: EventListener;
+  readonly leaving?: Leaving;
   /** Stops whatever comes before the run, such as a search at the center. */
   readonly onCancel?: () => void;
 }
@@ -40,8 +41,9 @@ export interface FollowOptions {
 /** Follows the run from the first use of `events` or `result`, so that asking for its status costs no more. */
 export class FollowedRun implements RunHandle {
   runId: string;
-  private readonly recent: RecentEvents;
+  private recent: RecentEvents;
   private readonly live = new Subject<WorkflowEvent>();
+  private isAsked = false;
   private following: Promise<ExecutionResult> | undefined;
 
   constructor(private readonly options: FollowOptions) {
@@ -62,18 +64,17 @@ export class FollowedRun implements RunHandle {
   }
 
   get result(): Promise<ExecutionResult> {
-    if (!this.following) {
-      const { run, signal, onEvent } = this.options;
-      const listener: EventListener = (event) => {
-        this.recent.add(event);
-        if (this.live.observed) this.live.next(event);
-        onEvent?.(event);
-      };
-      this.following = run.then((driven) => driven.follow(listener, signal));
-      const complete = () => this.live.complete();
-      this.following.then(complete, complete);
-    }
-    return this.following;
+    this.isAsked = true;
+    return this.following ?? this.follow(this.options.leaving);
+  }
+
+  /** Follows a run that nobody has asked about, until it ends or is parked. It is read again if somebody asks later. */
+  followUnasked(): Promise<unknown> {
+    const leave = () => {
+      [this.following, this.recent] = [undefined, new RecentEvents(this.options.maxReplayedEvents)];
+      return true;
+    };
+    return this.follow({ isWilling: () => !this.isAsked, leave });
   }
 
   async status(): Promise<RunStatus> {
@@ -85,5 +86,18 @@ export class FollowedRun implements RunHandle {
     // A run that never began has nothing to cancel.
     const run = await this.options.run.catch(() => undefined);
     await run?.cancel(CANCELLED);
+  }
+
+  private follow(leaving: Leaving | undefined): Promise<ExecutionResult> {
+    const { run, signal, onEvent } = this.options;
+    const listener: EventListener = (event) => {
+      this.recent.add(event);
+      if (this.live.observed) this.live.next(event);
+      onEvent?.(event);
+    };
+    const following = (this.following = run.then((driven) => driven.follow(listener, signal, leaving)));
+    const complete = () => following === this.following && this.live.complete();
+    following.then(complete, complete);
+    return following;
   }
 }

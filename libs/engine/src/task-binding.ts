@@ -23,6 +23,10 @@ export interface BoundTask {
   /** @internal */
   readonly history?: readonly { readonly messageId: string }[];
   /** @internal */
+  readonly deadlineAt?: number;
+  /** @internal Leaves the task until its parked run wakes. False where no replica could go on with it. */
+  park?(executionId: string): boolean;
+  /** @internal */
   markResumable?(): Promise<number | void>;
 }
 

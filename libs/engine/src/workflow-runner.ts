@@ -18,13 +18,13 @@ import {
 } from '../../protocol/src/index.js';
 import {
   RULES,
-  type ControlPoint,
   type ExecutionResult,
   type Policies,
   type Workflow,
   type WorkflowDefinition,
   type WorkflowEvent,
 } from '../../workflow/src/index.js';
+import { controlPointOf, isVersioned, pinnedName, type ControlPoints } from './control-points.js';
 import { DispatchGate, type DispatchOptions } from './dispatch/dispatch-gate.js';
 import type { ProofClaims } from './dispatch/proof.js';
 import { EarlierRuns } from './earlier-runs.js';
@@ -46,9 +46,6 @@ import {
 } from './task-binding.js';
 import { StepPolicies } from './step-policies.js';
 import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
-
-/** By name. A run that names none gets the one called `default`, or else the only one. */
-export type ControlPoints = Readonly<Record<string, ControlPoint>>;
 
 export interface WorkflowRunnerOptions extends OptionsOf<typeof workflowSection> {
   /** Calls the agents. Its owner closes it. Workflows of local steps need none. */
@@ -78,6 +75,11 @@ export interface RunOptions {
   readonly intent?: string;
   /** Binds the run to an A2A task: its text, caller and signal, with steps and their states as its progress. */
   readonly task?: BoundTask;
+  /**
+   * On a store, takes the task out of memory too while the run is at a long wait. `run` then rejects with
+   * `app.handover`; let that pass. When the run wakes, the handler is called again with `task.resumed`, and rejoins it.
+   */
+  readonly parkTask?: boolean;
   /** An idempotency key: the same caller's second start under it gives the first run. */
   readonly runId?: string;
   readonly controlPoint?: string;
@@ -146,7 +148,8 @@ export class WorkflowRunner {
       {
         engineClient,
         logger,
-        controlPoint: (name) => this.controlPoint(name),
+        controlPoint: (name) => controlPointOf(this.controlPoints(), name),
+        versions: () => Object.keys(this.controlPoints()).filter(isVersioned),
         announce: (run) => this.observers.announce(run),
       },
       this.settings,
@@ -166,13 +169,15 @@ export class WorkflowRunner {
     const runId = options.runId ?? (origin ? runIdOf(task.id, origin) : executionId);
     const wanted = new AbortScope({ parents: [options.signal, task?.signal] });
     const followed = new AbortScope({ parents: [this.following.signal] });
+    const isWatched = Boolean(task ?? onEvent ?? options.signal);
     let report = reportProgress;
     const run = this.open(options, { executionId, runId }, origin, wanted.signal, () => (report = reportToCenter));
     const handle = new FollowedRun({
       runId,
       run,
       maxReplayedEvents: this.settings.maxReplayedEvents,
-      signal: followed.signal,
+      signal: isWatched ? followed.signal : this.following.signal,
+      leaving: options.parkTask ? { isWilling: () => true, leave: (id) => task?.park?.(id) ?? false } : undefined,
       onCancel: () => wanted.abort(new A2atError(CANCELLED.errorCode, CANCELLED.error)),
       onEvent: (event) => {
         if (task) callSafely(this.logger, 'LISTENER_FAILED', (value) => report(task, value), event);
@@ -180,7 +185,7 @@ export class WorkflowRunner {
       },
     });
     const release = () => [wanted, followed].forEach((scope) => scope.dispose());
-    handle.result.then(release, release);
+    (isWatched ? handle.result : handle.followUnasked()).then(release, release);
     run.then(
       (driven) => {
         if (task?.resumed) handle.runId = driven.info.runId;
@@ -252,7 +257,7 @@ export class WorkflowRunner {
     signal: AbortSignal,
     onDrawn: () => void,
   ) {
-    const { task, controlPoint, timeoutMs, caller = task?.caller ?? ANONYMOUS_CALLER } = options;
+    const { task, timeoutMs, caller = task?.caller ?? ANONYMOUS_CALLER } = options;
     if (this.accepting.signal.aborted) throw runnerClosed();
     if (typeof ids.runId !== 'string' || !RUN_ID.test(ids.runId)) {
       throw new A2atError(
@@ -263,7 +268,8 @@ export class WorkflowRunner {
     if (timeoutMs !== undefined && !(timeoutMs > 0 && Number.isFinite(timeoutMs))) {
       throw new A2atError('workflow.invalid_options', 'timeoutMs must be a number above 0');
     }
-    const point = this.controlPoint(controlPoint);
+    const controlPoint = pinnedName(this.controlPoints(), options.controlPoint);
+    const point = controlPointOf(this.controlPoints(), controlPoint);
     const context = options.context === undefined ? undefined : snapshot(options.context, 'The context');
     const turn = (await task?.markResumable?.()) ?? undefined;
     // A task has been accepted already, so its run waits for the store where another would be refused.
@@ -295,7 +301,13 @@ export class WorkflowRunner {
       rules: RULES,
       dispatch: isRefused ? 'refused' : dispatch?.trust,
       ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
-      ...{ taskId: task?.id, startedAt: Date.now(), taskTimeoutMs: this.taskTimeoutMs, timeoutMs },
+      ...{
+        taskId: task?.id,
+        taskDeadline: task?.deadlineAt,
+        startedAt: Date.now(),
+        taskTimeoutMs: this.taskTimeoutMs,
+        timeoutMs,
+      },
     };
     const load = () => stored(async () => (await this.driver.runsOf?.(task!.id)) ?? []);
     const renamed = origin && !spec.refusal && (await earlier?.rejoin({ spec, origin }, load, signal));
@@ -328,13 +340,8 @@ export class WorkflowRunner {
     return run;
   }
 
-  private controlPoint(name: string | undefined): ControlPoint {
+  private controlPoints(): ControlPoints {
     const { controlPoints = {} } = this.options;
-    const all = typeof controlPoints === 'function' ? controlPoints() : controlPoints;
-    if (Object.hasOwn(all, name ?? 'default')) return all[name ?? 'default']!;
-    const names = Object.keys(all);
-    if (name === undefined && names.length <= 1) return Object.values(all)[0] ?? {};
-    const problem = name === undefined ? 'Name a control point' : `There is no control point ${JSON.stringify(name)}`;
-    throw new A2atError('workflow.unknown_control_point', `${problem}. The app has: ${names.join(', ') || 'none'}`);
+    return typeof controlPoints === 'function' ? controlPoints() : controlPoints;
   }
 }

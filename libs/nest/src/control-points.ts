@@ -1,10 +1,11 @@
 import { Inject, Injectable, SetMetadata, type OnModuleInit } from '@nestjs/common';
-import type { ControlPoints } from '../../engine/src/index.js';
+import { versionedName, type ControlPoints } from '../../engine/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 import type { ControlPoint } from '../../workflow/src/index.js';
 import { AppProviders } from './app-providers.js';
 
 const CONTROL_POINT = Symbol.for('nestjs-a2at.control-point');
+const VERSION = /^[\w.+-]{1,64}$/;
 const CALLBACKS = [
   'onTask',
   'onSelfTask',
@@ -19,6 +20,11 @@ const CALLBACKS = [
 export interface WorkflowControlPointOptions {
   /** What a run gives as `controlPoint`. A run that names none gets the unnamed one, or the only one. */
   readonly name?: string;
+  /**
+   * Such as `2` or `'1.10'`. A new run gets the highest version of the name, and stays with it. On a store it waits
+   * where no replica has that version.
+   */
+  readonly version?: string | number;
 }
 
 /** Marks a provider that writes a workflow's messages and makes its decisions. */
@@ -45,9 +51,12 @@ export class AppControlPoints implements OnModuleInit {
     const owners = new Map<string, string>();
     const entries = this.app.decorated<ControlPoint, WorkflowControlPointOptions>(CONTROL_POINT).map((found) => {
       const refuse = (problem: string) => new A2atError('workflow.invalid_control_point', `${found.name} ${problem}`);
-      const { name = 'default' } = found.metadata;
+      const { name: bareName = 'default', version } = found.metadata;
+      if (version !== undefined && !VERSION.test(String(version)))
+        throw refuse('needs a version of 1 to 64 letters, digits, dots, dashes, underscores and plus signs');
+      const name = versionedName(bareName, version);
       if (owners.has(name))
-        throw refuse(`and ${owners.get(name)} are both the control point "${name}"; give each its own name`);
+        throw refuse(`and ${owners.get(name)} are both the control point "${name}"; give each its own name or version`);
       if (!found.isSingleton())
         throw refuse(
           'must be a singleton, since a run may outlive its request; read request.caller and request.context instead',

@@ -1,34 +1,43 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DLogger } from '@dbos-inc/dbos-sdk';
 import { loadOptionalPeer, log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, messageOf } from '../../../protocol/src/index.js';
 import { STORE_PACKAGES, type Database } from '../database/index.js';
+import { databaseError } from '../database/sql.js';
+import type { Segment } from './run-claims.js';
+import { NO_FACTS, type FactBatch } from './stored-forms.js';
 
 type Sdk = typeof import('@dbos-inc/dbos-sdk');
 
-export const DBOS_SCHEMA = 'a2at_dbos';
+const DBOS_SCHEMA = 'a2at_dbos';
 
-/** DBOS resumes only the work of exactly this version, so another string would strand every stored run. */
+/** Without one, DBOS would make up a version from the code, and register a new one with each release. */
 const APPLICATION_VERSION = 'format-1';
 
 /** DBOS connects through our pool, but still checks a URL, and may print it. */
 const UNUSED_URL = 'postgres://a2at@pool.invalid/a2at';
 
+/** A workflow was handed over, or sealed. */
+const ROUTINE_WARNING = /^Shutting down while|no longer owned by this execution/;
+
 export interface DbosOptions {
-  readonly url: string;
   readonly database: Database;
   readonly logger: A2atLogger;
-  /** The body of every DBOS workflow, on its first start and on each resumption. */
-  readonly execute: (executionId: string) => Promise<void>;
 }
 
 // DBOS is one per process, and takes each workflow function once.
-let user: DbosOptions | undefined;
-let workflow: ((executionId: string) => Promise<void>) | undefined;
+let isInUse = false;
+let workflow: ((id: string) => Promise<void>) | undefined;
+/** Of the workflows that are being started. Any other that DBOS calls for was queued in format 1, and ends at once. */
+const bodies = new Map<string, () => Promise<void>>();
 
-/** All that this package asks of DBOS: to store a run's steps, to resume it elsewhere, and to fence its old owner. */
+/** Stored runs are read by this, so it must never change. */
+const idOf = ({ executionId, segment }: Segment) => (segment === 0 ? executionId : `${executionId}/${segment}`);
+
+/** All that this package asks of DBOS, and only through its public API: to store steps, to give them back, to fence. */
 export class DbosRuntime {
-  /** Keeps DBOS from taking a new run for the child of whichever run caused it. */
+  /** Keeps DBOS from taking a call for a step, or a child, of whichever run caused it. */
   private readonly outside = AsyncLocalStorage.snapshot();
 
   private constructor(private readonly sdk: Sdk) {}
@@ -36,16 +45,16 @@ export class DbosRuntime {
   static async launch(options: DbosOptions): Promise<DbosRuntime> {
     const sdk = await loadOptionalPeer('a2at.store.url', STORE_PACKAGES, () => import('@dbos-inc/dbos-sdk'));
     const { DBOS } = sdk;
-    if (user || DBOS.isInitialized()) {
+    if (isInUse || DBOS.isInitialized()) {
       const fix = 'Close the other app first, or give each its own process';
       throw new A2atError(
         'store.dbos_in_use',
         `DBOS is already running in this process, and there can be only one. ${fix}.`,
       );
     }
-    user = options;
+    isInUse = true;
     try {
-      workflow ??= DBOS.registerWorkflow((executionId: string) => user!.execute(executionId), { name: 'a2at.run' });
+      workflow ??= DBOS.registerWorkflow(async (id: string) => bodies.get(id)?.(), { name: 'a2at.run' });
       DBOS.setConfig({
         name: 'nestjs-a2at',
         systemDatabaseUrl: UNUSED_URL,
@@ -62,40 +71,68 @@ export class DbosRuntime {
       return new DbosRuntime(sdk);
     } catch (cause) {
       await DBOS.shutdown().catch(() => undefined);
-      user = undefined;
+      isInUse = false;
       throw new A2atError('store.failed', 'DBOS could not start on the database at a2at.store.url', { cause });
     }
   }
 
-  /** Does nothing if the workflow exists. */
-  async start(executionId: string): Promise<void> {
-    await this.outside(() => this.sdk.DBOS.startWorkflow(workflow!, { workflowID: executionId })(executionId));
+  /** Runs the body as the segment's workflow, and settles with it. Does nothing if that workflow exists. */
+  async run(segment: Segment, body: () => Promise<void>): Promise<void> {
+    const workflowID = idOf(segment);
+    let running: Promise<void> | undefined;
+    // The run's own row says what becomes of it, so DBOS need not hear of an error.
+    bodies.set(workflowID, () => (running = body()).catch(() => undefined));
+    try {
+      await this.call((DBOS) => DBOS.startWorkflow(workflow!, { workflowID })(workflowID));
+      if (!running) await nextTurn();
+    } finally {
+      bodies.delete(workflowID);
+    }
+    await running;
   }
 
-  /** Fences the present owners, and queues the workflows for any replica. */
-  async resume(executionIds: string[]): Promise<void> {
-    if (executionIds.length > 0) await this.outside(() => this.sdk.DBOS.resumeWorkflows(executionIds));
+  /** Stores what `produce` gives as the next step of the calling workflow, and resolves with it as it was stored. */
+  step(produce: () => FactBatch): Promise<FactBatch> {
+    return this.sdk.DBOS.runStep(() => Promise.resolve(produce()), { name: 'facts' });
   }
 
-  async delete(executionIds: string[]): Promise<void> {
-    if (executionIds.length > 0) await this.outside(() => this.sdk.DBOS.deleteWorkflows(executionIds));
+  async stepsOf(segment: Segment, offset: number): Promise<FactBatch[]> {
+    const steps = await this.call((DBOS) => DBOS.listWorkflowSteps(idOf(segment), { offset }));
+    return (steps ?? []).map(({ output }) => (output as FactBatch | null) ?? NO_FACTS);
   }
 
-  /** The stored value of the workflow's next step; if there is none, what `produce` gives, once that is stored. */
-  step<T>(produce: () => Promise<T>): Promise<T> {
-    return this.sdk.DBOS.runStep(produce, { name: 'facts' });
+  /** Fences whoever may still execute these segments. */
+  async seal(segments: readonly Segment[]): Promise<void> {
+    if (segments.length > 0) await this.call((DBOS) => DBOS.cancelWorkflows(segments.map(idOf)));
   }
 
-  /** True for what a step throws once another execution owns the workflow. */
+  /** Deletes each run's segments, up to the given one. */
+  async delete(lastSegments: readonly Segment[]): Promise<void> {
+    const ids = lastSegments.flatMap(({ executionId, segment: last }) =>
+      Array.from({ length: last + 1 }, (_, segment) => idOf({ executionId, segment })),
+    );
+    await this.call((DBOS) => DBOS.deleteWorkflows(ids));
+  }
+
+  /** True for what a step throws once its segment is sealed. */
   isFenced(error: unknown): boolean {
-    return error instanceof this.sdk.Error.DBOSWorkflowConflictError;
+    const { DBOSWorkflowCancelledError, DBOSWorkflowConflictError } = this.sdk.Error;
+    return error instanceof DBOSWorkflowCancelledError || error instanceof DBOSWorkflowConflictError;
   }
 
   async shutDown(): Promise<void> {
     try {
       await this.sdk.DBOS.shutdown();
     } finally {
-      user = undefined;
+      isInUse = false;
+    }
+  }
+
+  private async call<T>(call: (DBOS: Sdk['DBOS']) => Promise<T>): Promise<T> {
+    try {
+      return await this.outside(call, this.sdk.DBOS);
+    } catch (error) {
+      throw databaseError(error);
     }
   }
 }
@@ -104,7 +141,6 @@ const parseJson = (text: string | null | undefined): unknown => (text == null ? 
 
 function dbosLogger(logger: A2atLogger): DLogger {
   const at = (level: keyof A2atLogger) => (entry: unknown) => log(logger, level, 'DBOS', { message: messageOf(entry) });
-  // Runs that were handed over never return to DBOS, so it would warn of them at each shutdown.
-  const warn = (entry: unknown) => at(messageOf(entry).startsWith('Shutting down while') ? 'debug' : 'warn')(entry);
+  const warn = (entry: unknown) => at(ROUTINE_WARNING.test(messageOf(entry)) ? 'debug' : 'warn')(entry);
   return { debug: () => undefined, info: at('debug'), warn, error: at('error') };
 }

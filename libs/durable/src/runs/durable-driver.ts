@@ -1,10 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { context, propagation, ROOT_CONTEXT } from '@opentelemetry/api';
 import { contextIdOf } from '../../../agents/src/index.js';
 import {
   runnerClosed,
-  throughOutages,
   tooManyRuns,
   type DrivenRun,
   type RunBinding,
@@ -16,14 +15,14 @@ import {
 } from '../../../engine/src/index.js';
 import { AbortScope, log, logError, type A2atLogger } from '../../../platform/src/index.js';
 import { AbortCode, type Caller } from '../../../protocol/src/index.js';
-import { taskIdOf } from '../../../workflow/src/index.js';
 import type { Database } from '../database/index.js';
 import { DbosRuntime } from './dbos-runtime.js';
-import { never, OwnedRun, type RunContext } from './owned-run.js';
+import { OwnedRun, type RunContext, type RunTenure } from './owned-run.js';
+import { RunClaims, type ClaimedRun } from './run-claims.js';
 import { RunLogs } from './run-logs.js';
 import { RunTable } from './run-table.js';
 import { RunUpkeep } from './run-upkeep.js';
-import { StoredRun } from './stored-run.js';
+import { rebuilt, StoredRun } from './stored-run.js';
 
 export interface DurableDriverOptions {
   /** Opened with `runMigrations`. Its owner closes it, after this driver. */
@@ -49,21 +48,28 @@ export class DurableDriver implements RunDriver {
   private services!: RunServices;
   private limits!: RunLimits;
   private readonly table: RunTable;
+  private readonly claims: RunClaims;
   private readonly logs: RunLogs;
   private readonly owned = new Map<string, OwnedRun>();
-  /** New runs that DBOS has yet to call back for. They keep their caller's claims and async context. */
-  private readonly starting = new Map<string, { spec: RunSpec; inContext: RunContext }>();
+  /** The execution ids of the runs that are being stored. */
+  private readonly starting = new Set<string>();
   private readonly appContext: RunContext = AsyncLocalStorage.snapshot();
   private readonly accepting = new AbortScope();
-  /** Aborts once the grace period is over. Until then a closing replica executes the runs that DBOS gives it. */
+  /** Aborts once the grace period is over. Until then a closing replica still takes runs up. */
   private readonly executing = new AbortScope();
+  private connected: Promise<DbosRuntime> | undefined;
   private launched: Promise<Launched> | undefined;
   private closed: Promise<void> | undefined;
 
   constructor(private readonly options: DurableDriverOptions) {
     const { database, logger } = options;
-    this.table = new RunTable(database, database.lease.durationMs);
-    this.logs = new RunLogs(this.table, (executionId) => this.localLength(executionId), logger);
+    this.table = new RunTable(database);
+    this.claims = new RunClaims(database);
+    this.logs = new RunLogs({
+      ...{ database, logger, table: this.table },
+      stepsOf: async (segment, offset) => (await this.dbos()).stepsOf(segment, offset),
+      localLength: (executionId) => this.localLength(executionId),
+    });
   }
 
   attach(services: RunServices, limits: RunLimits): void {
@@ -78,27 +84,26 @@ export class DurableDriver implements RunDriver {
 
   async start(spec: RunSpec, binding?: RunBinding): Promise<DrivenRun> {
     const inContext: RunContext = AsyncLocalStorage.snapshot();
-    const { dbos } = await this.runtime();
+    const launched = await this.runtime();
+    const { executionId } = spec;
     const { maxLiveRuns } = this.limits;
     if (this.accepting.signal.aborted) throw runnerClosed();
     if (this.owned.size + this.starting.size >= maxLiveRuns) throw tooManyRuns(maxLiveRuns);
-    this.starting.set(spec.executionId, { spec, inContext });
+    this.starting.add(executionId);
+    let storedSince: number | undefined = performance.now();
     try {
-      while (!(await this.table.insert(spec, binding))) {
+      while (storedSince !== undefined && !(await this.table.insert(spec, binding))) {
         const [existing] = await this.find(spec.runId, spec.caller);
         // An earlier try whose answer was lost may have stored this very run.
-        if (existing?.info.executionId === spec.executionId) break;
-        if (existing) return existing;
+        if (existing?.info.executionId === executionId) storedSince = undefined;
+        else if (existing) return existing;
       }
-      // From here the run exists: if DBOS does not hear of it now, a replica adopts it after one lease.
-      await dbos
-        .start(spec.executionId)
-        .catch((error: unknown) => logError(this.options.logger, 'STORE_FAILED', error));
-      if (this.starting.has(spec.executionId)) await nextTurn();
-      return this.storedRun(spec);
     } finally {
-      this.starting.delete(spec.executionId);
+      this.starting.delete(executionId);
     }
+    if (!this.owned.has(executionId))
+      await this.take({ executionId, segment: 0, spec, inContext, storedSince }, launched);
+    return this.storedRun(spec);
   }
 
   async find(id: string, caller: Caller | undefined): Promise<DrivenRun[]> {
@@ -115,14 +120,12 @@ export class DurableDriver implements RunDriver {
     return this.table.cancel('task_id', taskId, { error: "The run's task has ended", errorCode: AbortCode.cancelled });
   }
 
-  /** The context id of every remote task that a live run has or may yet have. */
+  /** The context id of every remote task that a run may have at present. */
   async liveContextIds(): Promise<ReadonlySet<string>> {
+    await this.dbos();
     const ids = new Set<string>();
-    for await (const { executionId, workflow } of this.table.liveSpecs()) {
-      for (const { name, type, subtasks } of workflow.steps) {
-        if (type !== 'SelfLoop')
-          subtasks.forEach((_, index) => ids.add(contextIdOf(taskIdOf(executionId, name, index))));
-      }
+    for await (const run of this.table.awake()) {
+      for (const taskId of rebuilt(run.spec, await this.logs.replay(run)).openTaskIds()) ids.add(contextIdOf(taskId));
     }
     return ids;
   }
@@ -134,70 +137,74 @@ export class DurableDriver implements RunDriver {
 
   private async handOver(graceMs: number): Promise<void> {
     this.accepting.abort(runnerClosed());
+    const dbos = await this.connected?.catch(() => undefined);
     const launched = await this.launched?.catch(() => undefined);
-    if (!launched) return;
+    if (!dbos) return;
+    const isStarting = () => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.hasBegun);
     // DBOS must not shut down under a run that it is being told of.
     await Promise.all([
-      waitWhile(() => this.starting.size > 0, STOP_TIMEOUT_MS),
+      waitWhile(isStarting, STOP_TIMEOUT_MS),
       waitWhile(() => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.isSuspended), graceMs),
     ]);
     this.executing.abort(runnerClosed());
     if (this.owned.size > 0) log(this.options.logger, 'info', 'RUNS_HANDED_OVER', { count: this.owned.size });
     for (const run of this.owned.values()) run.abandon();
     this.owned.clear();
-    await atMost(STOP_TIMEOUT_MS, Promise.all([launched.upkeep.stop(), this.logs.stop()]));
-    await atMost(STOP_TIMEOUT_MS, launched.dbos.shutDown());
+    await atMost(STOP_TIMEOUT_MS, Promise.all([launched?.upkeep.stop(), this.logs.stop()]));
+    await atMost(STOP_TIMEOUT_MS, dbos.shutDown());
+  }
+
+  /** Enough to read runs, before this replica is ready to execute any. */
+  private dbos(): Promise<DbosRuntime> {
+    if (!this.connected && this.accepting.signal.aborted) return Promise.reject(runnerClosed());
+    return (this.connected ??= this.appContext(() => DbosRuntime.launch(this.options)));
   }
 
   private runtime(): Promise<Launched> {
     if (!this.launched && this.accepting.signal.aborted) return Promise.reject(runnerClosed());
     return (this.launched ??= this.appContext(async () => {
-      const { database, url, logger } = this.options;
-      const dbos = await DbosRuntime.launch({ url, database, logger, execute: (id) => this.execute(id) });
+      const dbos = await this.dbos();
+      const { table, claims, owned, starting } = this;
+      const versions = this.services.versions();
+      const execute = (run: ClaimedRun) => this.take({ ...run, inContext: this.contextOf(run) }, launched);
+      const parts = { dbos, table, claims, owned, starting, execute, maxLiveRuns: this.limits.maxLiveRuns, versions };
+      const launched: Launched = { dbos, upkeep: new RunUpkeep({ ...this.options, ...parts }) };
       this.logs.start();
-      return { dbos, upkeep: new RunUpkeep({ ...this.options, dbos, table: this.table, owned: this.owned }) };
+      return launched;
     }));
   }
 
-  /** DBOS would store any error as the end of the workflow, so a run that stops here just never returns. */
-  private async execute(executionId: string): Promise<void> {
-    const fresh = this.starting.get(executionId);
-    this.starting.delete(executionId);
-    const { dbos } = await this.launched!.catch(never);
-    const { table, logs, services, owned } = this;
-    const { database, logger } = this.options;
-    let run: OwnedRun | undefined;
-    try {
-      const begun = fresh ?? (await this.recover(executionId));
-      if (!begun) return;
-      if (!fresh && this.executing.signal.aborted) return await never();
-      // A replica that was taken for dead may be given its own run again.
-      owned.get(executionId)?.abandon();
-      run = new OwnedRun(begun.spec, { dbos, lease: database.lease, table, logs, services }, begun.inContext, !!fresh);
-      owned.set(executionId, run);
-      const cancels = fresh ? [] : await throughOutages(() => table.cancellations(executionId), this.executing.signal);
-      if (cancels[0]) run.cancel(cancels[0].reason);
-      await run.execute();
-    } catch (error) {
-      const wasAbandoned = run?.isAbandoned ?? false;
-      run?.abandon();
-      if (dbos.isFenced(error)) log(logger, 'warn', 'RUN_FENCED', { executionId });
-      else if (!wasAbandoned && !this.executing.signal.aborted) logError(logger, 'RUN_STALLED', error, { executionId });
-      this.disown(executionId, run);
-      await never();
-    }
-    this.disown(executionId, run);
-  }
-
-  private disown(executionId: string, run: OwnedRun | undefined): void {
-    if (this.owned.get(executionId) === run) this.owned.delete(executionId);
-  }
-
-  private async recover(executionId: string): Promise<{ spec: RunSpec; inContext: RunContext } | undefined> {
-    const spec = await throughOutages(() => this.table.load(executionId), this.executing.signal);
-    if (!spec) return undefined;
+  private contextOf({ spec }: ClaimedRun): RunContext {
     const trace = propagation.extract(ROOT_CONTEXT, { traceparent: spec.traceparent });
-    return { spec, inContext: (work) => this.appContext(() => context.with(trace, work)) };
+    return (work) => this.appContext(() => context.with(trace, work));
+  }
+
+  /** Resolves once the run is at work, or has failed to be; it is then taken up again later. */
+  private async take(tenure: RunTenure, { dbos, upkeep }: Launched): Promise<void> {
+    if (this.executing.signal.aborted) return;
+    const { executionId } = tenure;
+    const { table, claims, logs, services, owned } = this;
+    const { database, logger } = this.options;
+    // A replica that was taken for dead may claim its own run again.
+    owned.get(executionId)?.abandon();
+    const run = new OwnedRun(tenure, { dbos, lease: database.lease, table, claims, logs, services });
+    owned.set(executionId, run);
+    const onError = (error: unknown) => {
+      if (dbos.isFenced(error)) log(logger, 'warn', 'RUN_FENCED', { executionId });
+      else if (!run.isAbandoned) logError(logger, 'RUN_STALLED', error, { executionId });
+    };
+    const disown = () => {
+      run.abandon();
+      if (owned.get(executionId) === run) owned.delete(executionId);
+      logs.moved(executionId, run.length);
+      upkeep.onLeft(run.parkedUntil);
+    };
+    await new Promise<void>((resolve) => {
+      // A workflow that returned while DBOS shuts down would find no connection to say so on.
+      const body = () => run.execute(resolve).finally(() => this.executing.signal.aborted && never());
+      void dbos.run(tenure, body).catch(onError).then(disown).then(resolve);
+      run.onAbandoned(resolve);
+    });
   }
 
   private localLength(executionId: string): number | undefined {
@@ -206,9 +213,15 @@ export class DurableDriver implements RunDriver {
   }
 
   private storedRun(spec: RunSpec): StoredRun {
-    return new StoredRun(spec, this.table, this.logs, (reason) => this.owned.get(spec.executionId)?.cancel(reason));
+    const { executionId } = spec;
+    return new StoredRun(spec, this.table, this.logs, {
+      cancel: (reason) => this.owned.get(executionId)?.cancel(reason),
+      attend: () => void this.launched?.then(({ upkeep }) => upkeep.attendTo(executionId)),
+    });
   }
 }
+
+const never = () => new Promise<never>(() => undefined);
 
 async function waitWhile(condition: () => boolean, ms: number): Promise<void> {
   const deadline = Date.now() + ms;

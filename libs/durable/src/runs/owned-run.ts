@@ -6,12 +6,13 @@ import {
   type RunServices,
   type RunSpec,
 } from '../../../engine/src/index.js';
-import { abortable, AbortScope } from '../../../platform/src/index.js';
+import { abortable, AbortScope, MAX_TIMEOUT_MS, onAbort } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, type JsonValue } from '../../../protocol/src/index.js';
 import type { Failure, Suspension } from '../../../workflow/src/index.js';
 import type { ReplicaLease } from '../database/index.js';
 import type { DbosRuntime } from './dbos-runtime.js';
 import { FactPacker } from './fact-packing.js';
+import type { RunClaims, RunNews, Segment } from './run-claims.js';
 import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
 import { batchApplier, NO_FACTS, type FactBatch } from './stored-forms.js';
@@ -19,13 +20,16 @@ import { batchApplier, NO_FACTS, type FactBatch } from './stored-forms.js';
 /** Past this many of one subtask, its status, artifact and message events are dropped. Its result is whole regardless. */
 export const MAX_STREAM_EVENTS = 1000;
 const STREAM_EVENTS = ['agent_status_update', 'agent_artifact_update', 'agent_message_event'];
-/** In case a notification was lost. */
-const ANSWER_CHECK_MS = 60_000;
+/** How long a run that only waits stays in memory, in case its answer is quick. */
+const PARK_AFTER_MS = 1000;
+/** Waking reads every segment, so the more a run has, the longer a wait must be for parking to pay. */
+const MIN_PARKED_MS_PER_SEGMENT = 1000;
 
 export interface OwnedRunParts {
   readonly dbos: DbosRuntime;
   readonly lease: ReplicaLease;
   readonly table: RunTable;
+  readonly claims: RunClaims;
   readonly logs: RunLogs;
   readonly services: RunServices;
 }
@@ -33,16 +37,27 @@ export interface OwnedRunParts {
 /** Runs work in the async context that the run's callbacks should see. */
 export type RunContext = <T>(work: () => T) => T;
 
+export interface RunTenure extends Segment {
+  readonly spec: RunSpec;
+  readonly inContext: RunContext;
+  /** For a new run, the `performance.now()` from before it was stored. */
+  readonly storedSince?: number;
+}
+
 /**
- * A run that this replica executes, as one DBOS workflow. Jobs run outside DBOS. Each DBOS step stores the facts that
- * they have reported since the last, and only stored facts move the run on. So steps are strictly in sequence, a
- * failed job is a value like any other, and a replay starts no job: jobs are launched by the first step that has no stored value.
+ * A run that this replica executes, as one DBOS workflow, until it ends or is parked. Jobs run outside DBOS. Each DBOS
+ * step stores the facts that they have reported since the last, and only stored facts move the run on. So steps are
+ * strictly in sequence, a failed job is a value like any other, and no job starts until earlier segments are replayed.
  */
 export class OwnedRun implements RunHost {
   /** How many batches have been applied. */
   length = 0;
   /** False while stored batches are still being replayed. */
   isCaughtUp: boolean;
+  /** False until DBOS has called `execute`. */
+  hasBegun = false;
+  parkedUntil: number | undefined;
+  private readonly inContext: RunContext;
   private readonly execution: Execution;
   private readonly owned = new AbortScope();
   private readonly streamEventCounts = new Map<string, number>();
@@ -51,16 +66,16 @@ export class OwnedRun implements RunHost {
   private recorders: (() => void)[] = [];
   private isStepWanted = false;
   private isCancelled = false;
+  private answerCount = 0;
   private wake: (() => void) | undefined;
 
   constructor(
-    private readonly spec: RunSpec,
+    readonly tenure: RunTenure,
     private readonly parts: OwnedRunParts,
-    private readonly inContext: RunContext,
-    isNew: boolean,
   ) {
-    this.isCaughtUp = isNew;
-    this.execution = inContext(() => new Execution(spec, parts.services, this));
+    this.isCaughtUp = tenure.segment === 0;
+    this.inContext = tenure.inContext;
+    this.execution = this.inContext(() => new Execution(tenure.spec, parts.services, this));
   }
 
   get isAbandoned(): boolean {
@@ -69,29 +84,41 @@ export class OwnedRun implements RunHost {
 
   /** True if handing the run over now would interrupt nothing. */
   get isSuspended(): boolean {
-    return this.execution.state.status().state === 'suspended';
+    return this.execution.state.idleUntil !== undefined && !this.hasNews;
   }
 
-  /** The DBOS workflow's body. It never settles once the run is abandoned, or DBOS would store that as its end. */
-  async execute(): Promise<void> {
-    const { execution, spec } = this;
-    const { dbos, lease, logs, table } = this.parts;
+  /** The DBOS workflow's body. It returns once the run has ended, is parked, or is another's. */
+  async execute(onCaughtUp: () => void): Promise<void> {
+    const { execution, tenure } = this;
+    const { executionId, segment } = tenure;
+    const { dbos, lease, logs, claims } = this.parts;
     const [packer, apply] = [new FactPacker(), batchApplier(execution.state)];
-    this.inContext(() => execution.state.begin());
+    this.hasBegun = true;
+    if (!(await this.isStillOurs())) return;
+    const earlier = await this.persist(() => logs.replay({ executionId, segment: segment - 1 }));
+    if (this.isAbandoned) return;
+    this.inContext(() => {
+      execution.state.begin();
+      earlier.forEach(apply);
+    });
+    [this.length, this.isCaughtUp] = [earlier.length, true];
+    if (segment > 0) logs.moved(executionId, this.length);
+    onCaughtUp();
     while (!execution.state.result) {
+      if (!(await this.workUntilNews())) return;
       let recorders: (() => void)[] = [];
       let producedAt = 0;
-      const step = dbos.step(async () => {
-        await this.workUntilNews();
+      const batch = await dbos.step((): FactBatch => {
+        if (this.isAbandoned) return NO_FACTS;
         const facts = this.facts.map((fact) => packer.pack(fact));
         [recorders, producedAt] = [this.recorders, performance.now()];
         [this.facts, this.recorders, this.isStepWanted] = [[], [], false];
-        return { at: Date.now(), facts } satisfies FactBatch;
+        return { at: Date.now(), facts };
       });
-      const batch = await step.catch((error: unknown) => this.skipFailedStep(error));
-      if (this.isAbandoned) return never();
+      if (this.isAbandoned) return;
       this.inContext(() => apply(batch));
-      logs.publish(spec.executionId, this.length++, batch);
+      const position = ++this.length;
+      logs.publish(executionId, batch, { segment, offset: position - earlier.length, position });
       // A process that froze after storing may have lost the run since. It sends nothing until a further step is stored.
       if (lease.heldSince(producedAt)) for (const recorded of recorders) recorded();
       else if (recorders.length > 0) {
@@ -100,7 +127,7 @@ export class OwnedRun implements RunHost {
       }
     }
     this.inContext(() => execution.finish(execution.state.result!));
-    await throughOutages(() => table.markEnded(spec.executionId), this.owned.signal);
+    await this.persist(() => claims.markEnded(tenure, this.length));
   }
 
   /** Stores a step even without facts, which fails if another replica has the run. */
@@ -114,15 +141,21 @@ export class OwnedRun implements RunHost {
     this.isCancelled = true;
   }
 
-  /** Somebody may have answered one of the run's waits. */
-  checkAnswers(): void {
-    for (const wake of this.answerWaits) wake();
+  hear({ cancellation, answerCount }: RunNews): void {
+    if (cancellation) this.cancel(cancellation);
+    if (answerCount !== this.answerCount) for (const wake of this.answerWaits) wake();
+    this.answerCount = answerCount;
   }
 
   /** Leaves the run, and its remote tasks, to another replica. */
   abandon(): void {
     this.owned.abort(new A2atError(AbortCode.handover, 'Another replica goes on with this run'));
     this.execution.abandon();
+    this.wake?.();
+  }
+
+  onAbandoned(listener: () => void): void {
+    onAbort(this.owned.signal, listener);
   }
 
   report(fact: RunFact): void {
@@ -146,12 +179,12 @@ export class OwnedRun implements RunHost {
     signal: AbortSignal,
   ): Promise<{ value: JsonValue } | undefined> {
     const { table } = this.parts;
-    const { executionId } = this.spec;
+    const { executionId } = this.tenure;
     for (;;) {
       let wake!: () => void;
       const woken = new Promise<void>((resolve) => this.answerWaits.add((wake = resolve)));
       const left = expiresAt - Date.now();
-      const timer = setTimeout(wake, Math.max(0, Math.min(left, ANSWER_CHECK_MS)));
+      const timer = setTimeout(wake, Math.max(0, Math.min(left, MAX_TIMEOUT_MS)));
       try {
         // An answer that came in time stands, however late this replica reads it.
         if (left <= 0) await throughOutages(() => table.answer(executionId, job, undefined), signal);
@@ -165,22 +198,58 @@ export class OwnedRun implements RunHost {
     }
   }
 
-  /** A replay throws a stored error again, which would stop the run at that step for ever. */
-  private async skipFailedStep(error: unknown): Promise<FactBatch> {
-    const cursor = { executionId: this.spec.executionId, position: this.length };
-    if (this.isCaughtUp || this.isAbandoned || !(await this.parts.table.isFailedStep(cursor))) throw error;
-    return NO_FACTS;
+  /** A claim that came before this segment's workflow existed could not fence it. */
+  private async isStillOurs(): Promise<boolean> {
+    const { tenure, parts } = this;
+    if (tenure.storedSince !== undefined && parts.lease.heldSince(tenure.storedSince)) return true;
+    const confirmed = await this.persist(() => parts.claims.confirm(tenure));
+    if (confirmed?.cancellation) this.cancel(confirmed.cancellation);
+    return confirmed !== undefined;
   }
 
-  private async workUntilNews(): Promise<void> {
-    this.isCaughtUp = true;
+  /** False once the run is no longer this replica's to execute. */
+  private async workUntilNews(): Promise<boolean> {
     // A cancel that came while the run had no owner is stored before anything starts.
     if (!this.facts.some(({ kind }) => kind === 'abort')) this.inContext(() => this.execution.launch());
-    if (this.facts.length === 0 && !this.isStepWanted) await new Promise<void>((wake) => (this.wake = wake));
+    while (!this.hasNews) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((wake) => {
+        this.wake = wake;
+        if (this.parksUntil() !== undefined) timer = setTimeout(wake, PARK_AFTER_MS);
+      });
+      clearTimeout(timer);
+      if (!this.hasNews && (await this.park())) return false;
+    }
     // Whatever else finishes in this turn of the event loop shares the step.
     await new Promise(setImmediate);
-    if (this.isAbandoned) await never();
+    return !this.isAbandoned;
+  }
+
+  private get hasNews(): boolean {
+    return this.facts.length > 0 || this.isStepWanted || this.isAbandoned;
+  }
+
+  /** Undefined unless the run is at a wait for which parking pays. */
+  private parksUntil(): number | undefined {
+    const { executionId, segment } = this.tenure;
+    const { idleUntil } = this.execution.state;
+    if (idleUntil === undefined || idleUntil - Date.now() < MIN_PARKED_MS_PER_SEGMENT * (segment + 1)) return undefined;
+    // Whoever began the run and awaits it holds its state anyway, and parking would lose the claims and async context.
+    return segment === 0 && this.parts.logs.hasStayingReader(executionId) ? undefined : idleUntil;
+  }
+
+  /** Whatever is reported meanwhile comes of an answer, a cancel or the time, which all wake the parked run. */
+  private async park(): Promise<boolean> {
+    const until = this.parksUntil();
+    if (until === undefined) return false;
+    const openJobs = [...this.execution.state.jobs.keys()];
+    const parking = { until, length: this.length, openJobs, knowsOfCancel: this.isCancelled };
+    const isParked = await this.persist(() => this.parts.claims.park(this.tenure, parking));
+    if (isParked) this.parkedUntil = until;
+    return isParked;
+  }
+
+  private persist<T>(call: () => Promise<T>): Promise<T> {
+    return throughOutages(call, this.owned.signal);
   }
 }
-
-export const never = () => new Promise<never>(() => undefined);

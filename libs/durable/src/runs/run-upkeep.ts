@@ -2,38 +2,50 @@ import { log, logError, type A2atLogger } from '../../../platform/src/index.js';
 import { isUnavailable, Repeater, type Database } from '../database/index.js';
 import type { DbosRuntime } from './dbos-runtime.js';
 import type { OwnedRun } from './owned-run.js';
-import { ANSWER_CHANNEL, CANCEL_CHANNEL, type RunTable } from './run-table.js';
+import type { ClaimedRun, RunClaims } from './run-claims.js';
+import { RUN_CHANNEL, type RunTable } from './run-table.js';
 
 export interface RunUpkeepParts {
   readonly database: Database;
   readonly dbos: DbosRuntime;
   readonly table: RunTable;
+  readonly claims: RunClaims;
   readonly owned: ReadonlyMap<string, OwnedRun>;
+  /** The execution ids of the runs that are being stored. */
+  readonly starting: ReadonlySet<string>;
+  readonly maxLiveRuns: number;
+  readonly versions: readonly string[];
+  /** Resolves once the run has been replayed. */
+  readonly execute: (run: ClaimedRun) => Promise<void>;
   readonly retentionSeconds: number;
   readonly resumableTaskIds?: () => Promise<string[]>;
   readonly logger: A2atLogger;
 }
 
 const MAX_EXPIRY_INTERVAL_MS = 60_000;
+/** The pause after finding only runs that somebody else has locked. */
+const LOCKED_RETRY_MS = 100;
 
-/** A replica's standing duties: adopting orphaned runs, passing on cancels and answers, and deleting expired runs. */
+/** A replica's standing duties: taking up orphaned and due runs, passing on cancels and answers, and deleting old runs. */
 export class RunUpkeep {
-  /** Runs that DBOS takes for this replica's though it does not execute them, as after an error or a lost answer. */
+  /** Runs that are this replica's though it does not execute them, as after an error or a lost answer. */
   private missing = new Set<string>();
   /** Those that were missing on two checks in a row. */
   private stalled: string[] = [];
   private readonly selfCheck: Repeater;
   private readonly adoption: Repeater;
-  private readonly cancels: Repeater;
+  private readonly news: Repeater;
   private readonly expiry: Repeater;
   private readonly stops: (() => void)[];
+  private nextDue: NodeJS.Timeout | undefined;
+  private isFull = false;
 
   constructor(private readonly parts: RunUpkeepParts) {
     const { database, owned, retentionSeconds } = parts;
     const { lease } = database;
     this.adoption = this.repeater(lease.durationMs, () => this.adopt());
     this.selfCheck = this.repeater(lease.durationMs, () => this.findStalled());
-    this.cancels = this.repeater(lease.durationMs / 5, () => this.passOnCancels());
+    this.news = this.repeater(lease.durationMs / 5, () => this.passOnNews());
     this.expiry = this.repeater(Math.min(retentionSeconds * 1000, MAX_EXPIRY_INTERVAL_MS), () => this.deleteExpired());
     this.stops = [
       lease.onRenewed((wasLost) => {
@@ -41,45 +53,64 @@ export class RunUpkeep {
         this.adoption.trigger();
       }),
       database.listen(
-        CANCEL_CHANNEL,
-        (executionId) => owned.has(executionId) && this.cancels.trigger(),
-        () => this.cancels.trigger(),
-      ),
-      database.listen(
-        ANSWER_CHANNEL,
-        (executionId) => owned.get(executionId)?.checkAnswers(),
-        () => owned.forEach((run) => run.checkAnswers()),
+        RUN_CHANNEL,
+        (executionId) => this.attendTo(executionId),
+        () => [this.news, this.adoption].forEach((repeater) => repeater.trigger()),
       ),
     ];
-    for (const repeater of [this.adoption, this.selfCheck, this.cancels, this.expiry]) repeater.trigger();
+    for (const repeater of [this.adoption, this.selfCheck, this.news, this.expiry]) repeater.trigger();
+  }
+
+  /** The run has been answered, cancelled or made due. */
+  attendTo(executionId: string): void {
+    if (this.parts.owned.has(executionId)) this.news.trigger();
+    this.adoption.trigger();
+  }
+
+  /** A run has left this replica. If it was parked, it may be the next that is due. */
+  onLeft(parkedUntil = Infinity): void {
+    if (this.isFull || parkedUntil - Date.now() < this.parts.database.lease.durationMs) this.adoption.trigger();
   }
 
   async stop(): Promise<void> {
     for (const stop of this.stops) stop();
-    await Promise.all([this.adoption.stop(), this.selfCheck.stop(), this.cancels.stop(), this.expiry.stop()]);
+    await Promise.all([this.adoption.stop(), this.selfCheck.stop(), this.news.stop(), this.expiry.stop()]);
+    clearTimeout(this.nextDue);
   }
 
   private async adopt(): Promise<void> {
-    const { table, dbos, logger } = this.parts;
-    const orphans = await table.claimOrphans(this.stalled.splice(0));
-    if (orphans.length === 0) return;
-    await dbos.resume(orphans.filter(({ isKnownToDbos }) => isKnownToDbos).map(({ executionId }) => executionId));
-    for (const { executionId, isKnownToDbos } of orphans) if (!isKnownToDbos) await dbos.start(executionId);
-    log(logger, 'info', 'RUNS_ADOPTED', { count: orphans.length });
-    this.adoption.trigger();
+    const { database, claims, dbos, owned, starting, maxLiveRuns, versions, execute, logger } = this.parts;
+    const stalled = this.stalled.splice(0).filter((executionId) => this.isMissing(executionId));
+    const wanted = { stalled, room: maxLiveRuns - owned.size - starting.size, versions };
+    this.isFull = wanted.room <= 0;
+    const ms = (await claims.nextIn(wanted)) ?? Infinity;
+    if (ms > 0) return this.adoptIn(ms, database.lease.durationMs);
+    const { runs, orphanCount } = await claims.claim(wanted, (last) => dbos.seal(last));
+    if (orphanCount > 0) log(logger, 'info', 'RUNS_ADOPTED', { count: orphanCount });
+    // While this page is read, the other replicas take the next.
+    await Promise.all(runs.map(execute));
+    this.adoptIn(runs.length > 0 ? 0 : LOCKED_RETRY_MS, Infinity);
+  }
+
+  /** Anything past the horizon is seen again by a regular look. */
+  private adoptIn(ms: number, horizonMs: number): void {
+    clearTimeout(this.nextDue);
+    if (ms < horizonMs) this.nextDue = setTimeout(() => this.adoption.trigger(), Math.ceil(ms)).unref();
   }
 
   private async findStalled(): Promise<void> {
-    const { table, database, owned } = this.parts;
-    const missing = (await table.assignedTo(database.replicaId)).filter((executionId) => !owned.has(executionId));
+    const missing = (await this.parts.claims.assigned()).filter((executionId) => this.isMissing(executionId));
     this.stalled = missing.filter((executionId) => this.missing.has(executionId));
     this.missing = new Set(missing);
   }
 
-  private async passOnCancels(): Promise<void> {
-    const { table, owned } = this.parts;
-    if (owned.size === 0) return;
-    for (const { executionId, reason } of await table.cancellations()) owned.get(executionId)?.cancel(reason);
+  private isMissing(executionId: string): boolean {
+    return !this.parts.owned.has(executionId) && !this.parts.starting.has(executionId);
+  }
+
+  private async passOnNews(): Promise<void> {
+    const { claims, owned } = this.parts;
+    if (owned.size > 0) for (const news of await claims.news()) owned.get(news.executionId)?.hear(news);
   }
 
   private async deleteExpired(): Promise<void> {
@@ -87,7 +118,7 @@ export class RunUpkeep {
     const expired = await table.expire(retentionSeconds, (await resumableTaskIds?.()) ?? []);
     if (expired.length === 0) return;
     await dbos.delete(expired);
-    await table.delete(expired);
+    await table.delete(expired.map(({ executionId }) => executionId));
     this.expiry.trigger();
   }
 

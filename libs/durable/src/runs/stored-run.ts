@@ -6,16 +6,23 @@ import {
   RunState,
   type DrivenRun,
   type EventListener,
+  type Leaving,
   type RunInfo,
   type RunSpec,
   type RunStatus,
 } from '../../../engine/src/index.js';
 import { abortable } from '../../../platform/src/index.js';
-import type { JsonValue } from '../../../protocol/src/index.js';
+import { A2atError, AbortCode, type JsonValue } from '../../../protocol/src/index.js';
 import type { ExecutionResult, Failure } from '../../../workflow/src/index.js';
 import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
 import { batchApplier, type FactBatch } from './stored-forms.js';
+
+/** Spares a run that is steered from here the wait for a notification. */
+export interface ThisReplica {
+  cancel(reason: Failure): void;
+  attend(): void;
+}
 
 /** A run as any replica sees it: rebuilt from its stored facts, and steered through the database. */
 export class StoredRun implements DrivenRun {
@@ -25,25 +32,35 @@ export class StoredRun implements DrivenRun {
     private readonly spec: RunSpec,
     private readonly table: RunTable,
     private readonly logs: RunLogs,
-    /** Stops the run at once if this replica executes it. */
-    private readonly cancelHere: (reason: Failure) => void,
+    private readonly here: ThisReplica,
   ) {
     this.info = infoOf(spec);
   }
 
-  async follow(onEvent: EventListener, signal: AbortSignal): Promise<ExecutionResult> {
+  async follow(onEvent: EventListener, signal: AbortSignal, leaving?: Leaving): Promise<ExecutionResult> {
     const state = new RunState(this.spec, { onEvent });
     state.begin();
     if (state.result) return state.result;
     const apply = batchApplier(state);
     let stop!: () => void;
     const ended = new Promise<ExecutionResult>((resolve, reject) => {
-      const onBatch = (batch: FactBatch) => {
-        apply(batch);
-        if (state.result) resolve(state.result);
+      const onBatches = (batches: readonly FactBatch[]) => {
+        try {
+          batches.forEach(apply);
+          if (state.result) resolve(state.result);
+        } catch (error) {
+          reject(error as Error);
+        }
       };
-      const onDeleted = () => reject(runNotFound(this.spec.runId));
-      stop = this.logs.read(this.spec.executionId, { onBatch: AsyncResource.bind(onBatch), onDeleted });
+      stop = this.logs.read(this.spec.executionId, {
+        onBatches: AsyncResource.bind(onBatches),
+        onParked: () => {
+          if (leaving?.isWilling() && leaving.leave(this.spec.executionId))
+            reject(new A2atError(AbortCode.handover, 'The run is parked'));
+        },
+        onDeleted: () => reject(runNotFound(this.spec.runId)),
+        stays: () => !leaving?.isWilling(),
+      });
     });
     return abortable(ended, signal).finally(stop);
   }
@@ -53,8 +70,9 @@ export class StoredRun implements DrivenRun {
   }
 
   async cancel(reason: Failure): Promise<void> {
-    this.cancelHere(reason);
+    this.here.cancel(reason);
     await this.table.cancel('execution_id', this.spec.executionId, reason);
+    this.here.attend();
   }
 
   async resume(key: string, value: JsonValue): Promise<void> {
@@ -62,14 +80,20 @@ export class StoredRun implements DrivenRun {
     const isInTime = waiting !== undefined && Date.now() < waiting.suspension!.expiresAt;
     if (!isInTime || !(await this.table.answer(this.spec.executionId, waiting.job.ref, { value })))
       throw notWaiting(key);
+    this.here.attend();
   }
 
   private async rebuild(): Promise<RunState> {
-    const [batches] = await this.table.batchesAfter([{ executionId: this.spec.executionId, position: 0 }]);
-    if (!batches) throw runNotFound(this.spec.runId);
-    const state = new RunState(this.spec, { onEvent: () => undefined });
-    state.begin();
-    batches.forEach(batchApplier(state));
-    return state;
+    const { executionId, runId } = this.spec;
+    const head = (await this.table.heads([executionId])).get(executionId);
+    if (!head) throw runNotFound(runId);
+    return rebuilt(this.spec, await this.logs.replay(head));
   }
+}
+
+export function rebuilt(spec: RunSpec, batches: readonly FactBatch[]): RunState {
+  const state = new RunState(spec, { onEvent: () => undefined });
+  state.begin();
+  batches.forEach(batchApplier(state));
+  return state;
 }

@@ -17,6 +17,8 @@ import { RunState, type OpenJob } from './run-state.js';
 export type EventListener = (event: WorkflowEvent) => void;
 
 export interface RunServices extends JobServices {
+  /** The names of the app's control points that have a version. */
+  versions(): readonly string[];
   /** Tells the observers of a run that this process executes. The listener never throws. */
   announce(run: RunInfo): EventListener | undefined;
 }

@@ -1,0 +1,144 @@
+import type { Failure } from '../../../workflow/src/index.js';
+import type { Database } from '../database/index.js';
+import { specOfText, type StoredSpec } from './stored-forms.js';
+
+/** One link of a run's chain of DBOS workflows. A replica begins one each time that it wakes the run or takes it over. */
+export interface Segment {
+  readonly executionId: string;
+  readonly segment: number;
+}
+
+export interface ClaimedRun extends Segment {
+  readonly spec: StoredSpec;
+}
+
+export interface Wanted {
+  /** This replica's own runs that it does not execute, as after an error or a lost answer. */
+  readonly stalled: readonly string[];
+  /** How many parked runs it has room for. */
+  readonly room: number;
+  /** The versions of control points that it has. */
+  readonly versions: readonly string[];
+}
+
+export interface Parking {
+  /** In milliseconds since the epoch. */
+  readonly until: number;
+  readonly length: number;
+  readonly openJobs: readonly string[];
+  readonly knowsOfCancel: boolean;
+}
+
+export interface RunNews {
+  readonly executionId: string;
+  readonly cancellation: Failure | undefined;
+  readonly answerCount: number;
+}
+
+const PAGE = 100;
+
+// Without its control point a run can still be cancelled, unless that would have to undo something.
+const RUNNABLE = '(version IS NULL OR version = ANY($1) OR (cancellation IS NOT NULL AND NOT undoes))';
+const ORPHANED = `owner IS NOT NULL AND ${RUNNABLE}
+  AND (NOT EXISTS (SELECT FROM a2at.replicas WHERE id = owner) OR (owner = $2 AND execution_id = ANY($3)))`;
+const STILL_OURS = 'execution_id = $1 AND segment = $2 AND owner = $3';
+
+/**
+ * Says who executes which run. A live run has an owner, or else is parked until its `wake_at`, which an answer or a
+ * cancel brings forward. Each of these changes locks the run's row, so a run is woken once and no wake is lost.
+ */
+export class RunClaims {
+  constructor(private readonly database: Database) {}
+
+  /** In how many milliseconds there is a run to claim; undefined if none is in sight. */
+  async nextIn({ stalled, room, versions }: Wanted): Promise<number | undefined> {
+    const { rows } = await this.database.query<{ ms: number | null }>(
+      `SELECT CASE WHEN EXISTS (SELECT FROM a2at.runs WHERE ${ORPHANED}) THEN 0 WHEN $4 THEN (
+         SELECT extract(epoch FROM wake_at - now())::float8 * 1000 FROM a2at.runs
+         WHERE wake_at IS NOT NULL AND ${RUNNABLE} ORDER BY wake_at LIMIT 1
+       ) END AS ms`,
+      [versions, this.database.replicaId, stalled, room > 0],
+    );
+    return rows[0]!.ms ?? undefined;
+  }
+
+  /** Takes a page of orphaned runs and one of due runs. `seal` must see to it that their last segments gain no step. */
+  claim(
+    { stalled, room, versions }: Wanted,
+    seal: (last: Segment[]) => Promise<void>,
+  ): Promise<{ runs: ClaimedRun[]; orphanCount: number }> {
+    const { replicaId } = this.database;
+    return this.database.transaction(async (transaction) => {
+      const lock = async (condition: string, values: readonly unknown[]) => {
+        const text = `SELECT execution_id AS "executionId", segment, spec FROM a2at.runs WHERE ${condition}`;
+        return (await transaction.query<Segment & { spec: string }>(`${text} FOR UPDATE SKIP LOCKED`, values)).rows;
+      };
+      const orphans = await lock(`${ORPHANED} LIMIT ${PAGE}`, [versions, replicaId, stalled]);
+      const limit = Math.max(0, Math.min(PAGE, room - orphans.length));
+      const due = await lock(`wake_at <= now() AND ${RUNNABLE} ORDER BY wake_at LIMIT $2`, [versions, limit]);
+      const last = [...orphans, ...due];
+      await seal(last);
+      await transaction.query(
+        'UPDATE a2at.runs SET owner = $2, wake_at = NULL, segment = segment + 1 WHERE execution_id = ANY($1)',
+        [last.map(({ executionId }) => executionId), replicaId],
+      );
+      const runs = last.map((run) => ({ ...run, segment: run.segment + 1, spec: specOfText(run.spec) }));
+      return { runs, orphanCount: orphans.length };
+    });
+  }
+
+  /** Undefined if the run has been claimed again. The lock waits for a claim that is under way. */
+  async confirm({ executionId, segment }: Segment): Promise<{ cancellation: Failure | undefined } | undefined> {
+    const { rows } = await this.database.query<{ cancellation: string | null }>(
+      `SELECT cancellation FROM a2at.runs WHERE ${STILL_OURS} FOR SHARE`,
+      [executionId, segment, this.database.replicaId],
+    );
+    return rows[0] && { cancellation: failureOfText(rows[0].cancellation) };
+  }
+
+  /** False, and the run stays ours, if it has an answer or a cancel that it has yet to read. */
+  park({ executionId, segment }: Segment, { until, length, openJobs, knowsOfCancel }: Parking): Promise<boolean> {
+    const ours = [executionId, segment, this.database.replicaId];
+    return this.database.transaction(async (transaction) => {
+      const locked = await transaction.query(`SELECT FROM a2at.runs WHERE ${STILL_OURS} FOR UPDATE`, ours);
+      if (locked.rowCount === 0) return true;
+      const { rowCount } = await transaction.query(
+        `UPDATE a2at.runs SET owner = NULL, wake_at = to_timestamp($2::float8 / 1000), length = $3
+         WHERE execution_id = $1 AND ($4 OR cancellation IS NULL)
+           AND NOT EXISTS (SELECT FROM a2at.run_answers WHERE execution_id = $1 AND job = ANY($5))`,
+        [executionId, until, length, knowsOfCancel, openJobs],
+      );
+      return rowCount === 1;
+    });
+  }
+
+  async markEnded({ executionId, segment }: Segment, length: number): Promise<void> {
+    await this.database.query(`UPDATE a2at.runs SET ended_at = now(), owner = NULL, length = $4 WHERE ${STILL_OURS}`, [
+      ...[executionId, segment, this.database.replicaId],
+      length,
+    ]);
+  }
+
+  /** The execution ids of the runs that this replica should be executing. */
+  async assigned(): Promise<string[]> {
+    const text = 'SELECT execution_id AS id FROM a2at.runs WHERE owner = $1';
+    return (await this.database.query<{ id: string }>(text, [this.database.replicaId])).rows.map(({ id }) => id);
+  }
+
+  /** Those of this replica's runs that have been cancelled or answered. */
+  async news(): Promise<RunNews[]> {
+    const { rows } = await this.database.query<{ id: string; cancellation: string | null; answers: number }>(
+      `SELECT execution_id AS id, cancellation, count(job)::integer AS answers
+       FROM a2at.runs LEFT JOIN a2at.run_answers USING (execution_id) WHERE owner = $1
+       GROUP BY 1, 2 HAVING cancellation IS NOT NULL OR count(job) > 0`,
+      [this.database.replicaId],
+    );
+    return rows.map(({ id, cancellation, answers }) => ({
+      executionId: id,
+      cancellation: failureOfText(cancellation),
+      answerCount: answers,
+    }));
+  }
+}
+
+const failureOfText = (text: string | null) => (text === null ? undefined : (JSON.parse(text) as Failure));
