@@ -1,4 +1,4 @@
-import { growth, speedup, type Line, type Row } from '../harness/report.js';
+import { growth, multiple, speedup, type Line, type Row } from '../harness/report.js';
 import type { Shape } from '../subjects/script.js';
 
 const STEPS = 1_000;
@@ -26,5 +26,12 @@ export const workflow: Row = async (lab) => {
       growth('… 10,000 steps', tenfold, ours),
     );
   }
-  return lines;
+  const ofItems = {
+    base: () => engine.call('runItems', STEPS, 30),
+    tenfold: () => engine.call('runItems', 10 * STEPS, 3),
+  };
+  for (const warmUp of Object.values(ofItems)) await warmUp().then(warmUp);
+  const { base, tenfold } = await lab.interleave(ROUNDS, ofItems);
+  const compared = { work: '10,000 items, applied and undone', unit: 'ms', ours: tenfold, peer: base };
+  return [...lines, multiple({ ...compared, peerName: '1,000 items' }, { atMost: 12 })];
 };

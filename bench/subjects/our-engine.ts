@@ -1,5 +1,11 @@
 import assert from 'node:assert/strict';
-import { executePsop, parseWorkflow, TaskResult, type Workflow } from '../../libs/engine/src/public.js';
+import {
+  executePsop,
+  parseWorkflow,
+  TaskResult,
+  type ControlPoint,
+  type Workflow,
+} from '../../libs/engine/src/public.js';
 import { elapsedMs, meanOf } from '../harness/statistics.js';
 import type { Shape } from './script.js';
 
@@ -15,6 +21,29 @@ function build(shape: Shape, size: number): Workflow {
       ? names.map((name, index) => step(name, [names[index + 1] ?? 'end']))
       : [step('split', names), ...names.map((name) => step(name, ['join'])), step('join', ['end'])];
   return parseWorkflow({ name: shape, steps });
+}
+
+const forEach = parseWorkflow({
+  steps: [
+    { name: 'each', type: 'SelfLoop', subtasks: [{}], policy: { forEach: { concurrency: 5 }, retry: {}, undo: true } },
+  ],
+});
+
+/** The mean time of a run that applies every item, fails at the last, and undoes the others. */
+export function runItems(count: number, runs: number): Promise<number> {
+  const controlPoint: ControlPoint = {
+    onItems: () => Array.from({ length: count }, (_, cell) => ({ cell })),
+    onSelfTask: ({ itemIndex }) => (itemIndex === count - 1 ? TaskResult.failure('last') : TaskResult.success()),
+    onUndo: () => TaskResult.success(),
+  };
+  const ignore = () => undefined;
+  const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+  return meanOf(runs, () =>
+    elapsedMs(async () => {
+      const { undo } = await executePsop({ psop: forEach, controlPoint, logger });
+      assert.equal(undo?.done.length, count - 1);
+    }),
+  );
 }
 
 /** The mean time of a run. The workflow is parsed beforehand, as the peer's graph is compiled. */

@@ -105,6 +105,13 @@ describe("the center's Execute button", () => {
     });
   });
 
+  it('records a run as a success whose failure an edge has handled', async () => {
+    const [step] = local('failing').steps;
+    const handled = { id: 'chosen', steps: [{ ...step, next: [{ step: 'end', on: 'failure' }] }] };
+    const record = await (await start({}, { workflows: [handled] })).execute();
+    expect([record.status, ran, typesOf(record).includes('error')]).toEqual(['success', ['failing'], false]);
+  });
+
   it('shortens an event that is too large', async () => {
     const { status, events } = await (await start({})).execute({ workflowId: 'huge' });
     expect([status, events.at(-1).data.truncated]).toEqual(['success', true]);

@@ -1,6 +1,7 @@
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableDriver, runMigrations } from '../../libs/durable/src/runs/index.js';
 import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
+import { describePolicyBehaviour } from './spec-support/policy-behaviour.js';
 import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
 import { recordingLogger } from './spec-support/until.js';
 
@@ -17,6 +18,10 @@ describeWithPostgres('workflows on PostgreSQL', () => {
 
     describe('so', () => {
       describeRunnerBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
+    });
+
+    describe('with policies', () => {
+      describePolicyBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
     });
 
     afterAll(async () => {

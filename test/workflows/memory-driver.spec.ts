@@ -1,14 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { EngineClient } from '../../libs/agents/src/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { MessageContent } from '../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
+import { describePolicyBehaviour } from './spec-support/policy-behaviour.js';
 import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
-import { gate, recordingLogger } from './spec-support/until.js';
+import { gate, recordingLogger, until } from './spec-support/until.js';
 import { flow, local, remote } from './spec-support/workflows.js';
 
 describe('workflows in memory', () => {
   describeRunnerBehaviour(() => undefined);
+});
+
+describe('policies in memory', () => {
+  describePolicyBehaviour(() => undefined);
 });
 
 describe('the in-memory driver', () => {
@@ -54,6 +60,30 @@ describe('the in-memory driver', () => {
     for (const runId of ['old', 'new']) await runner.run({ workflow: flow(remote('a')), runId });
     await Promise.all([engineClient.close(), peer.close()]);
     expect([await runner.find('old'), (await (await runner.find('new')).result).success]).toEqual([undefined, true]);
+  });
+
+  it("does not count a subtask's time in the queue, with no policy either", async () => {
+    const peer = await ScriptedAgent.start({ name: 'Peer', script: () => sleep(200, 'done') });
+    const engineClient = new EngineClient({ agentCards: [peer.card], maxConcurrentCalls: 5, sendTimeoutSeconds: 1.4 });
+    const runner = new WorkflowRunner({
+      engineClient,
+      controlPoints: { default: { onTask: () => MessageContent.text('go') } },
+    });
+    const { history } = await runner.run({ workflow: flow(remote('wide', [], { tasks: Array(40).fill('t') })) });
+    await Promise.all([engineClient.close(), peer.close()]);
+    expect(history.map(({ status }) => status)).toEqual(Array(40).fill('success'));
+  });
+
+  it('on closing sends no undo, and says what is left in force', async () => {
+    const logger = recordingLogger();
+    const onSelfTask = ({ stepName }) => (stepName === 'a' ? TaskResult.success() : TaskResult.suspend({ key: 'k' }));
+    const controlPoints = { default: { onSelfTask, onUndo: () => TaskResult.success() } };
+    const runner = new WorkflowRunner({ controlPoints, logger });
+    const handle = runner.start({ workflow: flow(local('a', ['b'], { policy: { undo: true } }), local('b')) });
+    await until(async () => (await handle.status()).state === 'suspended');
+    await runner.close();
+    expect((await handle.result).undo).toMatchObject({ done: [], failed: [{ step: 'a', errorCode: 'app.shutdown' }] });
+    expect(logger.lines).toContainEqual(expect.stringMatching(/^UNDO_INCOMPLETE/));
   });
 
   it('on closing lets a run finish within the grace period, and stops one that does not', async () => {

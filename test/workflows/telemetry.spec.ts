@@ -51,6 +51,17 @@ async function expectSpansOfOneRun(runner) {
 
 it('a run in memory has a span under its caller, and one for each step', () => expectSpansOfOneRun(newRunner()));
 
+it('each item, try and undo has a span of its own', async () => {
+  const onSelfTask = ({ item }) => (item ? TaskResult.success() : TaskResult.failure('no'));
+  const controlPoints = { default: { onSelfTask, onItems: () => [true, false], onUndo: () => TaskResult.success() } };
+  const policy = { for_each: {}, retry: { attempts: 2, delay_seconds: 0.001, on: ['no'] }, undo: true };
+  await new WorkflowRunner({ controlPoints, logger }).run({ workflow: flow(local('a', [], { policy })) });
+  const spans = () => exporter.getFinishedSpans().filter(({ name }) => name === 'a2at.step');
+  await until(() => spans().length === 4);
+  const marksOf = ({ attributes }) => ['item_index', 'attempt', 'undo'].map((key) => attributes[`a2at.${key}`]).join();
+  expect(spans().map(marksOf).sort()).toEqual(['0,1,', '0,1,true', '1,1,', '1,2,']);
+});
+
 describeWithPostgres('a stored run', () => {
   const newDatabase = freshDatabases();
   async function withRunner(url, work) {

@@ -1,81 +1,119 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { parseWorkflow } from './parse-workflow.js';
 import { RouteDecision, TaskResult } from './results.js';
 import { Scheduler } from './scheduler.js';
 import { NaiveModel } from './spec-support/naive-model.js';
-import { taskIdOf } from './task-id.js';
+import { cellOf, dice, nameOf, play, randomDag } from './spec-support/random-runs.js';
+import { laterTaskIdOf, taskIdOf } from './task-id.js';
 
-const SIZE = 9;
-const nameOf = (job) => `${job.step.name}/${job.kind !== 'route' ? 't' : 'e'}${job.index}`;
-
-const randomStep = fc.record({
-  type: fc.constantFrom('AllSuccess', 'AnySuccess', 'SelfLoop'),
-  subtasks: fc.nat(3),
-  edges: fc.array(fc.constantFrom(null, null, null, '', 'if'), { minLength: SIZE + 1, maxLength: SIZE + 1 }),
-  contextFrom: fc.constantFrom(undefined, [], ['*']),
-  place: fc.nat(),
-});
-
-/** Edges only lead to higher numbers, and the steps are then shuffled. */
-const randomDag = fc.array(randomStep, { minLength: 1, maxLength: SIZE, size: 'max' }).map((steps) =>
-  steps
-    .map(({ subtasks, edges, ...rest }, index) => ({
-      ...rest,
-      name: `s${index}`,
-      subtasks: Array.from({ length: subtasks }, () => ({ agent: 'A', description: 'work' })),
-      next: edges.flatMap((condition, to) =>
-        condition === null || to <= index || to > steps.length
-          ? []
-          : { step: to < steps.length ? `s${to}` : 'end', condition },
-      ),
-    }))
-    .sort((a, b) => a.place - b.place),
-);
+const cellOfEntry = ({ step, subtaskIndex, itemIndex = 0 }) => `${step}/t${subtaskIndex}/i${itemIndex}`;
 
 describe('Scheduler', () => {
-  it('agrees with a naive model after every input, on random DAGs', () => {
-    const seen = { succeeded: 0, failed: 0, skipped: 0, cancelled: 0 };
-    const agrees = (steps, dice) => {
-      const roll = (sides) => dice.next().value % sides;
+  it('agrees with a naive model after every input, on random DAGs with random policies', () => {
+    const seen = { succeeded: 0, failed: 0, skipped: 0, cancelled: 0, aborted: 0, handled: 0, paused: 0, undone: 0 };
+    const agrees = (steps, roll) => {
       const scheduler = new Scheduler(parseWorkflow({ steps }), 'run', '');
       const model = new NaiveModel(steps);
-      const awaited = new Set();
       const order = [];
-      for (let effects = scheduler.begin(); ;) {
-        for (const job of effects.start.flat()) {
-          awaited.add(job);
-          const upstream = scheduler.outputs.inputOf(job.stepIndex).upstreamResults.map(({ stepName }) => stepName);
-          const inOrder = (names) => (job.step.contextFrom ? names.toSorted() : names);
-          expect(inOrder(upstream)).toEqual(inOrder(model.upstreamOf(job.step.name)));
-        }
-        for (const job of effects.cancel) awaited.delete(job);
-        seen.cancelled += effects.cancel.length;
-        expect([...awaited].map(nameOf).sort()).toEqual(model.awaited);
-        expect(scheduler.result === undefined).toBe(awaited.size > 0);
-        if (awaited.size === 0) break;
-        const job = [...awaited][roll(awaited.size)];
-        awaited.delete(job);
-        if (job.kind !== 'route') {
-          const success = roll(12) > 0;
-          order.push(nameOf(job));
-          model.finish(nameOf(job), success);
-          effects = scheduler.taskFinished(job, success ? TaskResult.success() : TaskResult.failure('no'));
-        } else {
-          const outcome = roll(30) === 0 ? 'error' : roll(2) === 0;
-          const decision = outcome ? RouteDecision.allow() : RouteDecision.deny();
-          model.finish(nameOf(job), outcome);
-          effects = scheduler.routeDecided(job, outcome === 'error' ? { error: 'no', errorCode: 'no' } : decision);
-        }
-      }
-      const { success, history, stepOutputs } = scheduler.result;
-      expect(success).toBe(!model.hasFailed);
-      expect(history.map(({ step, subtaskIndex }) => `${step}/t${subtaskIndex}`)).toEqual(order);
-      expect(Object.keys(stepOutputs).sort()).toEqual([...model.started].map(({ name }) => name).sort());
+      const told = new Map();
+      let wanted;
+      play(scheduler, scheduler.begin(), roll, {
+        onEffects({ start, cancel, events }, awaited) {
+          for (const { type, data } of events) {
+            if (type === 'step_start') model.startOrder.push(data.step);
+            if (data.handled) seen.handled++;
+          }
+          for (const job of start.flat()) {
+            if (job.undoes) told.set(cellOf(job), job.undoes.outcome.success ? 'ok' : 'unknown');
+            const upstream = scheduler.outputs.inputOf(job.stepIndex).upstreamResults.map(({ stepName }) => stepName);
+            const inOrder = (names) => (job.step.contextFrom ? names.toSorted() : names);
+            assert.deepEqual(inOrder(upstream), inOrder(model.upstreamOf(job.step.name)));
+          }
+          seen.cancelled += cancel.length;
+          wanted = new Set(awaited);
+          assert.deepEqual([...awaited].map(nameOf).sort(), model.awaited);
+          assert(awaited.size === 0 || !scheduler.result);
+        },
+        onInput(job, outcome) {
+          if (job?.taskId && outcome !== 'wait' && wanted.has(job)) order.push(job.taskId);
+          if (!job) seen.aborted++;
+          if (job?.kind === 'timer') seen.paused++;
+          if (!job) model.abort();
+          else if (job.kind === 'route' || job.kind === 'items') model.answer(nameOf(job), outcome);
+          else model.finish(nameOf(job), outcome);
+        },
+      });
+      const { success, history, stepOutputs, undo = { done: [], failed: [] } } = scheduler.result;
+      const undoneAs = (state) => (entry) => `${cellOfEntry(entry)} ${told.get(cellOfEntry(entry))} ${state}`;
+      assert.equal(success, !model.hasFailed);
+      assert.deepEqual(
+        history.map(({ taskId }) => taskId),
+        order,
+      );
+      assert.equal(new Set(order).size, order.length);
+      assert.deepEqual([...undo.done.map(undoneAs('ok')), ...undo.failed.map(undoneAs('bad'))].sort(), model.undos);
+      assert.deepEqual(model.startOrder.toSorted(), [...model.started.keys()].map(({ name }) => name).sort());
+      if (success) assert.deepEqual(Object.keys(stepOutputs).sort(), model.startOrder.toSorted());
       seen[success ? 'succeeded' : 'failed']++;
+      seen.undone += undo.done.length;
       if (success && model.started.size < steps.length) seen.skipped++;
     };
-    fc.assert(fc.property(randomDag, fc.infiniteStream(fc.noBias(fc.nat())), agrees), { seed: 7, numRuns: 1500 });
-    for (const count of Object.values(seen)) expect(count).toBeGreaterThan(100);
+    fc.assert(fc.property(randomDag, dice, agrees), { seed: 7, numRuns: 700 });
+    expect(Object.entries(seen).filter(([, count]) => count < 30)).toEqual([]);
+  });
+
+  it('retries a run without repeating what stands, or what is in doubt and was not named', () => {
+    const seen = { succeeded: 0, redone: 0, resent: 0, refused: 0 };
+    const repeatsNothing = (steps, roll) => {
+      const scheduler = new Scheduler(parseWorkflow({ steps }), 'run', '');
+      const [inForce, undone, taskIds] = [new Set(), new Set(), new Set()];
+      const doubts = new Map();
+      const watch = {
+        onEffects({ start }) {
+          for (const job of start.flat().filter(({ taskId }) => taskId)) {
+            assert(!taskIds.has(job.taskId) && taskIds.add(job.taskId));
+            if (job.undoes) continue;
+            assert(!inForce.has(cellOf(job)) && !doubts.has(cellOf(job)));
+            if (undone.delete(cellOf(job))) seen.redone++;
+          }
+        },
+        onInput(job, outcome) {
+          if (outcome === 'unknown') doubts.set(cellOf(job), job.taskId);
+          if (outcome === 'ok' && !job.undoes) inForce.add(cellOf(job));
+          else if (job?.undoes && ['ok', 'unknown'].includes(outcome) && inForce.delete(cellOf(job)))
+            undone.add(cellOf(job));
+        },
+      };
+      play(scheduler, scheduler.begin(), roll, watch);
+      while (!scheduler.result.success && scheduler.retries < 3) {
+        assert.deepEqual(
+          scheduler
+            .unknown()
+            .map(({ taskId }) => taskId)
+            .sort(),
+          [...doubts.values()].sort(),
+        );
+        const named = [...doubts].filter(() => roll(2) === 0);
+        const resend = new Set(named.map(([, taskId]) => taskId));
+        const isDoomed = scheduler.obstaclesToRetry(resend).length > 0;
+        for (const [cell] of named) doubts.delete(cell);
+        play(scheduler, scheduler.retry(resend), roll, watch);
+        seen.resent += named.length;
+        if (isDoomed) seen.refused++;
+        if (!scheduler.result.success) continue;
+        seen.succeeded++;
+        // Whatever the run ends with is in force.
+        for (const name of Object.keys(scheduler.result.stepOutputs)) {
+          const index = steps.findIndex((step) => step.name === name);
+          const kept = scheduler.outputs.resultsOf(index).filter(({ status }) => status === 'success');
+          const entries = kept.map(({ taskId }) => scheduler.result.history.find((entry) => entry.taskId === taskId));
+          assert(entries.every((entry) => !entry || inForce.has(cellOfEntry(entry))));
+        }
+      }
+    };
+    fc.assert(fc.property(randomDag, dice, repeatsNothing), { seed: 7, numRuns: 700 });
+    expect(Object.entries(seen).filter(([, count]) => count < 20)).toEqual([]);
   });
 
   it('walks 20,000 empty steps, and skips as many, without recursion', () => {
@@ -125,5 +163,6 @@ describe('Scheduler', () => {
 
   it('keeps task ids as they are, since stored runs depend on them', () => {
     expect(taskIdOf('run', '诊断', 0)).toBe('adf04366-6c6f-3d7f-8e6a-960a89a9cc79');
+    expect(laterTaskIdOf('run', 's0/t1/i5/a2')).toBe('52cf0bd1-7fd5-3608-92b0-01b572f6fab4');
   });
 });

@@ -36,7 +36,17 @@ class Host {
 
 @WorkflowControlPoint({ name: controlPoint })
 class Decisions {
-  onTask({ instruction }) {
+  onItems({ context }) {
+    tell({ called: 'onItems' });
+    return context;
+  }
+
+  onUndo({ item }) {
+    return MessageContent.text(item.undo);
+  }
+
+  onTask({ instruction, item }) {
+    instruction = item?.apply ?? instruction;
     tell({ called: `onTask ${instruction}` });
     return MessageContent.text(instruction).withExtension(A2atExtension.negotiation);
   }

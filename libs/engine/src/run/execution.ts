@@ -151,7 +151,9 @@ export class Execution {
 
   /** Resolves with the job's error code, which is empty on success. */
   private async run(open: OpenJob): Promise<string> {
-    const scope = new JobScope(open.wakesAt === undefined ? this.timeoutOf(open.job) : Infinity, open.startedAt);
+    // An undo is still wanted after an outage, however long that was.
+    const since = open.job.kind === 'undo' ? Date.now() : open.startedAt;
+    const scope = new JobScope(open.wakesAt === undefined ? this.timeoutOf(open.job) : Infinity, since);
     this.scopes.set(open, scope);
     if (open.cancelled) scope.abort(new A2atError(open.cancelled.errorCode, open.cancelled.error));
     const fact = await this.work.perform(open, scope);

@@ -49,7 +49,7 @@ export class RemoteCall {
     // A test's stand-in for the client may have nothing but `sendTask`.
     const mayQueue =
       (client as Partial<EngineClient>).network?.settingOf(job.agent, 'maxConcurrentCalls') !== undefined;
-    this.sendTimeoutMs = seconds ? Math.ceil(seconds * 1000) : mayQueue ? spec.taskTimeoutMs : undefined;
+    this.sendTimeoutMs = seconds ? Math.ceil(seconds * 1000) : mayQueue || job.undoes ? spec.taskTimeoutMs : undefined;
     this.mayHaveTask = open.checkpoint !== undefined;
     if (this.sendTimeoutMs === undefined) return;
     if (this.mayHaveTask) scope.restart(this.sendTimeoutMs, open.sentAt);

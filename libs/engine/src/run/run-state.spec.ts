@@ -1,0 +1,71 @@
+import { parseWorkflow, RULES, TaskResult } from '../../../workflow/src/index.js';
+import { RunState } from './run-state.js';
+
+const UNKNOWN = { ...TaskResult.failure('a2a.http.502'), outcomeUnknown: true };
+const step = (name, more = {}) => ({ name, subtasks: [{ agent: 'A', description: name }], ...more });
+
+function begin(steps, spec = {}) {
+  const events = [];
+  const fixed = { executionId: 'run', workflow: parseWorkflow({ steps }), startedAt: 0, rules: RULES };
+  const state = new RunState({ ...fixed, ...spec }, { onEvent: (event) => events.push(event) });
+  state.begin();
+  const end = (job, outcome = TaskResult.success(), at = 0) => state.apply({ kind: 'task', job, outcome }, at);
+  return { state, events, end, open: () => [...state.jobs.keys()] };
+}
+const refusalOf = (call) => {
+  try {
+    return call();
+  } catch ({ code }) {
+    return code;
+  }
+};
+
+describe('RunState', () => {
+  it('refuses a fact, or rules, of a later release', () => {
+    expect(refusalOf(() => begin([step('a')]).state.apply({ kind: 'novel', job: 'gone' }, 0))).toBe(
+      'workflow.unknown_fact',
+    );
+    expect(refusalOf(() => begin([step('a')], { rules: RULES + 1 }))).toBe('workflow.unknown_rules');
+  });
+
+  it('replays a run of the first rules with its own error, and doubts a send that it did not see end', () => {
+    const { state, end } = begin([step('a')], { rules: undefined });
+    state.apply({ kind: 'checkpoint', job: 's0/t0', checkpoint: {} }, 0);
+    end('s0/t0', TaskResult.failure('a2a.http.502'));
+    expect(state.result.error).toBe('Step execution failed');
+    expect(state.result.history[0]).not.toHaveProperty('outcomeUnknown');
+    expect(refusalOf(() => state.checkRetry([]))).toBe('workflow.outcome_unknown');
+  });
+
+  it('is idle until the first of its waits or its deadline, and only while nothing works', () => {
+    const steps = [step('sleep', { type: 'SelfLoop' }), step('busy', { policy: { retry: { delay_seconds: 9 } } })];
+    const { state, end } = begin(steps, { timeoutMs: 20_000 });
+    state.apply({ kind: 'sleeping', job: 's0/t0', until: 30_000 }, 0);
+    expect(state.idleUntil).toBeUndefined();
+    end('s1/t0', { ...TaskResult.failure('busy'), isRepeatable: true }, 1000);
+    expect(state.idleUntil).toBe(10_000);
+    state.apply({ kind: 'timer', job: 's1/t0/pause' }, 10_000);
+    expect(state.idleUntil).toBeUndefined();
+    end('s1/t0/a2');
+    expect(state.idleUntil).toBe(20_000);
+  });
+
+  it('goes on from a failure, keeps what stands, and does again what was undone', () => {
+    const steps = [step('kept', { next: 'undone' }), step('undone', { next: 'c', policy: { undo: true } }), step('c')];
+    const { state, end, open, events } = begin(steps, { timeoutMs: 100 });
+    for (const job of ['s0/t0', 's1/t0']) end(job);
+    expect(refusalOf(() => state.checkRetry([]))).toBe('workflow.not_retryable');
+    end('s2/t0', UNKNOWN);
+    end('s1/t0/undo');
+    const { taskId } = state.status().unknown[0];
+    const refusals = [[], ['other'], [taskId]].map((resend) => refusalOf(() => state.checkRetry(resend)));
+    expect(refusals).toEqual(['workflow.outcome_unknown', 'workflow.invalid_options', undefined]);
+
+    for (const at of [1000, 2000]) state.apply({ kind: 'retry', resend: [taskId] }, at);
+    expect([state.result, open(), state.runDeadline]).toEqual([undefined, ['s1/t0/a2'], 1100]);
+    for (const job of ['s1/t0/a2', 's2/t0/a2']) end(job);
+    expect(state.status()).toMatchObject({ state: 'succeeded', retries: 1, unknown: [] });
+    expect(Object.keys(state.result.stepOutputs)).toEqual(['kept', 'undone', 'c']);
+    expect(events.filter(({ type }) => type === 'close')).toHaveLength(2);
+  });
+});
