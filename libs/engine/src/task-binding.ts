@@ -80,7 +80,7 @@ function stepProgressOf(event: WorkflowEvent): MessageContent | undefined {
 
 function stepStateOf({ type, data }: WorkflowEvent): string | undefined {
   if (type === 'step_start') return 'running';
-  if (type === 'task_suspended') return 'waiting';
+  if (type === 'task_suspended' || (type === 'task_status_changed' && data.status === 'pending')) return 'waiting';
   if (type === 'step_complete') return 'success';
   return type === 'error' && data.results ? 'failed' : undefined;
 }
