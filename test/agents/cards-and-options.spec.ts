@@ -276,3 +276,9 @@ describe('options', () => {
     expect(agent.requests[0].headers.traceparent).toContain(span.spanContext().spanId);
   });
 });
+
+it.each(['', '\uFEFF\r\n', '# none yet', '[]'])('warns of a card file that holds only %j', async (text) => {
+  const { client, lines } = startClient({ cards: [scratch.write('unfinished.yaml', text)] });
+  expect(await client.listAgentCards()).toEqual([]);
+  expect(lines).toEqual([expect.stringMatching(/^warn CARD_FILE_EMPTY .*unfinished\.yaml/)]);
+});

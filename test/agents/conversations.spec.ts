@@ -237,6 +237,26 @@ describe('a conversation', () => {
     expect((await all(chat.stream('one'))).join('')).toBe('one\nMore?');
     const second = chat.stream('two');
     expect((await second.next()).value).toBe('two');
-    expect(await rejectionOf(second.next())).toMatchObject({ code: 'a2a.task_failed', message: 'No' });
+    expect(await rejectionOf(second.next())).toMatchObject({
+      code: 'a2a.task_failed',
+      message: expect.stringMatching(/"City".*: No$/),
+      details: { contextId: chat.contextId },
+    });
   });
+});
+
+it("counts the wait for a turn towards a message's deadline, and obeys both its signal and the conversation's", async () => {
+  const { agent, client } = await startPair({ script: (task) => task.untilCancelled() });
+  const whole = new AbortController();
+  const chat = client.conversation(NAME, { signal: whole.signal });
+  const first = rejectionOf(chat.send('one', { signal: new AbortController().signal }));
+  await until(() => agent.tasks.length === 1);
+  expect(await rejectionOf(chat.send('two', { timeoutMs: 20 }))).toMatchObject({
+    code: 'workflow.timeout',
+    message: 'The call to "City" did not end within 20 ms',
+  });
+  whole.abort();
+  expect((await first).code).toBe('workflow.cancelled');
+  await until(() => statesOf(agent)[0] === 'CANCELED');
+  expect(agent.tasks).toHaveLength(1);
 });

@@ -190,6 +190,10 @@ describe("a card's own token URL", () => {
     for (const options of [{ cards: [host.url] }, { cardSource: { get: async () => card } }]) {
       await expect(send(options)).rejects.toMatchObject({ code: 'auth.untrusted_token_url' });
     }
+    const reader = startClient({ cards: [host.url] }).client;
+    for (const copy of [await reader.getAgentCard(NAME), { ...(await reader.listAgentCards())[0], version: '2' }]) {
+      await expect(send({ agentCards: [copy] })).rejects.toMatchObject({ code: 'auth.untrusted_token_url' });
+    }
     const path = scratch.write(
       'credentials.json',
       JSON.stringify({ [NAME]: { sso: { ...app, client_secret: '${S}' } } }),
@@ -220,6 +224,35 @@ it.each([
     logins.push(login.requests.length);
   }
   expect(logins).toEqual([1, 1, 2]);
+});
+
+describe("a skill's own requirements", () => {
+  it("add their scopes and schemes to the card's, for a call of that skill", async () => {
+    const { server, agent, grants } = await oauthPair();
+    const card = secured(agent, { sso: oauthAt(server.tokenUrl) }, ['read']);
+    const { client } = clientOf(
+      {
+        ...card,
+        securitySchemes: { ...card.securitySchemes, key: apiKey('header', 'X-Key'), basic },
+        skills: [{ id: 'edit', security: [{ basic: [] }, { sso: ['write'], key: [] }] }, { id: 'view' }],
+      },
+      { sso: app, key: { api_key: 'abcd' } },
+    );
+    for (const tool of await client.tools()) await tool.execute({ message: 'x' });
+    expect(grants.map(({ scope }) => scope)).toEqual(['read write', 'read']);
+    expect(agent.requests.map(({ headers }) => headers['x-key'])).toEqual(['abcd', undefined]);
+  });
+
+  it('are named where they cannot be met, unless a provider may meet them', async () => {
+    const agent = await startAgent();
+    const skills = [{ id: 'edit', security: [{ basic: [] }] }];
+    const card = { ...agentCardJson(agent.card), securitySchemes: { basic }, skills };
+    const send = (skill, options?) => clientOf(card, {}, options).client.sendTask(NAME, hello, { skill });
+    await expect(send('edit')).rejects.toThrow('requires basic (HTTP Basic)');
+    expect(agent.requests).toEqual([]);
+    expect((await send(undefined)).success).toBe(true);
+    expect((await send('edit', { authProvider: { applyAuth: () => undefined } })).success).toBe(true);
+  });
 });
 
 describe('API keys and Basic', () => {

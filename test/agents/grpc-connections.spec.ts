@@ -1,11 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import tls from 'node:tls';
+import { credentials } from '@grpc/grpc-js';
 import { jest } from '@jest/globals';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import {
   closeAfterTest,
   gate,
   hello,
+  listen,
   NAME,
   rejectionOf,
   startAgent,
@@ -109,4 +111,19 @@ it('tells a request that is too large from an answer that is', async () => {
     message: expect.stringMatching(/^The request of 524\d{4} bytes is too large for agent "City".*4194304/),
   });
   expect((await rejectionOf(client.sendTask(NAME, hello))).code).toBe('remote.response_too_large');
+});
+
+it('connects nowhere through a proxy where grpc-js lacks the hook for a tunnel', async () => {
+  const agent = await startAgent({ binding: 'GRPC' });
+  const { url, server } = await listen(undefined);
+  const onConnection = jest.fn();
+  server.on('connection', onConnection);
+  const hookless = jest.spyOn(credentials, 'createInsecure').mockReturnValue({});
+  closeAfterTest(() => hookless.mockRestore());
+  const { client } = startClient({ agentCards: [agent.card], proxy: { url } });
+  await expect(client.sendTask(NAME, hello)).rejects.toMatchObject({
+    code: 'net.unreachable',
+    message: expect.stringContaining('@grpc/grpc-js'),
+  });
+  expect([onConnection.mock.calls, agent.requests]).toEqual([[], []]);
 });

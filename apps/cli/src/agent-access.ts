@@ -4,7 +4,7 @@ import { cardFilesAt, readCardFile } from '../../../libs/agents/src/cards/card-l
 import { EngineClient, type EngineClientOptions } from '../../../libs/agents/src/index.js';
 import type { Settings } from '../../../libs/config/src/index.js';
 import { httpUrlOf } from '../../../libs/net/src/index.js';
-import { A2atError, cameFrom } from '../../../libs/protocol/src/index.js';
+import { A2atError } from '../../../libs/protocol/src/index.js';
 import { usageError, type Session } from './session.js';
 import { settingsOf } from './settings.js';
 
@@ -78,9 +78,7 @@ export function cardsAt(location: string, options: EngineClientOptions, signal: 
     throw usageError('The URL is malformed, or holds a user name or password');
   const isTied = cardUrlsOf(options).includes(location);
   const own = isTied ? onlyCardUrl(options, location) : { ...onlyCardUrl(options), ...NO_CREDENTIALS };
-  return withClient({ ...own, cards: isTied ? [] : [location] }, async (client) =>
-    cameFrom(httpUrlOf(location)?.origin, await client.listAgentCards({ signal })),
-  );
+  return withClient({ ...own, cards: isTied ? [] : [location] }, (client) => client.listAgentCards({ signal }));
 }
 
 /** Runs work with a client for the agents that the command line names, in place of the configured ones. */

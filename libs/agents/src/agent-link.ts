@@ -59,7 +59,7 @@ export class AgentLink {
     readonly network: AgentNetwork,
     private readonly channel: Channel,
     readonly agent: string,
-    readonly options: Pick<SendTaskOptions, 'caller' | 'context' | 'correlation' | 'onNoTask'>,
+    readonly options: Pick<SendTaskOptions, 'caller' | 'context' | 'skill' | 'correlation' | 'onNoTask'>,
   ) {}
 
   /** A call keeps the card that it began with. */
@@ -207,11 +207,11 @@ export class AgentLink {
   private async request(operation: Operation, params: Params, exchange: Exchange, isRepeat = false): Promise<void> {
     const { agent, network, fields } = this;
     const { signal, extensions = this.extensions, onPayload, beforeWrite, onActivity } = exchange;
-    const { caller, context } = this.options;
+    const { caller, context, skill } = this.options;
     signal.throwIfAborted();
     const card = await this.card(signal);
     const { url, tenant, binding } = await this.endpointOf(card);
-    const auth = await network.authenticator.headersFor({ agent, card, caller, context, signal });
+    const auth = await network.authenticator.headersFor({ agent, card, caller, context, signal }, skill);
     const sender = { agent, secrets: auth.secrets };
     const headers: Record<string, string> = { 'a2a-version': A2A_PROTOCOL_VERSION, ...traceHeaders() };
     const names = extensions.map((uri) => declaredName(uri, card.capabilities?.extensions));

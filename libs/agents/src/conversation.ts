@@ -1,4 +1,4 @@
-import { AbortScope } from '../../platform/src/index.js';
+import { AbortScope, withAbortScope } from '../../platform/src/index.js';
 import {
   A2atError,
   AbortCode,
@@ -8,6 +8,7 @@ import {
   type SendTaskOptions,
 } from '../../protocol/src/index.js';
 import { CallLimiter } from './call-limiter.js';
+import { callTimeout } from './call-timeout.js';
 import { AnswerText } from './tasks/answer-text.js';
 import { Thread } from './tasks/thread.js';
 
@@ -39,8 +40,10 @@ export class AgentConversation implements Conversation {
   private readonly turns = new CallLimiter(1);
 
   constructor(
+    private readonly agent: string,
     private readonly sendTurn: SendTurn,
     { contextId, taskId, ...defaults }: ConversationOptions,
+    private readonly sendTimeoutMs: number,
   ) {
     this.thread = new Thread(contextId, taskId);
     this.defaults = defaults;
@@ -55,18 +58,22 @@ export class AgentConversation implements Conversation {
   }
 
   async send(content: MessageContent | string, given: TurnOptions = {}): Promise<SendMessageResult> {
-    const options = { ...this.defaults, ...given };
-    await this.turns.enter(options.signal ?? new AbortController().signal);
-    try {
-      return await this.sendTurn(content, options, this.thread);
-    } finally {
-      this.turns.leave();
-    }
+    const { agent, defaults, turns } = this;
+    const timeoutMs = given.timeoutMs ?? defaults.timeoutMs ?? this.sendTimeoutMs;
+    const timeoutError = () => callTimeout(agent, timeoutMs);
+    return withAbortScope({ parents: [defaults.signal, given.signal], timeoutMs, timeoutError }, async (signal) => {
+      await turns.enter(signal);
+      try {
+        return await this.sendTurn(content, { ...defaults, ...given, signal, timeoutMs }, this.thread);
+      } finally {
+        turns.leave();
+      }
+    });
   }
 
   async *stream(content: MessageContent | string, given: TurnOptions = {}): AsyncGenerator<string, SendMessageResult> {
     const options = { ...this.defaults, ...given };
-    const scope = new AbortScope({ parents: [options.signal] });
+    const scope = new AbortScope({ parents: [given.signal] });
     const texts: string[] = [];
     let hasEnded = false;
     let wake: (() => void) | undefined;
@@ -93,8 +100,10 @@ export class AgentConversation implements Conversation {
         for (const text of texts.splice(0)) yield text;
       }
       const result = await turn;
-      if (result.errorCode) throw new A2atError(result.errorCode, result.error ?? result.errorCode);
-      return result;
+      const { errorCode, error = errorCode, taskId, contextId } = result;
+      if (!errorCode) return result;
+      const message = `The task of ${JSON.stringify(this.agent)} did not succeed: ${error}`;
+      throw new A2atError(errorCode, message, { details: { taskId: taskId ?? '', contextId } });
     } finally {
       scope.abort(new A2atError(AbortCode.cancelled, 'The reader has left the stream'));
       await ended;

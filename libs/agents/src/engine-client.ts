@@ -4,7 +4,7 @@ import { AbortScope, noteTask, observe, withAbortScope } from '../../platform/sr
 import {
   A2atError,
   A2atExtension,
-  AbortCode,
+  copyOfCard,
   type AgentEvent,
   type CallOptions,
   type MessageContent,
@@ -14,6 +14,7 @@ import {
 } from '../../protocol/src/index.js';
 import { AgentLink } from './agent-link.js';
 import { AgentNetwork } from './agent-network.js';
+import { callTimeout } from './call-timeout.js';
 import { toolsOf, type AgentTool, type ToolsOptions } from './agent-tools.js';
 import { CallLimiter } from './call-limiter.js';
 import { OptionFilter, type Method } from './call-options.js';
@@ -83,7 +84,7 @@ export class EngineClient {
 
   getAgentCard(agentName: string, options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AgentCard> {
     return this.call('getAgentCard', agentName, options, async (link, { signal }) =>
-      structuredClone(await link.card(signal)),
+      copyOfCard(await link.card(signal)),
     );
   }
 
@@ -100,7 +101,7 @@ export class EngineClient {
     return withAbortScope({ parents: [signal, closing], timeoutMs }, async (bounded) => {
       const { names, failures } = await directory.names(bounded);
       if (failures[0]) throw failures[0];
-      return structuredClone(await Promise.all(names.map((name) => directory.get(name, bounded))));
+      return (await Promise.all(names.map((name) => directory.get(name, bounded)))).map(copyOfCard);
     });
   }
 
@@ -129,9 +130,11 @@ export class EngineClient {
   conversation(agentName: string, options: ConversationOptions = {}): Conversation {
     if (options.taskId !== undefined) checkTaskId(options.taskId);
     return new AgentConversation(
+      agentName,
       (content, turn, thread) =>
         this.runTask('conversation.send', agentName, content, turn, { thread, contextId: thread.contextId }),
       this.optionFilter.known('conversation', options),
+      this.sendTimeoutMs,
     );
   }
 
@@ -260,8 +263,7 @@ export class EngineClient {
     network.assertOpen();
     const channel = network.channel(operation === 'sendAuthorization' ? 'authorization' : 'task');
     const link = new AgentLink(network, channel, agent, options);
-    const timeoutError = () =>
-      new A2atError(AbortCode.timeout, `The call to ${JSON.stringify(agent)} did not end within ${timeoutMs} ms`);
+    const timeoutError = () => callTimeout(agent, timeoutMs);
     const scope = new AbortScope({ parents: [signal, network.closing], timeoutMs, timeoutError });
     const observed = observe('agent_call', { labels: labelsOf(agent, operation) }, async (observation) => {
       try {

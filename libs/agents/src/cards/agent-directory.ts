@@ -1,7 +1,7 @@
 import type { AgentCard } from '@a2a-js/sdk';
 import { LRUCache } from 'lru-cache';
 import { httpUrlOf } from '../../../net/src/index.js';
-import { abortable, withAbortScope } from '../../../platform/src/index.js';
+import { abortable, log, withAbortScope } from '../../../platform/src/index.js';
 import { receivedDocuments } from '../../../protocol/src/card-payloads.js';
 import { A2atError, cameFrom, messageOf, parseAgentCard, parseAgentCards } from '../../../protocol/src/index.js';
 import { cardFilesAt, readCardFile } from './card-locations.js';
@@ -51,7 +51,7 @@ export class AgentDirectory {
     );
     for (const location of new Set(options.locations)) {
       if (/^https?:\/\//i.test(location)) this.urls.push(this.cardsAtUrl(location));
-      else for (const file of cardFilesAt(location)) register(readCardFile(file), file);
+      else for (const file of cardFilesAt(location)) register(this.cardsInFile(file), file);
     }
     for (const [name, { cardUrl }] of Object.entries(options.perAgent)) {
       // A card that the program gives stands in for the URL, as it does in a test.
@@ -139,6 +139,12 @@ export class AgentDirectory {
     return [
       ...new Set([...this.given.keys(), ...this.allUrls().flatMap(({ cards }) => cards.map(({ name }) => name))]),
     ];
+  }
+
+  private cardsInFile(file: string): AgentCard[] {
+    const cards = readCardFile(file);
+    if (cards.length === 0) log(this.options.logger, 'warn', 'CARD_FILE_EMPTY', { file });
+    return cards;
   }
 
   private cardsAtUrl(location: string): FetchedCards {

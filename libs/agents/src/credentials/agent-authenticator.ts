@@ -78,10 +78,10 @@ export class AgentAuthenticator {
   }
 
   /** Call it before every request. A rejection means that the request must not be sent. */
-  async headersFor(request: Request): Promise<AuthHeaders> {
+  async headersFor(request: Request, skill?: string): Promise<AuthHeaders> {
     const { agent, card } = request;
     const entries = this.entriesOf(agent);
-    const needs = needsOf(agent, card, entries, !!this.provider);
+    const needs = needsOf(agent, card, entries, !!this.provider, skill);
     if (needs.length === 0 && entries.size > 0 && !this.knownUnused.has(agent)) {
       this.knownUnused.add(agent);
       const reason = 'the card requires none of these schemes';

@@ -1,4 +1,4 @@
-import type { AgentCard, SecurityScheme } from '@a2a-js/sdk';
+import type { AgentCard, SecurityRequirement, SecurityScheme } from '@a2a-js/sdk';
 import { httpUrlOf, type Grant } from '../../../net/src/index.js';
 import { A2atError, originOf } from '../../../protocol/src/index.js';
 import type { Entry, OAuthEntry } from './credential-entries.js';
@@ -16,6 +16,9 @@ export interface Need {
 
 type Entries = ReadonlyMap<string, Entry>;
 
+/** The schemes that must all be met, each with its scopes. */
+type Alternative = readonly (readonly [string, string[]])[];
+
 /** An entry that is there and cannot serve. */
 interface Obstacle {
   readonly code: string;
@@ -24,18 +27,23 @@ interface Obstacle {
 
 const KIND_NAMES = { login: 'a login_url', oauth: 'a client_id', key: 'an api_key', basic: 'a username and password' };
 
-/** The credentials for the first of the card's requirements that the entries meet. Throws where none can be met. */
-export function needsOf(agent: string, card: AgentCard, entries: Entries, hasProvider: boolean): Need[] {
+/** The credentials for the first of the card's requirements that the entries meet, and the skill's. Throws where none can be met. */
+export function needsOf(
+  agent: string,
+  card: AgentCard,
+  entries: Entries,
+  hasProvider: boolean,
+  skillId?: string,
+): Need[] {
   const declared = card.securitySchemes ?? {};
-  if (!card.securityRequirements?.length || Object.keys(declared).length === 0) return [];
-  // A client certificate is the business of the TLS policy, or of a sidecar.
-  const alternatives = card.securityRequirements.map(({ schemes }) =>
-    Object.entries(schemes).filter(([name]) => declared[name]?.scheme?.$case !== 'mtlsSecurityScheme'),
-  );
-  const outcomes = alternatives.map((schemes) =>
-    schemes.map(([name, scopes]) => needOf(card, name, scopes?.list ?? [], entries)),
-  );
-  const met = outcomes.find((all): all is Need[] => all.length > 0 && all.every((one) => one && 'entry' in one));
+  if (Object.keys(declared).length === 0) return [];
+  const outcomeOf = (schemes: Alternative) => schemes.map(([name, scopes]) => needOf(card, name, scopes, entries));
+  const ofSkill = alternativesOf(card, card.skills.find(({ id }) => id === skillId)?.securityRequirements);
+  const mayGoUnmet = hasProvider || ofSkill.some((schemes) => schemes.length === 0);
+  const added = ofSkill.find((schemes) => isMet(outcomeOf(schemes))) ?? (mayGoUnmet ? [] : ofSkill[0]!);
+  const alternatives = alternativesOf(card, card.securityRequirements).map((schemes) => joined(schemes, added));
+  const outcomes = alternatives.map(outcomeOf);
+  const met = outcomes.find(isMet);
   if (met) return met;
 
   const obstacle = outcomes.flat().find((one): one is Obstacle => !!one && 'problem' in one);
@@ -49,6 +57,26 @@ export function needsOf(agent: string, card: AgentCard, entries: Entries, hasPro
     `${JSON.stringify(agent)} requires ${wanted}. Add that under its name in the credentials file, or give an AuthProvider`,
   );
 }
+
+/** No requirement is one alternative that asks for nothing. */
+function alternativesOf({ securitySchemes }: AgentCard, requirements: SecurityRequirement[] = []): Alternative[] {
+  if (requirements.length === 0) return [[]];
+  return requirements.map(({ schemes }) =>
+    Object.entries(schemes)
+      // A client certificate is the business of the TLS policy, or of a sidecar.
+      .filter(([name]) => securitySchemes[name]?.scheme?.$case !== 'mtlsSecurityScheme')
+      .map(([name, scopes]) => [name, scopes?.list ?? []] as const),
+  );
+}
+
+function joined(first: Alternative, second: Alternative): Alternative {
+  const all = new Map(first);
+  for (const [name, scopes] of second) all.set(name, [...new Set([...(all.get(name) ?? []), ...scopes])]);
+  return [...all];
+}
+
+const isMet = (all: (Need | Obstacle | undefined)[]): all is Need[] =>
+  all.length > 0 && all.every((one) => one && 'entry' in one);
 
 /** Without a card: the first entry that needs nothing from one. */
 export function needsWithoutCard(entries: Entries): Need[] {

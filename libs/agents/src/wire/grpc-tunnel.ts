@@ -24,6 +24,10 @@ export class GrpcTunnel {
 
   /** The same credentials, which first ask for the tunnel. `target` is the agent's `host:port`. */
   before(credentials: ChannelCredentials, target: string): ChannelCredentials {
+    // The hook is private to grpc-js. Without it, the channel would take the proxy for the agent.
+    if (typeof credentials._createSecureConnector !== 'function') {
+      throw this.proxy.unreachable(this.host, this.port, 'this version of @grpc/grpc-js cannot be tunnelled; use 1.14');
+    }
     const _createSecureConnector: CreateConnector = (_proxyTarget, ...rest) => {
       const inner = credentials._createSecureConnector({ scheme: 'dns', path: target }, ...rest);
       return {
