@@ -119,7 +119,7 @@ describeWithPostgres('a database URL', () => {
     expect(logger.lines).toEqual([expect.stringContaining('STORE_URL_IGNORED parameters=schema')]);
   });
 
-  it('needs no host or user for DBOS, which logs no password', async () => {
+  it('may lack a host and a user, and DBOS logs no password', async () => {
     const logger = recordingLogger();
     const store = await DurableStore.open({ url: urlOf('/app?host=SOCKETS&port=PORT&user=app&password=PW'), logger });
     await store.runs.launch().finally(() => store.close());

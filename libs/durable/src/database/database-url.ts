@@ -89,19 +89,21 @@ function parametersOf(url: string): Parameters {
   const [user = '', ...password] = credentials.split(':');
   const hosts = authority.split(',').map((each) => HOST_AND_PORT.exec(each) ?? raise(malformed()));
   const pairs = query.split('&').filter(Boolean);
-  const entries = [
+  const entries: [string, string][] = [
     ['user', user],
     ['password', password.join(':')],
     ['host', hosts.map(([, address, name]) => address ?? name).join()],
     ['port', hosts.map(([, , , port]) => port).join()],
     ['dbname', path],
-    ...pairs.map((pair) => {
+    ...pairs.map((pair): [string, string] => {
       const [, name = '', value = ''] = /^([\w.%-]+)=(.*)$/.exec(pair) ?? raise(malformed());
       // URL builders write the spaces between options so.
       return [name, name === 'options' ? value.replaceAll('+', ' ') : value];
     }),
   ];
-  return Object.fromEntries(entries.filter(([, value]) => value).map((pair) => pair.map((text) => unescape(text))));
+  return Object.fromEntries(
+    entries.filter(([, value]) => value).map(([name, value]) => [unescape(name), unescape(value)]),
+  );
 }
 
 function tlsChoices(parameters: Parameters, hostName: string): (ConnectionOptions | false)[] {

@@ -39,15 +39,13 @@ export function watchedClientClass(Base: typeof Client): WatchedClientClass {
       this.expectAnswer(this.limitMs, () => this.emit(MUTE));
       const { transactionSetup } = this;
       const begins = transactionSetup && typeof statement === 'string' && statement.startsWith('BEGIN');
-      return Reflect.apply(super.query, this, [
-        begins ? `${statement}; ${transactionSetup}` : statement,
-        ...rest,
-      ]) as never;
+      const text = begins ? `${statement}; ${transactionSetup}` : statement;
+      return super.query(text as string, ...(rest as [])) as never;
     }
 
     override end(...callback: unknown[]): never {
       this.expectAnswer(GOODBYE_MS);
-      return Reflect.apply(super.end, this, callback) as never;
+      return super.end(...(callback as [])) as never;
     }
 
     hurry(withinMs: number): void {
