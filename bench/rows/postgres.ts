@@ -26,7 +26,7 @@ export const pgEcho: Row = async (lab) => {
 export const pgChunks: Row = async (lab) => {
   const { ours, sdk, callers } = await servers(lab);
   for (const { url } of [ours, sdk]) await callers.call('streamChunks', url, 100, 10);
-  const ms = await lab.interleave(3, {
+  const ms = await lab.interleave(2, {
     ours: () => callers.call('streamChunks', ours.url, 2000, 10),
     peer: () => callers.call('streamChunks', sdk.url, 2000, 1),
   });
@@ -43,7 +43,7 @@ export const pgTurns: Row = async (lab) => {
     return { walKiB: walKiB / tasks, ms: ms / tasks };
   };
   for (const { url } of [ours, sdk]) await callers.call('talk', url, 50, 2);
-  const costs = await lab.interleave(5, {
+  const costs = await lab.interleave(3, {
     fifty: talks(ours.url, 50, 5),
     tenfold: talks(ours.url, 500, 1),
     sdk: talks(sdk.url, 50, 1),
@@ -80,8 +80,8 @@ export const pgList: Row = async (lab) => {
     return measure;
   };
   const ms = await lab.interleave(5, {
-    few: await warmedUp(few.url, FEW, 100),
-    many: await warmedUp(ours.url, MANY, 100),
+    few: await warmedUp(few.url, FEW, 40),
+    many: await warmedUp(ours.url, MANY, 40),
     sdk: await warmedUp(sdk.url, MANY, 10),
   });
   const work = 'PostgreSQL: `ListTasks` page among 100,000 tasks';
