@@ -6,6 +6,7 @@ import { findPrograms, LocalPostgres } from '../../apps/local-servers/src/index.
 import { parseDatabaseUrl } from '../../libs/durable/src/database/database-url.js';
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableStore } from '../../libs/durable/src/index.js';
+import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import { DatabaseProxy, describeWithPostgres } from '../support/postgres.js';
 import { recordingLogger } from '../workflows/spec-support/until.js';
@@ -122,7 +123,8 @@ describeWithPostgres('a database URL', () => {
   it('may lack a host and a user, and DBOS logs no password', async () => {
     const logger = recordingLogger();
     const store = await DurableStore.open({ url: urlOf('/app?host=SOCKETS&port=PORT&user=app&password=PW'), logger });
-    await store.runs.launch().finally(() => store.close());
+    new WorkflowRunner({ driver: store.runs, controlPoints: {} });
+    await store.launch().finally(() => store.close());
     expect(logger.lines.join()).toContain('DBOS');
     expect(logger.lines.join()).not.toMatch(/zq[+%]/);
   });
