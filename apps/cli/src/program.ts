@@ -115,6 +115,12 @@ function addCommands(program: Command, perform: Perform): void {
       collect,
     )
     .addOption(new Option('--mock', 'run against stand-in agents on loopback').conflicts('card'))
+    .option('--fail <step[:item]>', 'with --mock, fail a step, or one item by its index or value; repeatable', collect)
+    .option(
+      '--items <[step=]list>',
+      "a for_each step's items: a JSON or YAML file, a JSON array, or with --mock a count; repeatable",
+      collect,
+    )
     .option('--intent <text>', 'what the run is about; it is added to each message')
     .option('--allow <edge>', 'take a conditional edge: target, from:target or all; repeatable', collect)
     .option('--deny <edge>', 'do not take it; repeatable', collect)

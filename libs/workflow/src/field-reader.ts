@@ -1,6 +1,6 @@
 import { isRecord } from '../../protocol/src/index.js';
 import type { WorkflowProblem } from './model.js';
-import { EDGE_KEYS, fold, keysMeantBy, POLICY_KEYS, STEP_KEYS, type KeyTable, type NumberKey } from './psop-keys.js';
+import { EDGE_KEYS, fold, keyMeantBy, POLICY_KEYS, STEP_KEYS, type KeyTable, type NumberKey } from './psop-keys.js';
 
 /** Subtasks, edges, `context_from` names and retried codes together. */
 export const MAX_ENTRIES = 200_000;
@@ -46,7 +46,7 @@ export class FieldReader {
       if (table.known.has(name)) continue;
       const at = path ? `${path}.${key}` : key;
       const unknown = `unknown key ${JSON.stringify(key)}`;
-      const missing = keysMeantBy(name, table).find((meant) => isBlank(fields.get(fold(meant))));
+      const missing = keyMeantBy(name, table, (key) => isBlank(fields.get(fold(key))));
       if (missing) this.problem(at, `${unknown}; did you mean ${missing}?`);
       else if (table.isStrict) this.problem(at, `${unknown}; use ${Object.keys(table.keys).join(', ')}`);
       else if (this.warnings.length < MAX_REPORTED_PROBLEMS) {

@@ -122,9 +122,11 @@ export const RETRY_KEYS = table(
   { isStrict: true },
 );
 
-/** The keys that an unknown, folded name may have been meant for. */
-export function keysMeantBy(name: string, { keys }: KeyTable): string[] {
-  return Object.keys(keys).filter((key) => keys[key]!.mistakes?.includes(name) || isTypoOf(name, fold(key)));
+/** The key that an unknown, folded name may stand for. `when` beside a `condition` would be a second gate. */
+export function keyMeantBy(name: string, { keys }: KeyTable, isAbsent: (key: string) => boolean): string | undefined {
+  return Object.keys(keys).find(
+    (key) => keys[key]!.mistakes?.includes(name) || (isAbsent(key) && isTypoOf(name, fold(key))),
+  );
 }
 
 function isTypoOf(name: string, key: string): boolean {

@@ -7,6 +7,7 @@ import {
   type Workflow,
 } from '../../../../libs/workflow/src/index.js';
 import { usageError } from '../session.js';
+import type { Items } from './run-items.js';
 
 export interface RouteFlags {
   readonly mock?: boolean;
@@ -15,21 +16,37 @@ export interface RouteFlags {
 }
 
 /** Stands in for the app's ControlPoint: it passes text and results on, and judges nothing. */
-export function controlPointOf(workflow: Workflow, flags: RouteFlags): ControlPoint {
+export function controlPointOf(workflow: Workflow, items: Items, flags: RouteFlags) {
   const isAllowed = routesOf(workflow, flags);
+  const localSteps = localStepsOf(workflow);
   return {
+    onItems: ({ stepName }) => items.get(stepName)!,
     onTask(request) {
       const { runtimeIntent } = request.workflowInput;
       const upstream = upstreamOutputsOf(request);
       const intent = runtimeIntent ? [{ text: runtimeIntent }] : [];
       return MessageContent.of({
-        parts: [request.input, ...intent, ...(upstream.length > 0 ? [{ data: { upstream } }] : [])],
+        parts: [
+          request.input,
+          ...itemPartOf(request),
+          ...intent,
+          ...(upstream.length > 0 ? [{ data: { upstream } }] : []),
+        ],
       });
     },
     onSelfTask: (request) => TaskResult.success(upstreamOutputsOf(request)),
     onRoute: ({ stepName, nextStep }) => (isAllowed(stepName, nextStep) ? RouteDecision.allow() : RouteDecision.deny()),
-  };
+    onUndo: (request) =>
+      localSteps.has(request.stepName)
+        ? TaskResult.success()
+        : MessageContent.of({ parts: [{ text: `Undo: ${request.instruction}` }, ...itemPartOf(request)] }),
+  } satisfies ControlPoint;
 }
+
+export const localStepsOf = ({ steps }: Workflow) =>
+  new Set(steps.flatMap(({ name, type }) => (type === 'SelfLoop' ? name : [])));
+
+const itemPartOf = ({ item }: TaskRequest) => (item === undefined ? [] : [{ data: { item } }]);
 
 /** Each value once, since a local step repeats what it was given. */
 function upstreamOutputsOf({ workflowInput }: TaskRequest): JsonValue[] {

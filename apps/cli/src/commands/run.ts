@@ -3,17 +3,19 @@ import { RegistryClient } from '../../../../libs/centers/src/index.js';
 import { executePsop } from '../../../../libs/engine/src/index.js';
 import { readTextFile } from '../../../../libs/platform/src/index.js';
 import { A2atError } from '../../../../libs/protocol/src/index.js';
-import { ScriptedAgent } from '../../../../libs/testing/src/scripted-agent.js';
-import { parseWorkflow, type Workflow, type WorkflowEvent } from '../../../../libs/workflow/src/index.js';
+import { parseWorkflow, warningsOf, type Workflow, type WorkflowEvent } from '../../../../libs/workflow/src/index.js';
 import { clientOptionsOf, withClient, withNamedAgents, type CallFlags } from '../agent-access.js';
-import { oneLine, type Session } from '../session.js';
+import { oneLine, usageError, type Session } from '../session.js';
 import { settingsOf } from '../settings.js';
-import { controlPointOf, type RouteFlags } from './run-decisions.js';
+import { failuresOf, labelOf, plannedLineOf, rehearsed, withMocks, withoutPauses } from './rehearsal.js';
+import { controlPointOf, localStepsOf, type RouteFlags } from './run-decisions.js';
+import { itemsOf, remoteAgentsOf, type ItemFlags } from './run-items.js';
 import { printValues } from './send.js';
 
-interface RunFlags extends CallFlags, RouteFlags {
+interface RunFlags extends CallFlags, RouteFlags, ItemFlags {
   readonly card?: readonly string[];
   readonly intent?: string;
+  readonly fail?: readonly string[];
 }
 
 type Work<T> = (client: EngineClient) => Promise<T>;
@@ -21,16 +23,22 @@ type Work<T> = (client: EngineClient) => Promise<T>;
 export async function run(session: Session, file: string, flags: RunFlags): Promise<boolean> {
   const { signal, logger } = session;
   const psop = parseWorkflow(readTextFile(file), file);
-  const controlPoint = controlPointOf(psop, flags);
-  const agents = remoteAgentsOf(psop);
+  for (const { path, message } of warningsOf(psop)) session.warn(`warn  ${file}: ${path}: ${message}`);
+  if (!flags.mock) checkFitForRealAgents(psop, flags);
+  const items = itemsOf(psop, flags);
+  const decisions = controlPointOf(psop, items, flags);
+  const controlPoint = flags.mock ? rehearsed(decisions, failuresOf(psop, items, flags.fail)) : decisions;
+  const policies = flags.mock ? withoutPauses(psop) : undefined;
+  const agents = remoteAgentsOf(psop, items);
   const execute = async (engineClient: EngineClient) => {
     // A missing card or a refused login is found before any agent has been given work.
     for (const agent of agents) {
       const card = await engineClient.getAgentCard(agent, { signal });
       await engineClient.network.authenticator.headersFor({ agent, card, signal });
     }
-    const onEvent = progressPrinter(session);
-    return executePsop({ psop, controlPoint, engineClient, runtimeIntent: flags.intent, signal, logger, onEvent });
+    const onEvent = progressPrinter(session, psop, flags);
+    const runtimeIntent = flags.intent;
+    return executePsop({ psop, policies, controlPoint, engineClient, runtimeIntent, signal, logger, onEvent });
   };
   const result = await (flags.mock ? withMocks(session, agents, execute) : withRealAgents(session, flags, execute));
 
@@ -39,14 +47,17 @@ export async function run(session: Session, file: string, flags: RunFlags): Prom
     session.print(`== ${oneLine(step)}`);
     printValues(session, Object.values(results).flat());
   }
+  if (result.undo) session.print(`Undone: ${result.undo.done.length}, not undone: ${result.undo.failed.length}`);
   if (!result.success)
     throw new A2atError(result.errorCode ?? 'workflow.execution_failed', result.error ?? 'The run failed');
   return true;
 }
 
-function remoteAgentsOf({ steps }: Workflow): string[] {
-  const remote = steps.filter(({ type }) => type !== 'SelfLoop');
-  return [...new Set(remote.flatMap(({ subtasks }) => subtasks.map(({ agent }) => agent)))];
+function checkFitForRealAgents({ steps }: Workflow, { fail }: RunFlags): void {
+  if (fail) throw usageError('--fail needs --mock');
+  const undone = steps.find(({ policy }) => policy?.undo)?.name;
+  if (undone === undefined) return;
+  throw usageError(`Only the app's onUndo knows how to undo ${JSON.stringify(undone)}. Rehearse it with --mock`);
 }
 
 async function withRealAgents<T>(session: Session, flags: RunFlags, work: Work<T>): Promise<T> {
@@ -64,25 +75,16 @@ async function withRealAgents<T>(session: Session, flags: RunFlags, work: Work<T
   }
 }
 
-/** No setting is read, so nothing can reach a real agent. */
-async function withMocks<T>(session: Session, names: readonly string[], work: Work<T>): Promise<T> {
-  const agents: ScriptedAgent[] = [];
-  try {
-    for (const name of names) {
-      agents.push(await ScriptedAgent.start({ name, script: ({ text }) => `${name} (mock) did: ${oneLine(text)}` }));
-    }
-    const protocolLog = { enabled: session.options.verbose };
-    return await withClient({ agentCards: agents.map(({ card }) => card), protocolLog, logger: session.logger }, work);
-  } finally {
-    await Promise.all(agents.map((agent) => agent.close()));
-  }
-}
-
-function progressPrinter(session: Session): (event: WorkflowEvent) => void {
+function progressPrinter(session: Session, psop: Workflow, { mock, fail }: RunFlags) {
+  // A plain workflow's outputs already show what each agent was sent.
+  const showsMessages = mock && (fail || psop.steps.some(({ policy, next }) => policy || next.some(({ on }) => on)));
+  const localSteps = localStepsOf(psop);
   let startedAt: number | undefined;
-  return (event) => {
+  return (event: WorkflowEvent) => {
     startedAt ??= event.timestamp;
     session.emit(event);
+    const planned = showsMessages && plannedLineOf(event, localSteps);
+    if (planned) session.print(planned);
     const line = progressLineOf(event);
     if (line) session.progress(`[${(event.timestamp - startedAt).toFixed(1)}s] ${line}`);
   };
@@ -95,7 +97,7 @@ function progressLineOf({ type, data }: WorkflowEvent): string | undefined {
     case 'agent_status_update':
       return data.text && !data.isFinal ? `${data.step}: ${data.agent}: ${data.text}` : undefined;
     case 'task_response':
-      return `${data.step}: ${data.agent || 'host'}: ${data.status}${data.success ? '' : `: ${data.error} [${data.errorCode}]`}`;
+      return `${data.undo ? 'undo ' : ''}${labelOf(data)}: ${data.agent || 'host'}: ${data.status}${data.success ? '' : `: ${data.error} [${data.errorCode}]`}`;
     case 'step_complete':
       return `${data.step}: done`;
     case 'route_decision':
