@@ -5,6 +5,7 @@ import { Skipped } from './harness/databases.js';
 import { Lab } from './harness/lab.js';
 import { markdownTable, type Line, type Row } from './harness/report.js';
 import { chunks } from './rows/chunks.js';
+import { pgChain, pgWaits } from './rows/durable-runs.js';
 import { echo } from './rows/echo.js';
 import { idle } from './rows/idle.js';
 import { list } from './rows/list.js';
@@ -15,7 +16,14 @@ import { skill } from './rows/skill.js';
 import { soak } from './rows/soak.js';
 import { workflow } from './rows/workflow.js';
 
-const POSTGRES_ROWS = { 'pg-echo': pgEcho, 'pg-chunks': pgChunks, 'pg-turns': pgTurns, 'pg-list': pgList };
+const POSTGRES_ROWS = {
+  'pg-echo': pgEcho,
+  'pg-chunks': pgChunks,
+  'pg-turns': pgTurns,
+  'pg-list': pgList,
+  'pg-chain': pgChain,
+  'pg-waits': pgWaits,
+};
 const ROWS: Record<string, Row> = { echo, skill, chunks, list, workflow, remote, read, idle, soak, ...POSTGRES_ROWS };
 
 function parseRounds(text: string): number {

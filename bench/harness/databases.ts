@@ -60,8 +60,8 @@ export class Databases {
   }
 }
 
-export async function runSql(url: string, text: string): Promise<void> {
+export async function runSql(url: string, text: string): Promise<unknown[]> {
   const client = new pg.Client(url);
   await client.connect();
-  await client.query(text).finally(() => client.end());
+  return (await client.query<object>(text).finally(() => client.end())).rows;
 }

@@ -1,5 +1,6 @@
 import type * as Bare from '../subjects/bare-server.js';
 import type * as Callers from '../subjects/callers.js';
+import type * as DurableEngine from '../subjects/durable-engine.js';
 import type * as Nest from '../subjects/nest-server.js';
 import type * as OurClient from '../subjects/our-client.js';
 import type * as OurEngine from '../subjects/our-engine.js';
@@ -17,6 +18,7 @@ export interface Subjects {
   'our-client': typeof OurClient;
   'sdk-client': typeof SdkClient;
   'our-engine': typeof OurEngine;
+  'durable-engine': typeof DurableEngine;
   langgraph: typeof LangGraph;
 }
 

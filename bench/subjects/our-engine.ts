@@ -23,6 +23,12 @@ function build(shape: Shape, size: number): Workflow {
   return parseWorkflow({ name: shape, steps });
 }
 
+export function workflowOf(shape: Shape, size: number): Workflow {
+  const workflow = workflows.get(`${shape} ${size}`) ?? build(shape, size);
+  workflows.set(`${shape} ${size}`, workflow);
+  return workflow;
+}
+
 const forEach = parseWorkflow({
   steps: [
     { name: 'each', type: 'SelfLoop', subtasks: [{}], policy: { forEach: { concurrency: 5 }, retry: {}, undo: true } },
@@ -48,8 +54,7 @@ export function runItems(count: number, runs: number): Promise<number> {
 
 /** The mean time of a run. The workflow is parsed beforehand, as the peer's graph is compiled. */
 export function run(shape: Shape, size: number, runs: number): Promise<number> {
-  const psop = workflows.get(`${shape} ${size}`) ?? build(shape, size);
-  workflows.set(`${shape} ${size}`, psop);
+  const psop = workflowOf(shape, size);
   return meanOf(runs, () =>
     elapsedMs(async () => {
       let calls = 0;

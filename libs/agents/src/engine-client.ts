@@ -16,7 +16,7 @@ import { AgentLink } from './agent-link.js';
 import { AgentNetwork } from './agent-network.js';
 import { callTimeout } from './call-timeout.js';
 import { toolsOf, type AgentTool, type ToolsOptions } from './agent-tools.js';
-import { CallLimiter } from './call-limiter.js';
+import { CallLimiter, type Limiter, type SharedSlots } from './call-limiter.js';
 import { OptionFilter, type Method } from './call-options.js';
 import { checkedContent } from './content-checks.js';
 import { AgentConversation, type Conversation, type ConversationOptions } from './conversation.js';
@@ -67,6 +67,8 @@ export class EngineClient {
   readonly network: AgentNetwork;
   /** @internal */
   readonly sendTimeoutMs: number;
+  /** @internal Set by a store, for `max-concurrent-calls`. */
+  sharedSlots: SharedSlots | undefined;
   private readonly limiters = new Map<string, CallLimiter>();
   private readonly optionFilter: OptionFilter;
 
@@ -246,7 +248,7 @@ export class EngineClient {
   ): Promise<SendMessageResult> {
     const options = this.optionFilter.known(operation, given);
     const { timeoutMs = this.sendTimeoutMs } = options;
-    const limiter = this.limiterOf(agentName);
+    const limiter = this.limiterOf(agentName, options);
     return this.call(operation, agentName, options, (link, scope) =>
       new TaskCall(link, checkedContent(content), scope, { ...options, timeoutMs, limiter, ...kind }).run(),
     );
@@ -283,9 +285,12 @@ export class EngineClient {
     return network.track(observed);
   }
 
-  private limiterOf(agent: string): CallLimiter | undefined {
+  private limiterOf(agent: string, { journal, correlation }: SendTaskOptions): Limiter | undefined {
     const limit = this.network.settingOf(agent, 'maxConcurrentCalls');
-    if (limit !== undefined && !this.limiters.has(agent)) this.limiters.set(agent, new CallLimiter(limit));
+    if (limit === undefined) return undefined;
+    const job = journal && correlation && { executionId: correlation.executionId, taskId: journal.seed };
+    if (this.sharedSlots) return this.sharedSlots.limiterFor({ agent, limit, job });
+    if (!this.limiters.has(agent)) this.limiters.set(agent, new CallLimiter(limit));
     return this.limiters.get(agent);
   }
 }

@@ -1,4 +1,5 @@
 export type { AgentTool, AgentToolResult, ToolsOptions } from './agent-tools.js';
+export type { Limiter, SharedSlots, SlotRequest } from './call-limiter.js';
 export type { AgentCardSource } from './cards/agent-directory.js';
 export type { Conversation, ConversationOptions, TurnOptions } from './conversation.js';
 export * from './credentials/index.js';

@@ -5,7 +5,13 @@ import { Database } from './database/index.js';
 import { reportingMigrations } from './reporting/index.js';
 import { dispatchMigrations, DurableDriver, PostgresProofClaims, runMigrations } from './runs/index.js';
 import { subscriptionMigrations } from './subscriptions/index.js';
-import { PostgresNegotiationStore, PostgresTaskStorage, taskMigrations, UnservedTasks } from './tasks/index.js';
+import {
+  PostgresNegotiationStore,
+  PostgresTaskStorage,
+  taskMigrations,
+  UnservedTasks,
+  wakeTasks,
+} from './tasks/index.js';
 
 export interface DurableStoreOptions extends OptionsOf<typeof storeSection> {
   readonly url: string;
@@ -26,11 +32,11 @@ export class DurableStore {
     readonly database: Database,
     private readonly options: DurableStoreOptions,
   ) {
-    const { url, encryptionKey, logger = defaultLogger } = options;
+    const { encryptionKey, logger = defaultLogger } = options;
     const { retentionSeconds } = withDefaults(storeSection, options);
     const cancelRuns = (taskId: string) => this.runs.cancelRunsOf(taskId);
     const resumableTaskIds = () => this.tasks.resumableIds();
-    this.runs = new DurableDriver({ database, url, retentionSeconds, resumableTaskIds, logger });
+    this.runs = new DurableDriver({ database, retentionSeconds, resumableTaskIds, wakeTasks, logger });
     this.tasks = new PostgresTaskStorage({ database, retentionSeconds, cancelRuns, encryptionKey });
     this.unservedTasks = new UnservedTasks({ database, logger, cancelRuns, servedNames: () => this.tasks.servedNames });
     this.negotiations = new PostgresNegotiationStore({ database, retentionSeconds });
@@ -59,6 +65,7 @@ export class DurableStore {
     try {
       await Promise.all([this.runs.close(0), this.unservedTasks.close()]);
     } finally {
+      await this.runs.slots.close();
       await this.database.close();
     }
   }

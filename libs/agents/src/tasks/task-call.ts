@@ -13,7 +13,7 @@ import {
   type SendTaskOptions,
 } from '../../../protocol/src/index.js';
 import type { AgentLink } from '../agent-link.js';
-import type { CallLimiter } from '../call-limiter.js';
+import type { Limiter } from '../call-limiter.js';
 import { checkFirstMessage } from '../content-checks.js';
 import { invalidResponse } from '../remote-error.js';
 import { CallJournal } from './call-journal.js';
@@ -31,7 +31,7 @@ export interface TaskCallOptions extends SendTaskOptions {
   readonly timeoutMs: number;
   /** The extension that this kind of call needs. Such a call does not negotiate. */
   readonly extension?: string;
-  readonly limiter?: CallLimiter;
+  readonly limiter?: Limiter;
   /** With it, a question that no callback takes ends the call and leaves the task waiting. */
   readonly thread?: Thread;
   /** Ends the call with the agent's first answer. */

@@ -16,7 +16,9 @@ import {
 
 const actionStyle = choice('`message:send`, or `message/send` for gateways that refuse a colon.', ['colon', 'slash']);
 const preferredProtocol = choice('The binding to use where a card offers it.', ['HTTP+JSON', 'JSONRPC', 'GRPC']);
-const maxConcurrentCalls = integer('Tasks in progress on one agent at a time. Further ones wait their turn.');
+const maxConcurrentCalls = integer(
+  'Tasks in progress on one agent at a time; with a store, from all replicas together. Further ones wait their turn.',
+);
 const recoveryResendEnabled = boolean(
   'After a crash in mid-send, send again if the agent lists no such task. If false, fail with `remote.outcome_unknown`.',
 );

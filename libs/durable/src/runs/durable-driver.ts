@@ -15,22 +15,25 @@ import {
 } from '../../../engine/src/index.js';
 import { AbortScope, log, logError, type A2atLogger } from '../../../platform/src/index.js';
 import { AbortCode, type Caller } from '../../../protocol/src/index.js';
-import type { Database } from '../database/index.js';
+import type { Database, Queryable } from '../database/index.js';
+import { AgentSlots } from './agent-slots.js';
 import { DbosRuntime } from './dbos-runtime.js';
 import { OwnedRun, type RunContext, type RunTenure } from './owned-run.js';
 import { RunClaims, type ClaimedRun } from './run-claims.js';
 import { RunLogs } from './run-logs.js';
 import { RunTable } from './run-table.js';
 import { RunUpkeep } from './run-upkeep.js';
+import { RunVersions } from './run-versions.js';
 import { rebuilt, StoredRun } from './stored-run.js';
 
 export interface DurableDriverOptions {
   /** Opened with `runMigrations`. Its owner closes it, after this driver. */
   readonly database: Database;
-  readonly url: string;
   readonly retentionSeconds: number;
   /** The tasks whose handler may be called again. It must then find its runs, so they outlast the retention. */
   readonly resumableTaskIds?: () => Promise<string[]>;
+  /** Wakes the tasks that were parked with their runs. */
+  readonly wakeTasks?: (transaction: Queryable, taskIds: string[]) => Promise<void>;
   readonly logger: A2atLogger;
 }
 
@@ -45,6 +48,9 @@ const STOP_TIMEOUT_MS = 5000;
 
 /** Keeps runs in PostgreSQL, and executes each on one replica at a time. */
 export class DurableDriver implements RunDriver {
+  /** Direct calls need these after the last run has gone, so the driver's owner closes them. */
+  readonly slots: AgentSlots;
+  private readonly versions: RunVersions;
   private services!: RunServices;
   private limits!: RunLimits;
   private readonly table: RunTable;
@@ -64,7 +70,9 @@ export class DurableDriver implements RunDriver {
   constructor(private readonly options: DurableDriverOptions) {
     const { database, logger } = options;
     this.table = new RunTable(database);
-    this.claims = new RunClaims(database);
+    this.claims = new RunClaims(database, options.wakeTasks);
+    this.versions = new RunVersions(database);
+    this.slots = new AgentSlots(database, logger);
     this.logs = new RunLogs({
       ...{ database, logger, table: this.table },
       stepsOf: async (segment, offset) => (await this.dbos()).stepsOf(segment, offset),
@@ -75,6 +83,7 @@ export class DurableDriver implements RunDriver {
   attach(services: RunServices, limits: RunLimits): void {
     this.services = services;
     this.limits = limits;
+    if (services.engineClient) services.engineClient.sharedSlots = this.slots;
   }
 
   /** Begins to execute runs, other replicas' too, so call it once the callbacks are ready. The first use also does. */
@@ -168,7 +177,10 @@ export class DurableDriver implements RunDriver {
       const versions = this.services.versions();
       const execute = (run: ClaimedRun) => this.take({ ...run, inContext: this.contextOf(run) }, launched);
       const parts = { dbos, table, claims, owned, starting, execute, maxLiveRuns: this.limits.maxLiveRuns, versions };
-      const launched: Launched = { dbos, upkeep: new RunUpkeep({ ...this.options, ...parts }) };
+      const launched: Launched = {
+        dbos,
+        upkeep: new RunUpkeep({ ...this.options, ...parts, runVersions: this.versions }),
+      };
       this.logs.start();
       return launched;
     }));
@@ -183,11 +195,11 @@ export class DurableDriver implements RunDriver {
   private async take(tenure: RunTenure, { dbos, upkeep }: Launched): Promise<void> {
     if (this.executing.signal.aborted) return;
     const { executionId } = tenure;
-    const { table, claims, logs, services, owned } = this;
+    const { table, claims, logs, slots, services, owned } = this;
     const { database, logger } = this.options;
     // A replica that was taken for dead may claim its own run again.
     owned.get(executionId)?.abandon();
-    const run = new OwnedRun(tenure, { dbos, lease: database.lease, table, claims, logs, services });
+    const run = new OwnedRun(tenure, { dbos, lease: database.lease, table, claims, logs, slots, services });
     owned.set(executionId, run);
     const onError = (error: unknown) => {
       if (dbos.isFenced(error)) log(logger, 'warn', 'RUN_FENCED', { executionId });
@@ -196,6 +208,7 @@ export class DurableDriver implements RunDriver {
     const disown = () => {
       run.abandon();
       if (owned.get(executionId) === run) owned.delete(executionId);
+      if (!owned.has(executionId)) slots.forget(executionId);
       logs.moved(executionId, run.length);
       upkeep.onLeft(run.parkedUntil);
     };
@@ -215,6 +228,7 @@ export class DurableDriver implements RunDriver {
   private storedRun(spec: RunSpec): StoredRun {
     const { executionId } = spec;
     return new StoredRun(spec, this.table, this.logs, {
+      isMissing: (version) => this.versions.isMissing(version),
       cancel: (reason) => this.owned.get(executionId)?.cancel(reason),
       attend: () => void this.launched?.then(({ upkeep }) => upkeep.attendTo(executionId)),
     });

@@ -8,8 +8,9 @@ import {
 } from '../../../engine/src/index.js';
 import { abortable, AbortScope, MAX_TIMEOUT_MS, onAbort } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, type JsonValue } from '../../../protocol/src/index.js';
-import type { Failure, Suspension } from '../../../workflow/src/index.js';
+import { isTaskJob, type Failure, type Suspension } from '../../../workflow/src/index.js';
 import type { ReplicaLease } from '../database/index.js';
+import type { AgentSlots } from './agent-slots.js';
 import type { DbosRuntime } from './dbos-runtime.js';
 import { FactPacker } from './fact-packing.js';
 import type { RunClaims, RunNews, Segment } from './run-claims.js';
@@ -31,6 +32,7 @@ export interface OwnedRunParts {
   readonly table: RunTable;
   readonly claims: RunClaims;
   readonly logs: RunLogs;
+  readonly slots: AgentSlots;
   readonly services: RunServices;
 }
 
@@ -91,7 +93,7 @@ export class OwnedRun implements RunHost {
   async execute(onCaughtUp: () => void): Promise<void> {
     const { execution, tenure } = this;
     const { executionId, segment } = tenure;
-    const { dbos, lease, logs, claims } = this.parts;
+    const { dbos, lease, logs, claims, slots } = this.parts;
     const [packer, apply] = [new FactPacker(), batchApplier(execution.state)];
     this.hasBegun = true;
     if (!(await this.isStillOurs())) return;
@@ -101,6 +103,7 @@ export class OwnedRun implements RunHost {
       execution.state.begin();
       earlier.forEach(apply);
     });
+    if (segment > 0) await this.persist(() => slots.adopt(tenure, execution.state.openTaskIds()));
     [this.length, this.isCaughtUp] = [earlier.length, true];
     if (segment > 0) logs.moved(executionId, this.length);
     onCaughtUp();
@@ -108,15 +111,18 @@ export class OwnedRun implements RunHost {
       if (!(await this.workUntilNews())) return;
       let recorders: (() => void)[] = [];
       let producedAt = 0;
+      let endedTaskIds: string[] = [];
       const batch = await dbos.step((): FactBatch => {
         if (this.isAbandoned) return NO_FACTS;
         const facts = this.facts.map((fact) => packer.pack(fact));
+        endedTaskIds = this.facts.flatMap((fact) => this.taskEndedBy(fact) ?? []);
         [recorders, producedAt] = [this.recorders, performance.now()];
         [this.facts, this.recorders, this.isStepWanted] = [[], [], false];
         return { at: Date.now(), facts };
       });
       if (this.isAbandoned) return;
       this.inContext(() => apply(batch));
+      slots.release(executionId, endedTaskIds);
       const position = ++this.length;
       logs.publish(executionId, batch, { segment, offset: position - earlier.length, position });
       // A process that froze after storing may have lost the run since. It sends nothing until a further step is stored.
@@ -196,6 +202,11 @@ export class OwnedRun implements RunHost {
         this.answerWaits.delete(wake);
       }
     }
+  }
+
+  private taskEndedBy(fact: RunFact): string | undefined {
+    const job = fact.kind === 'task' ? this.execution.state.jobs.get(fact.job)?.job : undefined;
+    return job && isTaskJob(job) ? job.taskId : undefined;
   }
 
   /** A claim that came before this segment's workflow existed could not fence it. */

@@ -1,5 +1,5 @@
 import type { Failure } from '../../../workflow/src/index.js';
-import type { Database } from '../database/index.js';
+import type { Database, Queryable } from '../database/index.js';
 import { specOfText, type StoredSpec } from './stored-forms.js';
 
 /** One link of a run's chain of DBOS workflows. A replica begins one each time that it wakes the run or takes it over. */
@@ -48,7 +48,11 @@ const STILL_OURS = 'execution_id = $1 AND segment = $2 AND owner = $3';
  * cancel brings forward. Each of these changes locks the run's row, so a run is woken once and no wake is lost.
  */
 export class RunClaims {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    /** Is told, within the claim's transaction, of the tasks whose runs it takes. */
+    private readonly wakeTasks?: (transaction: Queryable, taskIds: string[]) => Promise<void>,
+  ) {}
 
   /** In how many milliseconds there is a run to claim; undefined if none is in sight. */
   async nextIn({ stalled, room, versions }: Wanted): Promise<number | undefined> {
@@ -83,6 +87,10 @@ export class RunClaims {
         [last.map(({ executionId }) => executionId), replicaId],
       );
       const runs = last.map((run) => ({ ...run, segment: run.segment + 1, spec: specOfText(run.spec) }));
+      await this.wakeTasks?.(
+        transaction,
+        runs.flatMap(({ spec }) => spec.taskId ?? []),
+      );
       return { runs, orphanCount: orphans.length };
     });
   }

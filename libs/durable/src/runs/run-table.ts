@@ -4,7 +4,9 @@ import { traceHeaders } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, type Caller, type JsonValue } from '../../../protocol/src/index.js';
 import type { Failure } from '../../../workflow/src/index.js';
 import type { Database, Migrations } from '../database/index.js';
+import { SLOT_TABLE } from './agent-slots.js';
 import type { Segment } from './run-claims.js';
+import { VERSION_TABLES } from './run-versions.js';
 import { specOfText, specToText, type StoredSpec } from './stored-forms.js';
 
 // JSON is kept as text, since jsonb reorders keys and refuses \u0000.
@@ -49,6 +51,8 @@ export const runMigrations: Migrations = {
      UPDATE a2at.runs SET wake_at = now() WHERE ended_at IS NULL;
      CREATE INDEX runs_owned ON a2at.runs (owner) WHERE owner IS NOT NULL;
      CREATE INDEX runs_parked ON a2at.runs (wake_at) WHERE wake_at IS NOT NULL`,
+    VERSION_TABLES,
+    SLOT_TABLE,
   ],
 };
 

@@ -4,6 +4,7 @@ import type { DbosRuntime } from './dbos-runtime.js';
 import type { OwnedRun } from './owned-run.js';
 import type { ClaimedRun, RunClaims } from './run-claims.js';
 import { RUN_CHANNEL, type RunTable } from './run-table.js';
+import type { RunVersions } from './run-versions.js';
 
 export interface RunUpkeepParts {
   readonly database: Database;
@@ -15,6 +16,7 @@ export interface RunUpkeepParts {
   readonly starting: ReadonlySet<string>;
   readonly maxLiveRuns: number;
   readonly versions: readonly string[];
+  readonly runVersions: RunVersions;
   /** Resolves once the run has been replayed. */
   readonly execute: (run: ClaimedRun) => Promise<void>;
   readonly retentionSeconds: number;
@@ -23,6 +25,7 @@ export interface RunUpkeepParts {
 }
 
 const MAX_EXPIRY_INTERVAL_MS = 60_000;
+const VERSION_CHECK_MS = 60_000;
 /** The pause after finding only runs that somebody else has locked. */
 const LOCKED_RETRY_MS = 100;
 
@@ -36,6 +39,7 @@ export class RunUpkeep {
   private readonly adoption: Repeater;
   private readonly news: Repeater;
   private readonly expiry: Repeater;
+  private readonly versionCheck: Repeater;
   private readonly stops: (() => void)[];
   private nextDue: NodeJS.Timeout | undefined;
   private isFull = false;
@@ -47,9 +51,11 @@ export class RunUpkeep {
     this.selfCheck = this.repeater(lease.durationMs, () => this.findStalled());
     this.news = this.repeater(lease.durationMs / 5, () => this.passOnNews());
     this.expiry = this.repeater(Math.min(retentionSeconds * 1000, MAX_EXPIRY_INTERVAL_MS), () => this.deleteExpired());
+    this.versionCheck = this.repeater(VERSION_CHECK_MS, () => this.checkVersions());
     this.stops = [
       lease.onRenewed((wasLost) => {
         if (wasLost) for (const run of owned.values()) run.checkOwnership();
+        if (wasLost) this.versionCheck.trigger();
         this.adoption.trigger();
       }),
       database.listen(
@@ -58,7 +64,7 @@ export class RunUpkeep {
         () => [this.news, this.adoption].forEach((repeater) => repeater.trigger()),
       ),
     ];
-    for (const repeater of [this.adoption, this.selfCheck, this.news, this.expiry]) repeater.trigger();
+    for (const repeater of this.repeaters) repeater.trigger();
   }
 
   /** The run has been answered, cancelled or made due. */
@@ -74,8 +80,18 @@ export class RunUpkeep {
 
   async stop(): Promise<void> {
     for (const stop of this.stops) stop();
-    await Promise.all([this.adoption.stop(), this.selfCheck.stop(), this.news.stop(), this.expiry.stop()]);
+    await Promise.all(this.repeaters.map((repeater) => repeater.stop()));
     clearTimeout(this.nextDue);
+  }
+
+  private get repeaters(): Repeater[] {
+    return [this.versionCheck, this.adoption, this.selfCheck, this.news, this.expiry];
+  }
+
+  private async checkVersions(): Promise<void> {
+    const { runVersions, versions, logger } = this.parts;
+    await runVersions.offer(versions);
+    await runVersions.warnOfMissing(logger);
   }
 
   private async adopt(): Promise<void> {

@@ -1,6 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import {
   infoOf,
+  isVersioned,
   notWaiting,
   runNotFound,
   RunState,
@@ -18,8 +19,10 @@ import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
 import { batchApplier, type FactBatch } from './stored-forms.js';
 
-/** Spares a run that is steered from here the wait for a notification. */
 export interface ThisReplica {
+  /** True if no replica has this version of a control point. */
+  isMissing(version: string): Promise<boolean>;
+  /** These two spare a run that is steered from here the wait for a notification. */
   cancel(reason: Failure): void;
   attend(): void;
 }
@@ -66,7 +69,10 @@ export class StoredRun implements DrivenRun {
   }
 
   async status(): Promise<RunStatus> {
-    return (await this.rebuild()).status();
+    const status = (await this.rebuild()).status();
+    const { controlPoint } = this.spec;
+    const isStranded = isVersioned(controlPoint) && !status.result && (await this.here.isMissing(controlPoint));
+    return isStranded ? { ...status, missingControlPoint: controlPoint } : status;
   }
 
   async cancel(reason: Failure): Promise<void> {

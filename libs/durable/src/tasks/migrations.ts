@@ -122,5 +122,12 @@ const COUNTS = `
     EXECUTE FUNCTION a2at.count_tasks();
   INSERT INTO a2at.task_counts SELECT scope, state, 0, count(*) FROM a2at.tasks WHERE scope IS NOT NULL GROUP BY 1, 2`;
 
+// A task that is parked with its run has no owner, and nobody takes it over until its `wake_at`.
+const WAKE_TIMES = `
+  ALTER TABLE a2at.tasks ADD wake_at timestamptz NOT NULL DEFAULT '-infinity';
+  DROP INDEX a2at.tasks_running;
+  CREATE INDEX tasks_running ON a2at.tasks (wake_at, agent) WHERE state IN (1, 2);
+  CREATE INDEX tasks_ended_with_runs ON a2at.tasks (agent) WHERE resumption IS NOT NULL AND state IN (3, 4, 5, 7)`;
+
 /** The tables of tasks, their push configs and negotiation state. */
-export const taskMigrations: Migrations = { feature: 'tasks', steps: [TASKS, EVENTS_AS_CONTENT, COUNTS] };
+export const taskMigrations: Migrations = { feature: 'tasks', steps: [TASKS, EVENTS_AS_CONTENT, COUNTS, WAKE_TIMES] };

@@ -16,7 +16,8 @@ const REPLICA_LOST = { code: 'server.replica_lost', message: 'The replica that r
 const DEADLINE_PASSED = { code: AbortCode.timeout, message: 'The task ran past its deadline' };
 
 // $2 is this replica: a task of its own that it does not run was lost to an error.
-export const ORPHANED = `${RUNNING} AND (owner = $2 OR NOT EXISTS (SELECT FROM a2at.replicas r WHERE r.id = t.owner))`;
+export const ORPHANED = `${RUNNING} AND wake_at <= now()
+  AND (owner = $2 OR NOT EXISTS (SELECT FROM a2at.replicas r WHERE r.id = t.owner))`;
 const OVERDUE = `${PARKED} AND changed_at < now() - make_interval(secs => $2)`;
 
 export interface SweeperHome {

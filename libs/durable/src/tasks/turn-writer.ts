@@ -14,6 +14,7 @@ import {
 import { isUnavailable, type Database } from '../database/index.js';
 import { EventRows } from './event-rows.js';
 import { encodeResumption } from './resumption.js';
+import { parkTask, type TaskParking } from './task-parking.js';
 import { readHeads, type StoredTask, type TaskHead } from './task-reads.js';
 import { CHANNEL, prepareChange, type Notice, type PreparedChange } from './task-writes.js';
 
@@ -40,7 +41,7 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
   readonly id: string;
   readonly resumption = {
     markResumable: (context: ServerCallContext, deadlineAt: number | undefined) => this.mark(context, deadlineAt),
-    handOver: () => this.handOver(),
+    handOver: (parking?: TaskParking) => this.handOver(parking),
     turn: () => this.head.turn,
   };
   private head: TaskHead;
@@ -130,18 +131,22 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
   }
 
   // If this fails, the task is still found: its owner no longer writes it.
-  private async handOver(): Promise<void> {
+  private async handOver(parking: TaskParking | undefined): Promise<void> {
     await this.flushing;
     const { database, origin } = this.home;
     const notice: Notice = { origin, head: this.head, isHandedOver: true };
-    await database
-      .query(
+    try {
+      if (parking && (await parkTask(database, this.id, this.head.turn, parking))) return;
+      await database.query(
         `WITH task AS (UPDATE a2at.tasks SET owner = NULL WHERE id = $1 AND turn = $2 RETURNING id)
          SELECT pg_notify('${CHANNEL}', $3) FROM task`,
         [this.id, this.head.turn, JSON.stringify(notice)],
-      )
-      .catch((error: unknown) => this.home.report(error));
-    this.home.retire(this);
+      );
+    } catch (error) {
+      this.home.report(error);
+    } finally {
+      this.home.retire(this);
+    }
   }
 
   private async readHead(): Promise<TaskHead> {

@@ -34,6 +34,8 @@ export interface RunStatus extends RunInfo {
   readonly active?: readonly ActiveJob[];
   /** The tries and undos that may or may not have done their work. */
   readonly unknown?: readonly HistoryEntry[];
+  /** Such as `change (version 2)`, while no replica has the version that began the run. The run waits for one. */
+  readonly missingControlPoint?: string;
   /** How often the run has been retried. */
   readonly retries?: number;
 }

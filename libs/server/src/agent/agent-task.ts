@@ -108,4 +108,6 @@ export interface AgentTask {
    * It resolves with the number of the stored turn, if there is one.
    */
   markResumable?(): Promise<number | void>;
+  /** @internal Ends this call of the agent until the parked run wakes. False where tasks live in memory. */
+  park?(executionId: string): boolean;
 }

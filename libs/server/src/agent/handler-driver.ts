@@ -149,6 +149,7 @@ export class HandlerDriver implements AgentDriver {
         this.checkCardDeclaresNegotiation(turn);
         return proposeOutcome(proposal, options, negotiation?.proposal ?? proposalIn(task.history.at(-2)));
       },
+      park: (executionId: string) => turn.handOver(executionId),
       markResumable: () => {
         keepRequestExtras(context, { metadata, acceptedOutputModes });
         return turn.markResumable();

@@ -182,10 +182,12 @@ export class Turn {
     return resumption.turn?.();
   }
 
-  /** Leaves the task to another replica. False where none could go on with it. */
-  handOver(): boolean {
+  /** Leaves the task to another replica, at once or when its parked run wakes. False where none could go on with it. */
+  handOver(parkedRun?: string): boolean {
+    const parking =
+      parkedRun === undefined ? undefined : { executionId: parkedRun, deadlineAt: this.options.deadlineAt };
     const resumption = this.isResumable ? this.writer.resumption : undefined;
-    if (resumption) this.end(() => resumption.handOver(), supersededError());
+    if (resumption) this.end(() => resumption.handOver(parking), supersededError());
     return resumption !== undefined;
   }
 

@@ -108,7 +108,8 @@ export interface TurnWriter {
     /** Rises whenever the right to write moves. */
     turn?(): number;
     markResumable(context: ServerCallContext, deadlineAt: number | undefined): Promise<void>;
-    handOver(): Promise<void>;
+    /** With `parking`, no replica goes on until that run wakes, or the deadline passes. */
+    handOver(parking?: { readonly executionId: string; readonly deadlineAt: number | undefined }): Promise<void>;
   };
 }
 

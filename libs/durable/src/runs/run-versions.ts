@@ -1,0 +1,38 @@
+import { log, type A2atLogger } from '../../../platform/src/index.js';
+import type { Database } from '../database/index.js';
+
+export const VERSION_TABLES = `
+  CREATE TABLE a2at.replica_versions (
+    replica text NOT NULL REFERENCES a2at.replicas ON DELETE CASCADE,
+    version text NOT NULL,
+    PRIMARY KEY (replica, version)
+  );
+  CREATE INDEX runs_by_version ON a2at.runs (version) WHERE ended_at IS NULL AND version IS NOT NULL`;
+
+/** Which versions of control points the live replicas have, so that a run that waits for one can say so. */
+export class RunVersions {
+  constructor(private readonly database: Database) {}
+
+  /** The list goes with the replica's lease, so offer it again after losing that. */
+  async offer(versions: readonly string[]): Promise<void> {
+    if (versions.length === 0) return;
+    await this.database.query(
+      'INSERT INTO a2at.replica_versions SELECT id, unnest($2::text[]) FROM a2at.replicas WHERE id = $1 ON CONFLICT DO NOTHING',
+      [this.database.replicaId, versions],
+    );
+  }
+
+  async isMissing(version: string): Promise<boolean> {
+    return (
+      (await this.database.query('SELECT FROM a2at.replica_versions WHERE version = $1', [version])).rowCount === 0
+    );
+  }
+
+  async warnOfMissing(logger: A2atLogger): Promise<void> {
+    const { rows } = await this.database.query<{ controlPoint: string; count: number }>(
+      `SELECT version AS "controlPoint", count(*)::integer FROM a2at.runs WHERE ended_at IS NULL AND version IS NOT NULL
+       GROUP BY 1 HAVING version NOT IN (SELECT version FROM a2at.replica_versions)`,
+    );
+    for (const fields of rows) log(logger, 'warn', 'CONTROL_POINT_MISSING', fields);
+  }
+}
