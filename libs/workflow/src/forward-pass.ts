@@ -113,7 +113,7 @@ export class ForwardPass {
       for (const job of step.questions ?? []) this.agenda.effects.cancel.push(job);
       step.questions = undefined;
       for (const work of step.works) if (work?.pending) this.agenda.cancel(work, outcomeOf(work.job));
-      if (!step.isDone && step.works.some((work) => work?.last)) this.outputs.close(step.index, step.works);
+      if (!step.results && step.works.some((work) => work?.last)) this.outputs.close(step.index, step.resultsSoFar());
     }
     this.active.clear();
   }
@@ -126,8 +126,8 @@ export class ForwardPass {
     run.steps.set(stepIndex, step);
     this.active.set(stepIndex, step);
     // A handled failure stands too, unless what led to it has been done anew.
-    if (step.isDone && (!step.fault || (step.hasLeft && !frontier.isBehindNewWork(stepIndex)))) {
-      this.outputs.close(stepIndex, step.works, this.failureOf(step));
+    if (step.results && (!step.fault || (step.hasLeft && !frontier.isBehindNewWork(stepIndex)))) {
+      this.outputs.close(stepIndex, step.results);
       return this.route(step);
     }
     earlier?.reset();
@@ -160,9 +160,10 @@ export class ForwardPass {
     const { executionId, effects } = this.agenda;
     const { name } = step.definition;
     const failure = this.failureOf(step);
-    const results = this.outputs.close(step.index, step.works, failure);
+    const closed = step.close(failure);
+    const results = closed.outputs;
+    this.outputs.close(step.index, closed);
     const goesOn = !this.failure && (!failure || step.hasFailureEdge);
-    step.isDone = true;
     effects.events.push(
       failure
         ? { type: 'error', data: { executionId, step: name, results, ...failure, ...(goesOn && { handled: true }) } }

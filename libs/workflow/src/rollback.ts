@@ -42,7 +42,7 @@ export class Rollback {
     if (outcome.outcomeUnknown) work.doubt = undo.last;
     if (outcome.success || outcome.outcomeUnknown) {
       work.applied = undefined;
-      this.step!.isDone = false;
+      this.step!.results = undefined;
     }
     if (--undo.group.outstanding === 0) this.running--;
   }

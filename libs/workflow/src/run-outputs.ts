@@ -13,6 +13,11 @@ import {
   type TaskStatus,
 } from './results.js';
 
+export interface StepResults {
+  readonly upstream: UpstreamResult;
+  readonly outputs: StepOutputs;
+}
+
 /** What a run's subtasks have produced, in each of the forms in which the host reads it. */
 export class RunOutputs {
   private readonly closed: (UpstreamResult | undefined)[];
@@ -29,18 +34,10 @@ export class RunOutputs {
     this.inputs = workflow.steps.map(() => undefined);
   }
 
-  /** Ends a step's results, and returns its outputs. A cancelled subtask has none. */
-  close(
-    step: number,
-    works: readonly ({ readonly last: Try | undefined } | undefined)[],
-    failure?: Failure,
-  ): StepOutputs {
-    const stepName = this.workflow.steps[step]!.name;
-    const tries = present(works.map((work) => work?.last));
-    const taskResults = Object.freeze(tries.map(executionResult));
-    this.closed[step] = Object.freeze(failure ? { stepName, taskResults, ...failure } : { stepName, taskResults });
+  close(step: number, { upstream, outputs }: StepResults): void {
+    this.closed[step] = upstream;
     this.inputs[step] = undefined;
-    return (this.outputs[stepName] = stepOutputs(tries));
+    this.outputs[upstream.stepName] = outputs;
   }
 
   resultsOf(step: number): readonly TaskExecutionResult[] {
@@ -80,6 +77,14 @@ export class RunOutputs {
     // A step may lead to another both on success and on failure.
     return present(steps.map((step, at) => (at > 0 && step === steps[at - 1] ? undefined : this.closed[step])));
   }
+}
+
+/** From each subtask's last try. A cancelled subtask has none. */
+export function stepResults(stepName: string, lastTries: readonly (Try | undefined)[], failure?: Failure): StepResults {
+  const tries = lastTries.filter((last) => last !== undefined);
+  const taskResults = Object.freeze(tries.map(executionResult));
+  const upstream = Object.freeze(failure ? { stepName, taskResults, ...failure } : { stepName, taskResults });
+  return { upstream, outputs: stepOutputs(tries) };
 }
 
 export function historyEntry(job: TaskJob, status: TaskStatus, outcome: TryOutcome): HistoryEntry {
@@ -130,7 +135,8 @@ function executionResult({ job, outcome }: Try): TaskExecutionResult {
 /** A subtask's outputs for all items follow one another, in the items' order. */
 function stepOutputs(tries: readonly Try[]): StepOutputs {
   const [only] = tries;
-  if (tries.length === 1) return Object.freeze({ [only!.job.subtask.description]: only!.outcome.outputs });
+  if (tries.length === 1)
+    return Object.freeze(Object.fromEntries([[only!.job.subtask.description, only!.outcome.outputs]]));
   const bySubtask: Try[][] = [];
   for (const each of tries) (bySubtask[each.job.index] ??= []).push(each);
   const groups = present(bySubtask);

@@ -154,7 +154,7 @@ export class Scheduler {
       for (const work of step.works) {
         if (!work?.doubt || !resend.has(work.doubt.job.taskId)) continue;
         work.doubt = undefined;
-        step.isDone = false;
+        step.results = undefined;
       }
     }
     this.retries++;

@@ -2,7 +2,8 @@ import { AbortCode, type JsonValue } from '../../protocol/src/index.js';
 import { Work, type Agenda, type Group } from './agenda.js';
 import { taskJob, type ItemsJob, type RouteJob, type TaskJob, type Try } from './jobs.js';
 import type { WorkflowStep } from './model.js';
-import { TaskResult, type RouteDecision, type SubtaskOutcome, type TryOutcome } from './results.js';
+import { TaskResult, type Failure, type RouteDecision, type SubtaskOutcome, type TryOutcome } from './results.js';
+import { stepResults, type StepResults } from './run-outputs.js';
 
 const LOST_THE_RACE = TaskResult.failure(AbortCode.cancelled, 'Another subtask of the step succeeded first');
 const STOPPED = 'was stopped, since the run failed';
@@ -11,15 +12,15 @@ const MAX_CAUSE_LENGTH = 1000;
 /** One step in one run: which items start when, and whether the step fails. Without `for_each` it has one item. */
 export class StepRun {
   /** By item, then by subtask. They outlast a failure, for the undo and for a retry of the run. */
-  readonly works: (Work | undefined)[] = [];
+  works: (Work | undefined)[] = [];
   items: readonly JsonValue[] | undefined;
   /** Set as soon as the step can only fail. It completes a sentence that begins with the step's name. */
   fault: string | undefined;
-  /** True once the subtasks have ended, for as long as all that they did stands. */
-  isDone = false;
+  /** Set once the subtasks have ended, for as long as all that they did stands. */
+  results: StepResults | undefined;
   /** Whether any edge was taken; undefined until they are settled. */
   hasLeft: boolean | undefined;
-  decisions: RouteDecision[] = [];
+  decisions: RouteDecision[];
   /** The host's answers that the step waits for. */
   questions: Set<ItemsJob | RouteJob> | undefined;
   private nextItem = 0;
@@ -31,7 +32,9 @@ export class StepRun {
     readonly definition: WorkflowStep,
     private readonly agenda: Agenda,
     private readonly hasRunFailed: () => boolean,
-  ) {}
+  ) {
+    this.decisions = new Array<RouteDecision>(definition.next.length);
+  }
 
   get isOver(): boolean {
     return this.running === 0;
@@ -43,8 +46,7 @@ export class StepRun {
 
   /** Forgets what an earlier pass left, but for its items and for work that succeeded or is in doubt. */
   reset(): void {
-    this.fault = this.hasLeft = undefined;
-    this.isDone = false;
+    this.fault = this.hasLeft = this.results = undefined;
     this.decisions = [];
     this.nextItem = this.running = this.failures = 0;
     for (const work of this.works) if (work) work.last = work.doubt ?? (isKept(work) ? work.applied : undefined);
@@ -72,6 +74,21 @@ export class StepRun {
     if (group.outstanding > 0) return;
     this.running--;
     this.fill();
+  }
+
+  resultsSoFar(failure?: Failure): StepResults {
+    return stepResults(
+      this.definition.name,
+      this.works.map((work) => work?.last),
+      failure,
+    );
+  }
+
+  close(failure: Failure | undefined): StepResults {
+    this.results = this.resultsSoFar(failure);
+    // Nothing of such a step can be undone or in doubt, and a run of many would keep their works for nothing.
+    if (!failure && !this.definition.policy && !this.isRace) this.works = [];
+    return this.results;
   }
 
   /** Ends a work that only waits. */
