@@ -100,7 +100,10 @@ export class FaultInjector {
     else if (kind === 'SIGTERM') this.ongoing.push(cluster.terminate(victim));
     else if (kind === 'mute') victim.link.mute();
     else this.ongoing.push(cluster.kill(victim));
-    if (kind === 'redeploy') this.ongoing.push(...cluster.serving.map((other) => cluster.terminate(other)));
+    if (kind === 'redeploy') {
+      this.ongoing.push(...cluster.serving.map((other) => cluster.terminate(other)));
+      cluster.ledger.stopTiming();
+    }
     say(`${kind} ${victim.name} ${when}, with ${runs} runs${kind === 'SIGSTOP' ? `, for ${frozenMs} ms` : ''}`);
   }
 

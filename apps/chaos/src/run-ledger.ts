@@ -41,6 +41,11 @@ export class RunLedger {
     Object.assign(run, { owner: replica, orphanedAt: undefined });
   }
 
+  /** Where no replica is left, the wait is for one to start, which says nothing of a takeover. */
+  stopTiming(): void {
+    for (const run of this.runs.values()) run.orphanedAt = undefined;
+  }
+
   noteKill(replica: string): void {
     for (const run of this.runs.values())
       if (run.owner === replica) Object.assign(run, { owner: undefined, orphanedAt: Date.now() });
