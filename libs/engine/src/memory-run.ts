@@ -49,7 +49,8 @@ export class MemoryRun implements DrivenRun, RunHost {
     }
   }
 
-  status(): Promise<RunStatus> {
+  status(onPast?: EventListener): Promise<RunStatus> {
+    if (onPast) for (const event of this.recent.toArray()) onPast(event);
     return Promise.resolve(this.finalStatus ?? this.execution!.state.status());
   }
 

@@ -56,7 +56,8 @@ export interface DrivenRun {
   readonly info: RunInfo;
   /** Gives past events and then live ones. The signal ends the following, never the run. */
   follow(listener: EventListener, signal: AbortSignal, leaving?: Leaving): Promise<ExecutionResult>;
-  status(): Promise<RunStatus>;
+  /** `onPast` is first given the events so far; in memory, the latest of them. */
+  status(onPast?: EventListener): Promise<RunStatus>;
   /** Does nothing to a run that has ended. */
   cancel(reason: Failure): Promise<void>;
   resume(key: string, value: JsonValue): Promise<void>;

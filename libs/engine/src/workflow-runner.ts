@@ -334,7 +334,8 @@ export class WorkflowRunner {
     return run;
   }
 
-  private async require(runId: string, lookup: RunLookup): Promise<DrivenRun> {
+  /** @internal */
+  async require(runId: string, lookup: RunLookup): Promise<DrivenRun> {
     const run = await this.lookUp(runId, lookup);
     if (!run) throw runNotFound(runId);
     return run;

@@ -1,7 +1,7 @@
 import { boolean, integer, object, pattern } from '../setting.js';
 
 export const inspectorSection = {
-  enabled: boolean('Serve the read-only page of runs.').or(false),
+  enabled: boolean('Serve the console of runs, and its JSON API.').or(false),
   path: pattern("Where the page is, below the app's global prefix.", {
     pattern: /^(?!.*\/\/)[\w.~/-]+$/,
     expected: 'a path such as /a2at/inspector',
@@ -10,5 +10,8 @@ export const inspectorSection = {
     "Guard classes or instances for the page, in code. They follow the app's global guards.",
   ),
   allCallers: boolean('Show a guarded viewer the runs of every caller, and not only their own.').or(false),
-  maxRuns: integer('Runs that the page keeps; the oldest ended one goes first.', 1, 1000).or(100),
+  actionsEnabled: boolean('Let a viewer whom a guard identifies answer, cancel and retry runs.').or(false),
+  maxRuns: integer('Runs whose messages the console keeps in memory; the oldest ended one goes first.', 1, 1000).or(
+    100,
+  ),
 };

@@ -68,8 +68,8 @@ export class StoredRun implements DrivenRun {
     return abortable(ended, signal).finally(stop);
   }
 
-  async status(): Promise<RunStatus> {
-    const status = (await this.rebuild()).status();
+  async status(onPast?: EventListener): Promise<RunStatus> {
+    const status = (await this.rebuild(onPast)).status();
     const { controlPoint } = this.spec;
     const isStranded = isVersioned(controlPoint) && !status.result && (await this.here.isMissing(controlPoint));
     return isStranded ? { ...status, missingControlPoint: controlPoint } : status;
@@ -89,16 +89,20 @@ export class StoredRun implements DrivenRun {
     this.here.attend();
   }
 
-  private async rebuild(): Promise<RunState> {
+  private async rebuild(onEvent?: EventListener): Promise<RunState> {
     const { executionId, runId } = this.spec;
     const head = (await this.table.heads([executionId])).get(executionId);
     if (!head) throw runNotFound(runId);
-    return rebuilt(this.spec, await this.logs.replay(head));
+    return rebuilt(this.spec, await this.logs.replay(head), onEvent);
   }
 }
 
-export function rebuilt(spec: RunSpec, batches: readonly FactBatch[]): RunState {
-  const state = new RunState(spec, { onEvent: () => undefined });
+export function rebuilt(
+  spec: RunSpec,
+  batches: readonly FactBatch[],
+  onEvent: EventListener = () => undefined,
+): RunState {
+  const state = new RunState(spec, { onEvent });
   state.begin();
   batches.forEach(batchApplier(state));
   return state;
