@@ -26,6 +26,7 @@ export interface AppSettings {
 
 export interface Gauges {
   readonly liveBytes: number;
+  readonly heapBytes: number;
   readonly peakResidentBytes: number;
 }
 
@@ -77,7 +78,9 @@ class Forwarder extends DefaultControlPoint {
 class GaugesController {
   @Get()
   read(): Gauges {
-    return { liveBytes: memoryBudget.liveBytes, peakResidentBytes: process.resourceUsage().maxRSS * 1024 };
+    globalThis.gc?.();
+    const heapBytes = process.memoryUsage().heapUsed;
+    return { liveBytes: memoryBudget.liveBytes, heapBytes, peakResidentBytes: process.resourceUsage().maxRSS * 1024 };
   }
 }
 

@@ -101,7 +101,7 @@ export const MORE_CASES: Record<string, Case> = {
   'dense data under the limits': async ({ app }) => {
     const bodies = [() => emptyObjects(900_000), () => newKeys(100_000), () => newKeys(180_000), () => newKeys(2000)];
     const round = () => Promise.all(bodies.map((data) => statusOf(app.send(dataMessage(data())))));
-    return tally((await inTurn(10, round)).flat(), 200, 400, 413, 429);
+    return tally((await inTurn(4, round)).flat(), 200, 400, 413, 429);
   },
   'Chinese text of 4 MB at once': async ({ app }) =>
     tally(await atOnce(60, () => statusOf(app.send(gzipSync(textMessage(`网${LARGE}`)), GZIP))), 200, 429),

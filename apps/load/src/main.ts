@@ -27,9 +27,10 @@ const { short, only, store } = new Command('npm run load --')
   .opts<{ short?: boolean; only: string; store?: string }>();
 
 const cases = Object.entries(short ? CASES : { ...CASES, ...MORE_CASES }).filter(([name]) => name.includes(only));
+const megabytes = (bytes: number) => Math.round(bytes / 2 ** 20);
 const pick = (full: number, few: number) => (short ? few : full);
 // The apps inherit it. This process has its heap already.
-process.execArgv.push(`--max-old-space-size=${HEAP_MB}`);
+process.execArgv.push(`--max-old-space-size=${HEAP_MB}`, '--expose-gc');
 
 async function startApp(keep: Keep, remoteUrl: string, storeUrl: string | undefined): Promise<Target> {
   const settings: AppSettings = { storeUrl, remoteUrl, grpcPort: await freePort() };
@@ -51,11 +52,13 @@ async function putCases(app: Target, hasStore: boolean): Promise<number> {
         if (!leavesTasks)
           await until('the budget is given back', async () => (await app.gauges()).liveBytes === 0, {
             withinMs: 20_000,
+            everyMs: 250,
           });
         assert.equal(await app.ask('ping'), 'ping');
-        const resident = Math.round((await app.gauges()).peakResidentBytes / 2 ** 20);
+        const { heapBytes, peakResidentBytes } = await app.gauges();
+        const resident = megabytes(peakResidentBytes);
         assert.ok(resident <= MAX_RESIDENT_MB, `${resident} MB were resident`);
-        return `${shown}; at most ${resident} MB resident`;
+        return `${shown}; heap ${megabytes(heapBytes)} MB, at most ${resident} MB resident`;
       })
       .catch((error: unknown) => (failures++, `FAILED: ${messageOf(error)}`));
     const seconds = ((performance.now() - began) / 1000).toFixed(1).padStart(5);

@@ -34,6 +34,15 @@ export function cardDocumentsOf(input: string | object, source: string): unknown
 
 /** A whole or partial card in the SDK's form, with nothing required of it. */
 export function normaliseAgentCard(input: unknown, source: string): AgentCard {
+  try {
+    return inSdkForm(input, source);
+  } catch (error) {
+    // The SDK's codec calls `String` on whatever it finds, and reads the fields of a null.
+    throw error instanceof TypeError ? invalid(source, 'has a field of the wrong type') : error;
+  }
+}
+
+function inSdkForm(input: unknown, source: string): AgentCard {
   const value = typeof input === 'string' ? parseDocument(input, source, { keepSpelling: true }) : input;
   if (!isRecord(value)) throw invalid(source, 'is not an object');
   const card = respell(snapshot(value, source), CARD_KEYS);

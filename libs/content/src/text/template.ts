@@ -24,7 +24,7 @@ export interface TemplateStyle {
 
 export type Reading = { readonly slots: Map<string, string>; readonly sameText: number } | { readonly problem: string };
 
-const SLOT_LINE = /^\{\{([^{}\n]+)\}\}[ \t\u3000]*([(（][^\n]*[)）])?[ \t\u3000]*(?:\n|$)/;
+const SLOT_LINE = /^\{\{([^{}\n]+)\}\}(?:[ \t\u3000]*([(（][^\n]*[)）]))?[ \t\u3000]*(?:\n|$)/;
 const DESCRIPTION = /^<!--(.*?)-->/s;
 // These sections name the scenario. The wording of other fixed text differs between SDKs.
 const NAMING_HEADING = /tasktype|任务类型|notificationtopic|通知主题/;
