@@ -57,6 +57,18 @@ describeWithPostgres('npm run chaos', () => {
   );
 
   it(
+    'applies and undoes each of 300 items once, within its caps, through kills',
+    async () => {
+      const chaos = start('chaos', ['--change', '--lease', '2']);
+      const code = await chaos.exited;
+      expect(chaos.output).toMatch(/\nPASSED\n/);
+      expect(chaos.output).toMatch(/for approval[^]*for its window[^]*while applying[^]*while undoing/);
+      expect(code).toBe(0);
+    },
+    TIMEOUT_MS,
+  );
+
+  it(
     'removes its database when it is interrupted',
     async () => {
       const databases = () => readdirSync(folder).filter((name) => name.startsWith('a2at-postgres-'));

@@ -9,6 +9,7 @@ import {
   runWithServers,
   type Keep,
 } from '../../local-servers/src/index.js';
+import { ChangeStorm } from './change/change-storm.js';
 import { endedAsUnknown, findViolations } from './checks.js';
 import { CLUSTER_SIZE } from './cluster.js';
 import { percentile } from './statistics.js';
@@ -37,14 +38,15 @@ function wholeSeconds(text: string): number {
   return Number(text);
 }
 
-const { seed, short, lease, log } = new Command('npm run chaos --')
+const { seed, short, change, lease, log } = new Command('npm run chaos --')
   .description('Runs workflows on three replicas while killing them, and checks that nothing is lost or sent twice.')
   .option('--seed <text>', 'decides the workflows and the order of the faults', '1')
-  .option('--short', `${SHORT.workflows} workflows in place of ${FULL.workflows}`)
+  .option('--short', `${SHORT.workflows} workflows in place of ${FULL.workflows}, and no change`)
+  .option('--change', 'only the change of 300 items, killed while waiting, applying and undoing')
   .option('--lease <seconds>', 'a2at.store.lease-seconds', wholeSeconds, 3)
   .option('--log <file>', "where to write the replicas' log; by default a temporary file, and only after a failure")
   .parse()
-  .opts<{ seed: string; short?: boolean; lease: number; log?: string }>();
+  .opts<{ seed: string; short?: boolean; change?: boolean; lease: number; log?: string }>();
 
 const lines: string[] = [];
 const clock = () => `${(performance.now() / 1000).toFixed(2).padStart(7)} s`;
@@ -63,11 +65,7 @@ function report({ evidence, takeoversMs, rejoins }: StormResult): boolean {
   console.log(
     `\n${accounts.length} workflows, ${byTask} of them through A2A tasks; ${received.length} messages to agents`,
   );
-  const violations = Object.entries(findViolations(evidence));
-  for (const [kind, found] of violations) {
-    console.log(`  ${found.length} ${kind}`);
-    for (const violation of found.slice(0, SHOWN_PER_KIND)) console.log(`      ${violation}`);
-  }
+  const isClean = reportViolations(findViolations(evidence));
   console.log(
     `Allowed: ${accounts.filter(endedAsUnknown).length} runs ended as unknown at the agent that cannot list;`,
   );
@@ -75,7 +73,16 @@ function report({ evidence, takeoversMs, rejoins }: StormResult): boolean {
   console.log(`Tasks found their run under another version's name ${rejoins} times`);
   const [median, p95, most] = [50, 95, 100].map((percent) => (percentile(takeoversMs, percent) / 1000).toFixed(1));
   console.log(`Takeover after SIGKILL (${takeoversMs.length} times): median ${median} s, 95% ${p95} s, most ${most} s`);
-  return violations.every(([, found]) => found.length === 0);
+  return isClean;
+}
+
+/** True if there are none. */
+function reportViolations(violations: Record<string, readonly string[]>): boolean {
+  for (const [kind, found] of Object.entries(violations)) {
+    console.log(`  ${found.length} ${kind}`);
+    for (const violation of found.slice(0, SHOWN_PER_KIND)) console.log(`      ${violation}`);
+  }
+  return Object.values(violations).every((found) => found.length === 0);
 }
 
 async function main(keep: Keep): Promise<void> {
@@ -83,6 +90,11 @@ async function main(keep: Keep): Promise<void> {
   const { initdb, pgbouncer } = findPrograms(['initdb', 'pgbouncer']);
   const postgres = keep(new LocalPostgres(initdb));
   await postgres.start();
+  if (change || !short) {
+    const violations = await new ChangeStorm({ seed, leaseSeconds: lease, postgres, keep, say, onLog }).run();
+    if (!reportViolations(violations)) throw new Error(`FAILED with seed ${seed}`);
+    if (change) return console.log('PASSED');
+  }
   const poolerUrl = await keep(new LocalPgBouncer(pgbouncer)).start(postgres.url, 'transaction');
   const counts = Object.entries(faults).map(([kind, count]) => `${count} ${kind}`);
   console.log(
