@@ -32,7 +32,7 @@ export class LowerPower implements ControlPoint {
 
   onSelfTask({ stepName, context }: TaskRequest) {
     if (stepName === 'window') return TaskResult.sleepUntil(this.calendar.nextNight());
-    const prompt = `Lower the power in ${(context as Alarm).area} tonight? Answer {"approved": true} or false`;
+    const prompt = `Lower the power in ${(context as Alarm).area} tonight?`;
     return TaskResult.suspend({ key: 'approval', prompt, onTimeout: { approved: false } });
   }
 

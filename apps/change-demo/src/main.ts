@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import type { CanActivate } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { Command } from 'commander';
 import { WorkflowRunner } from '../../../libs/nest/src/public.js';
@@ -17,10 +18,19 @@ const command = new Command('npm run demo:change --')
 const { serve } = command.opts<{ serve?: boolean }>();
 const url = command.args[0] ?? (process.env.A2AT_STORE_URL || undefined);
 
+/** The demo listens on loopback alone, so whoever reaches it is the engineer. A real app checks a login here. */
+const engineer: CanActivate = {
+  canActivate(context) {
+    context.switchToHttp().getRequest<{ user?: object }>().user = { id: 'engineer' };
+    return true;
+  },
+};
+
 async function main(keep: Keep): Promise<void> {
   const network = keep(new RadioNetwork());
   await network.start();
-  const options = { agents: { cards: network.urls }, store: { url }, inspector: { enabled: serve } };
+  const inspector = serve ? { enabled: true, actionsEnabled: true, allCallers: true, guards: [engineer] } : {};
+  const options = { agents: { cards: network.urls }, store: { url }, inspector };
   const app = keep(await NestFactory.create(ChangeModule.of(options), { logger: ['error'], abortOnError: false }));
   const workflows = app.get(WorkflowRunner);
   workflows.observe(() => (event) => {

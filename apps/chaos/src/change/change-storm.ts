@@ -98,7 +98,7 @@ export class ChangeStorm {
     const options = { agents, store: { url: this.databaseUrl, leaseSeconds } };
     const process = new ReplicaProcess<'sleeping'>({
       main: new URL('replica', import.meta.url),
-      settings: { name, options } satisfies ReplicaSettings,
+      settings: { name, options } satisfies Pick<ReplicaSettings, 'name' | 'options'>,
       onLog: (level, line) => onLog(name, `${level} ${line}`),
       onNews: () => {
         if (!this.hasSlept) this.kill(name, 'while the run waits for its window');

@@ -23,7 +23,7 @@ class RunsController {
 @Module({ controllers: [RunsController] })
 class AppModule {}
 
-await serveAsReplica<ReplicaSettings>(
+await serveAsReplica<Pick<ReplicaSettings, 'name' | 'options'>>(
   ({ name, options }) => {
     const applyAuth = ({ headers }: AuthRequest) => void (headers[REPLICA_HEADER] = name);
     const providers = [{ provide: AGENT_AUTH_PROVIDER, useValue: { applyAuth } }];
