@@ -1,6 +1,7 @@
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableDriver, runMigrations } from '../../libs/durable/src/runs/index.js';
 import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
+import { describeHistoryBehaviour } from './spec-support/history-behaviour.js';
 import { describePolicyBehaviour } from './spec-support/policy-behaviour.js';
 import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
 import { recordingLogger } from './spec-support/until.js';
@@ -22,6 +23,10 @@ describeWithPostgres('workflows on PostgreSQL', () => {
 
     describe('with policies', () => {
       describePolicyBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
+    });
+
+    describe('with history', () => {
+      describeHistoryBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
     });
 
     afterAll(async () => {

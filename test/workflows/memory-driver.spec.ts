@@ -4,6 +4,7 @@ import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { MessageContent } from '../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
+import { describeHistoryBehaviour } from './spec-support/history-behaviour.js';
 import { describePolicyBehaviour } from './spec-support/policy-behaviour.js';
 import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
 import { gate, recordingLogger, until } from './spec-support/until.js';
@@ -15,6 +16,10 @@ describe('workflows in memory', () => {
 
 describe('policies in memory', () => {
   describePolicyBehaviour(() => undefined);
+});
+
+describe('history in memory', () => {
+  describeHistoryBehaviour(() => undefined);
 });
 
 describe('the in-memory driver', () => {

@@ -1,14 +1,29 @@
 import { abortable, MAX_TIMEOUT_MS } from '../../platform/src/index.js';
-import type { JsonValue } from '../../protocol/src/index.js';
-import type { ExecutionResult, Failure, Suspension } from '../../workflow/src/index.js';
+import type { ExecutionResult, Suspension } from '../../workflow/src/index.js';
 import { notWaiting, type DrivenRun } from './run-driver.js';
+import type { AuditEntry } from './run/audit-trail.js';
 import { Execution, type EventListener, type RunServices } from './run/execution.js';
 import type { RunHost } from './run/job-work.js';
 import { RecentEvents } from './run/recent-events.js';
-import { infoOf, type RunFact, type RunInfo, type RunSpec } from './run/run-facts.js';
-import type { RunStatus } from './run/run-state.js';
+import {
+  abortFactOf,
+  infoOf,
+  type Answer,
+  type Cancellation,
+  type RetryFact,
+  type RunFact,
+  type RunInfo,
+  type RunSpec,
+} from './run/run-facts.js';
+import { notRetryable, type RunStatus } from './run/run-state.js';
+import { summaryOf, type RunSummary } from './run/run-summary.js';
+import { isRetryNeeded } from './steering.js';
 
-type Answer = { value: JsonValue } | undefined;
+export interface RunKeeper {
+  onEnded(run: MemoryRun, result: ExecutionResult): void;
+  /** Throws if the run may not go on. */
+  onRetry(run: MemoryRun): void;
+}
 
 const HISTORY_ENTRY_BYTES = 512;
 const VALUE_BYTES = 16;
@@ -16,19 +31,29 @@ const VALUE_BYTES = 16;
 /** A run that lives in this process only. It begins when it is first followed, so that no event is missed. */
 export class MemoryRun implements DrivenRun, RunHost {
   readonly info: RunInfo;
-  readonly ended: Promise<ExecutionResult>;
+  readonly intent: string;
+  /** A retry replaces it. */
+  ended: Promise<ExecutionResult>;
   private end!: (result: ExecutionResult) => void;
   private readonly recent: RecentEvents;
   private readonly listeners = new Set<EventListener>();
   private readonly facts: RunFact[] = [];
   /** By job. An entry holds a value that came before the job began to wait, or the function that ends its wait. */
   private readonly answers = new Map<string, { answer?: Answer; wake?: () => void }>();
+  private readonly trail: readonly AuditEntry[];
+  /** Let go at the end, unless the run can be retried. */
   private execution: Execution | undefined;
-  private finalStatus: RunStatus | undefined;
+  private ending: { readonly status: RunStatus; readonly summary: RunSummary } | undefined;
   private hasBegun = false;
   private isDraining = false;
 
-  constructor(spec: RunSpec, services: RunServices, maxReplayedEvents: number) {
+  constructor(
+    spec: RunSpec,
+    services: RunServices,
+    maxReplayedEvents: number,
+    private readonly keeper: RunKeeper,
+  ) {
+    this.intent = spec.runtimeIntent;
     this.info = infoOf(spec);
     this.ended = new Promise((resolve) => (this.end = resolve));
     this.recent = new RecentEvents(maxReplayedEvents);
@@ -36,6 +61,7 @@ export class MemoryRun implements DrivenRun, RunHost {
       this.recent.add(event);
       for (const listener of this.listeners) listener(event);
     });
+    this.trail = this.execution.state.audit.entries;
   }
 
   async follow(listener: EventListener, signal: AbortSignal): Promise<ExecutionResult> {
@@ -51,26 +77,45 @@ export class MemoryRun implements DrivenRun, RunHost {
 
   status(onPast?: EventListener): Promise<RunStatus> {
     if (onPast) for (const event of this.recent.toArray()) onPast(event);
-    return Promise.resolve(this.finalStatus ?? this.execution!.state.status());
+    return Promise.resolve(this.ending?.status ?? this.execution!.state.status());
   }
 
-  cancel(reason: Failure): Promise<void> {
-    this.report({ kind: 'abort', reason });
+  summary(): RunSummary {
+    return this.ending?.summary ?? summaryOf(this.execution!.state);
+  }
+
+  audit(): Promise<AuditEntry[]> {
+    return Promise.resolve([...this.trail]);
+  }
+
+  retry(fact: RetryFact): Promise<void> {
+    if (!this.execution) throw notRetryable();
+    if (isRetryNeeded(this.execution.state, fact)) {
+      this.keeper.onRetry(this);
+      this.ending = undefined;
+      this.ended = new Promise((resolve) => (this.end = resolve));
+      this.report(fact);
+    }
     return Promise.resolve();
   }
 
-  resume(key: string, value: JsonValue): Promise<void> {
+  cancel(reason: Cancellation): Promise<void> {
+    this.report(abortFactOf(reason));
+    return Promise.resolve();
+  }
+
+  resume(key: string, answer: Answer): Promise<void> {
     const job = this.execution?.state.waitingFor(key)?.job.ref;
-    return job !== undefined && this.answer(job, { value }) ? Promise.resolve() : Promise.reject(notWaiting(key));
+    return job !== undefined && this.answer(job, answer) ? Promise.resolve() : Promise.reject(notWaiting(key));
   }
 
   report(fact: RunFact): void {
-    if (!this.execution) return;
+    if (this.ending) return;
     this.facts.push(fact);
     this.drain();
   }
 
-  async awaitAnswer(job: string, { expiresAt }: Suspension, signal: AbortSignal): Promise<Answer> {
+  async awaitAnswer(job: string, { expiresAt }: Suspension, signal: AbortSignal): Promise<Answer | undefined> {
     while (!this.isAnswered(job)) {
       let timer: NodeJS.Timeout | undefined;
       const woken = new Promise<void>((wake) => {
@@ -85,7 +130,7 @@ export class MemoryRun implements DrivenRun, RunHost {
 
   /** An estimate of what the ended run keeps. Outputs that its events repeat count again. */
   sizeWith({ history }: ExecutionResult): number {
-    let bytes = 0;
+    let bytes = sizeOf(this.intent);
     for (const { outputs, receivedMessages } of history) {
       bytes += HISTORY_ENTRY_BYTES + sizeOf(outputs) + (receivedMessages ? sizeOf(receivedMessages) : 0);
     }
@@ -98,7 +143,7 @@ export class MemoryRun implements DrivenRun, RunHost {
   }
 
   /** The first answer stands, and an expiry counts as one. */
-  private answer(job: string, answer: Answer): boolean {
+  private answer(job: string, answer: Answer | undefined): boolean {
     if (this.isAnswered(job)) return false;
     this.answers.get(job)?.wake?.();
     this.answers.set(job, { answer });
@@ -108,7 +153,7 @@ export class MemoryRun implements DrivenRun, RunHost {
   /** A listener or a callback may cancel the run from inside this loop, so facts queue up rather than nest. */
   private drain(): void {
     const { execution, facts } = this;
-    if (!execution || this.isDraining) return;
+    if (!execution || this.ending || this.isDraining) return;
     this.isDraining = true;
     if (!this.hasBegun) execution.state.begin();
     this.hasBegun = true;
@@ -121,8 +166,9 @@ export class MemoryRun implements DrivenRun, RunHost {
     const { result } = execution.state;
     if (!result) return;
     execution.finish(result);
-    this.finalStatus = execution.state.status();
-    this.execution = undefined;
+    this.ending = { status: execution.state.status(), summary: summaryOf(execution.state) };
+    if (!execution.state.isRetryable) this.execution = undefined;
+    this.keeper.onEnded(this, result);
     this.end(result);
   }
 }

@@ -111,12 +111,18 @@ export type {
 export { DefaultControlPoint, executePsop, WorkflowRunner } from './index.js';
 export type {
   ActiveJob,
+  AuditEntry,
   ExecutePsopOptions,
+  RetryOptions,
+  RunAction,
   RunHandle,
   RunInfo,
   RunLookup,
   RunObserver,
   RunOptions,
+  RunPage,
+  RunQuery,
   RunStatus,
+  RunSummary,
   WorkflowRunnerOptions,
 } from './index.js';

@@ -1,7 +1,9 @@
-import { A2atError, type Caller, type JsonValue } from '../../protocol/src/index.js';
-import type { ExecutionResult, Failure } from '../../workflow/src/index.js';
+import { A2atError, type Caller } from '../../protocol/src/index.js';
+import type { ExecutionResult } from '../../workflow/src/index.js';
+import type { ListedRun, RunFilter } from './history.js';
+import type { AuditEntry } from './run/audit-trail.js';
 import type { EventListener, RunServices } from './run/execution.js';
-import type { RunInfo, RunSpec } from './run/run-facts.js';
+import type { Answer, Cancellation, RetryFact, RunInfo, RunSpec } from './run/run-facts.js';
 import type { RunStatus } from './run/run-state.js';
 
 export interface RunLimits {
@@ -41,6 +43,8 @@ export interface RunDriver {
   runsOf?(taskId: string): Promise<TaskRun[]>;
   /** The runs with this run id or execution id: the caller's, or anybody's. Two are enough to show a clash. */
   find(id: string, caller: Caller | undefined): Promise<DrivenRun[]>;
+  /** Newest first. */
+  list(filter: RunFilter): Promise<ListedRun[]>;
   /** Lets runs go on for the grace period, then stops them or hands them over. */
   close(graceMs: number): Promise<void>;
 }
@@ -59,8 +63,11 @@ export interface DrivenRun {
   /** `onPast` is first given the events so far; in memory, the latest of them. */
   status(onPast?: EventListener): Promise<RunStatus>;
   /** Does nothing to a run that has ended. */
-  cancel(reason: Failure): Promise<void>;
-  resume(key: string, value: JsonValue): Promise<void>;
+  cancel(reason: Cancellation): Promise<void>;
+  resume(key: string, answer: Answer): Promise<void>;
+  /** From then on, `follow` gives the retry's result. */
+  retry(fact: RetryFact): Promise<void>;
+  audit(): Promise<AuditEntry[]>;
 }
 
 export function notWaiting(key: string): A2atError {

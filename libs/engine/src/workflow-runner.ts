@@ -28,12 +28,14 @@ import { controlPointOf, isVersioned, pinnedName, type ControlPoints } from './c
 import { DispatchGate, type DispatchOptions } from './dispatch/dispatch-gate.js';
 import type { ProofClaims } from './dispatch/proof.js';
 import { EarlierRuns } from './earlier-runs.js';
+import { pageOf, type RunPage, type RunQuery } from './history.js';
 import { MemoryDriver } from './memory-driver.js';
 import { throughOutages } from './outages.js';
 import { definitionFor, failureOf } from './run-definition.js';
 import { runnerClosed, runNotFound, type DrivenRun, type RunDriver, type RunOrigin } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
+import type { AuditEntry } from './run/audit-trail.js';
 import { refusalOfMissingCallback } from './run/missing-callbacks.js';
 import type { RunSpec } from './run/run-facts.js';
 import {
@@ -44,6 +46,7 @@ import {
   sendCenterEvent,
   type BoundTask,
 } from './task-binding.js';
+import { actorOf, retryFactOf, type RetryOptions, type RunAction, type RunLookup } from './steering.js';
 import { StepPolicies } from './step-policies.js';
 import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
 
@@ -92,11 +95,6 @@ export interface RunOptions {
   /** The deadline of the whole run. By default only its subtasks have one. */
   readonly timeoutMs?: number;
   readonly onEvent?: (event: WorkflowEvent) => unknown;
-}
-
-export interface RunLookup {
-  /** Only this caller's runs are found. Without it, anybody's. */
-  readonly caller?: Caller;
 }
 
 const CODE_OPTIONS = [
@@ -205,24 +203,36 @@ export class WorkflowRunner {
   /** The run with this run id or execution id, whichever replica has it. */
   async find(runId: string, lookup: RunLookup = {}): Promise<RunHandle | undefined> {
     const run = await this.lookUp(runId, lookup);
-    if (!run) return undefined;
-    const { maxReplayedEvents } = this.settings;
-    return new FollowedRun({
-      runId: run.info.runId,
-      run: Promise.resolve(run),
-      maxReplayedEvents,
-      signal: this.following.signal,
-    });
+    return run && this.handleOf(run);
   }
 
-  async cancel(runId: string, lookup: RunLookup = {}): Promise<void> {
-    await (await this.require(runId, lookup)).cancel(CANCELLED);
+  /** A page of runs, newest first, from every replica. */
+  list(query: RunQuery = {}): Promise<RunPage> {
+    return pageOf(query, (filter) => this.driver.list(filter));
+  }
+
+  /** Who started, answered, cancelled and retried the run, what was undone, and how it ended. Oldest first. */
+  async audit(runId: string, lookup: RunLookup = {}): Promise<AuditEntry[]> {
+    return (await this.require(runId, lookup)).audit();
+  }
+
+  async cancel(runId: string, action: RunAction = {}): Promise<void> {
+    await (await this.require(runId, action)).cancel({ ...CANCELLED, actor: actorOf(action) });
+  }
+
+  /** Takes a failed run on from what failed. While a retry is under way, another one joins it. */
+  async retry(runId: string, options: RetryOptions = {}): Promise<RunHandle> {
+    if (this.accepting.signal.aborted) throw runnerClosed();
+    const fact = retryFactOf(options);
+    const run = await this.require(runId, options);
+    await run.retry(fact);
+    return this.handleOf(run);
   }
 
   /** Ends the wait that `TaskResult.suspend` began under the key. The value becomes that subtask's output. */
-  async resume(runId: string, key: string, value?: unknown, lookup: RunLookup = {}): Promise<void> {
-    const answer = snapshot(value, 'The value');
-    await (await this.require(runId, lookup)).resume(key, answer);
+  async resume(runId: string, key: string, value?: unknown, action: RunAction = {}): Promise<void> {
+    const answer = { value: snapshot(value, 'The value'), actor: actorOf(action) };
+    await (await this.require(runId, action)).resume(key, answer);
   }
 
   /** Adds an observer of every run, and returns the function that removes it. It can neither delay nor fail a run. */
@@ -324,6 +334,12 @@ export class WorkflowRunner {
     throughOutages(() => run.cancel(failureOf(reason)), followed.signal).catch((error: unknown) => {
       followed.abort(A2atError.is(error) ? error : reason);
     });
+  }
+
+  private handleOf(run: DrivenRun): RunHandle {
+    const { maxReplayedEvents } = this.settings;
+    const { signal } = this.following;
+    return new FollowedRun({ runId: run.info.runId, run: Promise.resolve(run), maxReplayedEvents, signal });
   }
 
   private async lookUp(runId: string, { caller }: RunLookup): Promise<DrivenRun | undefined> {

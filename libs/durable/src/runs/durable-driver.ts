@@ -6,25 +6,29 @@ import {
   runnerClosed,
   tooManyRuns,
   type DrivenRun,
+  type ListedRun,
   type RunBinding,
   type RunDriver,
+  type RunFilter,
   type RunLimits,
   type RunServices,
   type RunSpec,
   type TaskRun,
 } from '../../../engine/src/index.js';
 import { AbortScope, log, logError, type A2atLogger } from '../../../platform/src/index.js';
-import { AbortCode, type Caller } from '../../../protocol/src/index.js';
+import { A2atError, AbortCode, type Caller } from '../../../protocol/src/index.js';
 import type { Database, Queryable } from '../database/index.js';
 import { AgentSlots } from './agent-slots.js';
 import { DbosRuntime } from './dbos-runtime.js';
 import { OwnedRun, type RunContext, type RunTenure } from './owned-run.js';
 import { RunClaims, type ClaimedRun } from './run-claims.js';
+import { RunIndex } from './run-index.js';
 import { RunLogs } from './run-logs.js';
 import { RunTable } from './run-table.js';
 import { RunUpkeep } from './run-upkeep.js';
 import { RunVersions } from './run-versions.js';
-import { rebuilt, StoredRun } from './stored-run.js';
+import { rebuilt } from './stored-forms.js';
+import { StoredRun } from './stored-run.js';
 
 export interface DurableDriverOptions {
   /** Opened with `runMigrations`. Its owner closes it, after this driver. */
@@ -45,6 +49,8 @@ interface Launched {
 const DRAIN_CHECK_MS = 50;
 /** How long closing waits for DBOS, which retries for as long as the database is away. */
 const STOP_TIMEOUT_MS = 5000;
+/** How long a list waits for the runs of format 1 to be read. */
+const INDEXING_TIMEOUT_MS = 10_000;
 
 /** Keeps runs in PostgreSQL, and executes each on one replica at a time. */
 export class DurableDriver implements RunDriver {
@@ -56,6 +62,7 @@ export class DurableDriver implements RunDriver {
   private readonly table: RunTable;
   private readonly claims: RunClaims;
   private readonly logs: RunLogs;
+  private readonly index: RunIndex;
   private readonly owned = new Map<string, OwnedRun>();
   /** The execution ids of the runs that are being stored. */
   private readonly starting = new Set<string>();
@@ -65,12 +72,14 @@ export class DurableDriver implements RunDriver {
   private readonly executing = new AbortScope();
   private connected: Promise<DbosRuntime> | undefined;
   private launched: Promise<Launched> | undefined;
+  private indexed: Promise<true> | undefined;
   private closed: Promise<void> | undefined;
 
   constructor(private readonly options: DurableDriverOptions) {
     const { database, logger } = options;
     this.table = new RunTable(database);
     this.claims = new RunClaims(database, options.wakeTasks);
+    this.index = new RunIndex(database, logger);
     this.versions = new RunVersions(database);
     this.slots = new AgentSlots(database, logger);
     this.logs = new RunLogs({
@@ -117,7 +126,13 @@ export class DurableDriver implements RunDriver {
 
   async find(id: string, caller: Caller | undefined): Promise<DrivenRun[]> {
     await this.runtime();
-    return (await this.table.find(id, caller)).map((spec) => this.storedRun(spec));
+    return (await this.table.find(id, caller)).map(({ spec, retries }) => this.storedRun(spec, retries));
+  }
+
+  async list(filter: RunFilter): Promise<ListedRun[]> {
+    await this.runtime();
+    if (await atMost(INDEXING_TIMEOUT_MS, this.indexOlderRuns())) return this.index.list(filter);
+    throw new A2atError('workflow.indexing', 'The runs of an earlier release are still being read; ask again soon');
   }
 
   async runsOf(taskId: string): Promise<TaskRun[]> {
@@ -182,8 +197,22 @@ export class DurableDriver implements RunDriver {
         upkeep: new RunUpkeep({ ...this.options, ...parts, runVersions: this.versions }),
       };
       this.logs.start();
+      // The next list tries again, and reports the failure.
+      this.indexOlderRuns().catch(() => undefined);
       return launched;
     }));
+  }
+
+  private indexOlderRuns(): Promise<true> {
+    return (this.indexed ??= this.index
+      .addUnlisted(async (last, spec) => rebuilt(spec, await this.logs.replay(last)), this.accepting.signal)
+      .then(
+        () => true,
+        (error: unknown) => {
+          this.indexed = undefined;
+          throw error;
+        },
+      ));
   }
 
   private contextOf({ spec }: ClaimedRun): RunContext {
@@ -225,9 +254,9 @@ export class DurableDriver implements RunDriver {
     return run?.isCaughtUp ? run.length : undefined;
   }
 
-  private storedRun(spec: RunSpec): StoredRun {
+  private storedRun(spec: RunSpec, retries = 0): StoredRun {
     const { executionId } = spec;
-    return new StoredRun(spec, this.table, this.logs, {
+    return new StoredRun(spec, retries, this.table, this.logs, {
       isMissing: (version) => this.versions.isMissing(version),
       cancel: (reason) => this.owned.get(executionId)?.cancel(reason),
       attend: () => void this.launched?.then(({ upkeep }) => upkeep.attendTo(executionId)),
@@ -242,9 +271,9 @@ async function waitWhile(condition: () => boolean, ms: number): Promise<void> {
   while (condition() && Date.now() < deadline) await delay(DRAIN_CHECK_MS);
 }
 
-async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+async function atMost<T>(ms: number, work: Promise<T>): Promise<T | void> {
   let timer: NodeJS.Timeout | undefined;
-  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]).finally(() =>
+  return Promise.race([work, new Promise<void>((resolve) => (timer = setTimeout(resolve, ms)))]).finally(() =>
     clearTimeout(timer),
   );
 }

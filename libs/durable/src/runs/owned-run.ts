@@ -1,26 +1,28 @@
 import {
+  abortFactOf,
   Execution,
+  summaryOf,
   throughOutages,
+  type Answer,
+  type Cancellation,
   type RunFact,
   type RunHost,
   type RunServices,
   type RunSpec,
 } from '../../../engine/src/index.js';
 import { abortable, AbortScope, MAX_TIMEOUT_MS, onAbort } from '../../../platform/src/index.js';
-import { A2atError, AbortCode, type JsonValue } from '../../../protocol/src/index.js';
-import { isTaskJob, type Failure, type Suspension } from '../../../workflow/src/index.js';
+import { A2atError, AbortCode } from '../../../protocol/src/index.js';
+import { isTaskJob, type Suspension } from '../../../workflow/src/index.js';
 import type { ReplicaLease } from '../database/index.js';
 import type { AgentSlots } from './agent-slots.js';
 import type { DbosRuntime } from './dbos-runtime.js';
 import { FactPacker } from './fact-packing.js';
-import type { RunClaims, RunNews, Segment } from './run-claims.js';
+import type { RunClaims, RunNews, Segment, Standing } from './run-claims.js';
 import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
 import { batchApplier, NO_FACTS, type FactBatch } from './stored-forms.js';
+import { StreamAllowance } from './stream-allowance.js';
 
-/** Past this many of one subtask, its status, artifact and message events are dropped. Its result is whole regardless. */
-export const MAX_STREAM_EVENTS = 1000;
-const STREAM_EVENTS = ['agent_status_update', 'agent_artifact_update', 'agent_message_event'];
 /** How long a run that only waits stays in memory, in case its answer is quick. */
 const PARK_AFTER_MS = 1000;
 /** Waking reads every segment, so the more a run has, the longer a wait must be for parking to pay. */
@@ -62,13 +64,15 @@ export class OwnedRun implements RunHost {
   private readonly inContext: RunContext;
   private readonly execution: Execution;
   private readonly owned = new AbortScope();
-  private readonly streamEventCounts = new Map<string, number>();
+  private readonly streamed = new StreamAllowance();
   private readonly answerWaits = new Set<() => void>();
   private facts: RunFact[] = [];
   private recorders: (() => void)[] = [];
   private isStepWanted = false;
   private isCancelled = false;
   private answerCount = 0;
+  /** The summary that the run's row has, as JSON. */
+  private listed: string | null = null;
   private wake: (() => void) | undefined;
 
   constructor(
@@ -93,10 +97,12 @@ export class OwnedRun implements RunHost {
   async execute(onCaughtUp: () => void): Promise<void> {
     const { execution, tenure } = this;
     const { executionId, segment } = tenure;
-    const { dbos, lease, logs, claims, slots } = this.parts;
+    const { dbos, lease, logs, slots } = this.parts;
     const [packer, apply] = [new FactPacker(), batchApplier(execution.state)];
     this.hasBegun = true;
-    if (!(await this.isStillOurs())) return;
+    const standing = await this.standing();
+    if (!standing) return;
+    if (standing.cancellation) this.cancel(standing.cancellation);
     const earlier = await this.persist(() => logs.replay({ executionId, segment: segment - 1 }));
     if (this.isAbandoned) return;
     this.inContext(() => {
@@ -104,10 +110,13 @@ export class OwnedRun implements RunHost {
       earlier.forEach(apply);
     });
     if (segment > 0) await this.persist(() => slots.adopt(tenure, execution.state.openTaskIds()));
+    let isRetryDue = await this.takeRetry(standing);
+    this.listed = standing.summary === undefined ? this.summary() : standing.summary;
     [this.length, this.isCaughtUp] = [earlier.length, true];
     if (segment > 0) logs.moved(executionId, this.length);
     onCaughtUp();
-    while (!execution.state.result) {
+    if (!isRetryDue) await this.updateRow(this.length);
+    while (isRetryDue || !execution.state.result) {
       if (!(await this.workUntilNews())) return;
       let recorders: (() => void)[] = [];
       let producedAt = 0;
@@ -122,7 +131,10 @@ export class OwnedRun implements RunHost {
       });
       if (this.isAbandoned) return;
       this.inContext(() => apply(batch));
+      isRetryDue = false;
       slots.release(executionId, endedTaskIds);
+      // Whoever hears of a wait or of the end must find it in the list too.
+      await this.updateRow(this.length + 1);
       const position = ++this.length;
       logs.publish(executionId, batch, { segment, offset: position - earlier.length, position });
       // A process that froze after storing may have lost the run since. It sends nothing until a further step is stored.
@@ -133,7 +145,6 @@ export class OwnedRun implements RunHost {
       }
     }
     this.inContext(() => execution.finish(execution.state.result!));
-    await this.persist(() => claims.markEnded(tenure, this.length));
   }
 
   /** Stores a step even without facts, which fails if another replica has the run. */
@@ -142,8 +153,8 @@ export class OwnedRun implements RunHost {
     this.wake?.();
   }
 
-  cancel(reason: Failure): void {
-    if (!this.isCancelled) this.report({ kind: 'abort', reason });
+  cancel(cancellation: Cancellation): void {
+    if (!this.isCancelled) this.report(abortFactOf(cancellation));
     this.isCancelled = true;
   }
 
@@ -165,11 +176,7 @@ export class OwnedRun implements RunHost {
   }
 
   report(fact: RunFact): void {
-    if (fact.kind === 'agent' && STREAM_EVENTS.includes(fact.event.type)) {
-      const count = (this.streamEventCounts.get(fact.job) ?? 0) + 1;
-      this.streamEventCounts.set(fact.job, count);
-      if (count > MAX_STREAM_EVENTS) return;
-    }
+    if (!this.streamed.keeps(fact)) return;
     this.facts.push(fact);
     this.wake?.();
   }
@@ -179,11 +186,7 @@ export class OwnedRun implements RunHost {
     return abortable(new Promise<void>((recorded) => this.recorders.push(recorded)), this.owned.signal);
   }
 
-  async awaitAnswer(
-    job: string,
-    { expiresAt }: Suspension,
-    signal: AbortSignal,
-  ): Promise<{ value: JsonValue } | undefined> {
+  async awaitAnswer(job: string, { expiresAt }: Suspension, signal: AbortSignal): Promise<Answer | undefined> {
     const { table } = this.parts;
     const { executionId } = this.tenure;
     for (;;) {
@@ -209,13 +212,31 @@ export class OwnedRun implements RunHost {
     return job && isTaskJob(job) ? job.taskId : undefined;
   }
 
-  /** A claim that came before this segment's workflow existed could not fence it. */
-  private async isStillOurs(): Promise<boolean> {
+  /** Undefined if the run is another's: a claim that came before this segment's workflow existed could not fence it. */
+  private async standing(): Promise<Partial<Standing> | undefined> {
     const { tenure, parts } = this;
-    if (tenure.storedSince !== undefined && parts.lease.heldSince(tenure.storedSince)) return true;
-    const confirmed = await this.persist(() => parts.claims.confirm(tenure));
-    if (confirmed?.cancellation) this.cancel(confirmed.cancellation);
-    return confirmed !== undefined;
+    if (tenure.storedSince !== undefined && parts.lease.heldSince(tenure.storedSince)) return {};
+    return this.persist(() => parts.claims.confirm(tenure));
+  }
+
+  /** A retry that the facts lack comes first, ahead of any cancel of it. */
+  private async takeRetry({ retries = 0 }: Partial<Standing>): Promise<boolean> {
+    if (retries <= this.execution.state.scheduler.retries) return false;
+    const fact = await this.persist(() => this.parts.table.latestRetry(this.tenure.executionId));
+    if (fact) this.facts.unshift(fact);
+    return fact !== undefined;
+  }
+
+  private async updateRow(length: number): Promise<void> {
+    const { state } = this.execution;
+    const summary = this.summary();
+    if (summary === this.listed && !state.result) return;
+    await this.persist(() => this.parts.claims.record(this.tenure, state, length));
+    this.listed = summary;
+  }
+
+  private summary(): string {
+    return JSON.stringify(summaryOf(this.execution.state));
   }
 
   /** False once the run is no longer this replica's to execute. */

@@ -1,6 +1,7 @@
-import type { Failure } from '../../../workflow/src/index.js';
+import type { Cancellation, RunState } from '../../../engine/src/index.js';
 import type { Database, Queryable } from '../database/index.js';
-import { specOfText, type StoredSpec } from './stored-forms.js';
+import { LISTING, listingAt, listingOf } from './run-index.js';
+import { parsed, specOfText, type StoredSpec } from './stored-forms.js';
 
 /** One link of a run's chain of DBOS workflows. A replica begins one each time that it wakes the run or takes it over. */
 export interface Segment {
@@ -31,8 +32,16 @@ export interface Parking {
 
 export interface RunNews {
   readonly executionId: string;
-  readonly cancellation: Failure | undefined;
+  readonly cancellation: Cancellation | undefined;
   readonly answerCount: number;
+}
+
+/** What a new owner finds in the run's row. */
+export interface Standing {
+  readonly cancellation: Cancellation | undefined;
+  readonly retries: number;
+  /** As JSON. */
+  readonly summary: string | null;
 }
 
 const PAGE = 100;
@@ -96,12 +105,12 @@ export class RunClaims {
   }
 
   /** Undefined if the run has been claimed again. The lock waits for a claim that is under way. */
-  async confirm({ executionId, segment }: Segment): Promise<{ cancellation: Failure | undefined } | undefined> {
-    const { rows } = await this.database.query<{ cancellation: string | null }>(
-      `SELECT cancellation FROM a2at.runs WHERE ${STILL_OURS} FOR SHARE`,
+  async confirm({ executionId, segment }: Segment): Promise<Standing | undefined> {
+    const { rows } = await this.database.query<Omit<Standing, 'cancellation'> & { cancellation: string | null }>(
+      `SELECT cancellation, retries, summary FROM a2at.runs WHERE ${STILL_OURS} FOR SHARE`,
       [executionId, segment, this.database.replicaId],
     );
-    return rows[0] && { cancellation: failureOfText(rows[0].cancellation) };
+    return rows[0] && { ...rows[0], cancellation: parsed<Cancellation>(rows[0].cancellation) };
   }
 
   /** False, and the run stays ours, if it has an answer or a cancel that it has yet to read. */
@@ -120,11 +129,13 @@ export class RunClaims {
     });
   }
 
-  async markEnded({ executionId, segment }: Segment, length: number): Promise<void> {
-    await this.database.query(`UPDATE a2at.runs SET ended_at = now(), owner = NULL, length = $4 WHERE ${STILL_OURS}`, [
-      ...[executionId, segment, this.database.replicaId],
-      length,
-    ]);
+  /** Brings the run's listing up to date, and gives the run up if it has ended. */
+  async record({ executionId, segment }: Segment, run: RunState, length: number): Promise<void> {
+    const ending = run.result ? 'ended_at = now(), owner = NULL,' : '';
+    await this.database.query(
+      `UPDATE a2at.runs SET ${ending} length = $4, (${LISTING}) = (${listingAt(5)}) WHERE ${STILL_OURS}`,
+      [executionId, segment, this.database.replicaId, length, ...listingOf(run)],
+    );
   }
 
   /** The execution ids of the runs that this replica should be executing. */
@@ -143,10 +154,8 @@ export class RunClaims {
     );
     return rows.map(({ id, cancellation, answers }) => ({
       executionId: id,
-      cancellation: failureOfText(cancellation),
+      cancellation: parsed<Cancellation>(cancellation),
       answerCount: answers,
     }));
   }
 }
-
-const failureOfText = (text: string | null) => (text === null ? undefined : (JSON.parse(text) as Failure));

@@ -1,13 +1,22 @@
-import { hash } from 'node:crypto';
-import { isVersioned, type RunBinding, type RunOrigin, type RunSpec, type TaskRun } from '../../../engine/src/index.js';
+import {
+  isVersioned,
+  type Answer,
+  type Cancellation,
+  type RetryFact,
+  type RunBinding,
+  type RunOrigin,
+  type RunSpec,
+  type RunState,
+  type TaskRun,
+} from '../../../engine/src/index.js';
 import { traceHeaders } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, type Caller, type JsonValue } from '../../../protocol/src/index.js';
-import type { Failure } from '../../../workflow/src/index.js';
 import type { Database, Migrations } from '../database/index.js';
 import { SLOT_TABLE } from './agent-slots.js';
 import type { Segment } from './run-claims.js';
+import { HISTORY_COLUMNS, LISTING, listingAt, listingOf, scopeOf } from './run-index.js';
 import { VERSION_TABLES } from './run-versions.js';
-import { specOfText, specToText, type StoredSpec } from './stored-forms.js';
+import { parsed, rebuilt, specOfText, specToText, type StoredSpec } from './stored-forms.js';
 
 // JSON is kept as text, since jsonb reorders keys and refuses \u0000.
 export const runMigrations: Migrations = {
@@ -53,6 +62,7 @@ export const runMigrations: Migrations = {
      CREATE INDEX runs_parked ON a2at.runs (wake_at) WHERE wake_at IS NOT NULL`,
     VERSION_TABLES,
     SLOT_TABLE,
+    HISTORY_COLUMNS,
   ],
 };
 
@@ -69,9 +79,14 @@ const WAKE = 'wake_at = CASE WHEN wake_at IS NOT NULL THEN least(wake_at, now())
 export interface RunHead extends Segment {
   readonly length: number;
   readonly isParked: boolean;
+  readonly retries: number;
 }
 
-const scopeOf = ({ tenant = '', id }: Caller) => hash('sha256', JSON.stringify([tenant, id]), 'base64url');
+export interface FoundRun {
+  readonly spec: StoredSpec;
+  /** How many retries have been asked for. The last may not be among the run's facts yet. */
+  readonly retries: number;
+}
 
 /** Stores, finds, steers and deletes runs. `RunClaims` says who executes them. */
 export class RunTable {
@@ -86,13 +101,14 @@ export class RunTable {
     const values = [
       ...[executionId, runId, scopeOf(caller), taskId, text, this.database.replicaId],
       ...[origin && JSON.stringify(origin), version, undoes],
+      ...listingOf(rebuilt(spec, [])),
     ];
     // The lock holds a takeover back until the run is there for the next handler to see.
-    const inTurn = turn === undefined ? 'SELECT' : 'SELECT FROM a2at.tasks WHERE id = $4 AND turn = $10 FOR SHARE';
+    const inTurn = turn === undefined ? 'SELECT' : 'SELECT FROM a2at.tasks WHERE id = $4 AND turn = $16 FOR SHARE';
     const { rows } = await this.database.query<{ inserted: boolean }>(
       `WITH in_turn AS (${inTurn}), run AS (
-         INSERT INTO a2at.runs (execution_id, run_id, scope, task_id, spec, owner, origin, version, undoes)
-         SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9 FROM in_turn ON CONFLICT DO NOTHING RETURNING 1
+         INSERT INTO a2at.runs (execution_id, run_id, scope, task_id, spec, owner, origin, version, undoes, ${LISTING})
+         SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, ${listingAt(10)} FROM in_turn ON CONFLICT DO NOTHING RETURNING 1
        ) SELECT EXISTS (SELECT FROM run) AS inserted FROM in_turn`,
       turn === undefined ? values : [...values, turn],
     );
@@ -115,13 +131,13 @@ export class RunTable {
       .sort((a, b) => a.spec.startedAt - b.spec.startedAt);
   }
 
-  async find(id: string, caller: Caller | undefined): Promise<StoredSpec[]> {
-    const { rows } = await this.database.query<{ spec: string }>(
-      `SELECT spec FROM a2at.runs
+  async find(id: string, caller: Caller | undefined): Promise<FoundRun[]> {
+    const { rows } = await this.database.query<{ spec: string; retries: number }>(
+      `SELECT spec, retries FROM a2at.runs
        WHERE (run_id = $1 OR execution_id = $1) AND run_id IS NOT NULL AND scope = coalesce($2, scope) LIMIT 2`,
       [id, caller && scopeOf(caller)],
     );
-    return rows.map(({ spec }) => specOfText(spec));
+    return rows.map(({ spec, retries }) => ({ spec: specOfText(spec), retries }));
   }
 
   /** The live runs that are not parked, and so may have remote tasks. */
@@ -142,7 +158,7 @@ export class RunTable {
   /** By execution id. A run that has been deleted has none. */
   async heads(executionIds: readonly string[]): Promise<Map<string, RunHead>> {
     const { rows } = await this.database.query<RunHead>(
-      `SELECT execution_id AS "executionId", segment, length, (wake_at > now()) IS TRUE AS "isParked"
+      `SELECT execution_id AS "executionId", segment, length, retries, (wake_at > now()) IS TRUE AS "isParked"
        FROM a2at.runs WHERE execution_id = ANY($1) AND run_id IS NOT NULL`,
       [executionIds],
     );
@@ -157,7 +173,7 @@ export class RunTable {
     );
   }
 
-  async cancel(column: 'execution_id' | 'task_id', id: string, reason: Failure): Promise<void> {
+  async cancel(column: 'execution_id' | 'task_id', id: string, reason: Cancellation): Promise<void> {
     await this.database.query(
       `UPDATE a2at.runs SET cancellation = $2, ${WAKE} WHERE ${column} = $1 AND ended_at IS NULL AND cancellation IS NULL
        RETURNING pg_notify('${RUN_CHANNEL}', execution_id)`,
@@ -165,24 +181,48 @@ export class RunTable {
     );
   }
 
-  /** The first answer stands, and an expiry, which has no value, counts as one. */
-  async answer(executionId: string, job: string, answer: { value: JsonValue } | undefined): Promise<boolean> {
+  /**
+   * Makes a failed run due, given its state with the retry applied. False if another retry came first. The count
+   * decides, since the last owner may not have marked the run as ended yet.
+   */
+  async retry(run: RunState, fact: RetryFact): Promise<boolean> {
     const { rowCount } = await this.database.query(
-      `WITH answer AS (INSERT INTO a2at.run_answers VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING execution_id)
-       UPDATE a2at.runs SET ${WAKE} WHERE execution_id = (SELECT execution_id FROM answer)
+      `UPDATE a2at.runs SET retries = $2, retry = $3, ended_at = NULL, cancellation = NULL, owner = NULL, wake_at = now(),
+         (${LISTING}) = (${listingAt(4)})
+       WHERE execution_id = $1 AND retries = $2 - 1 AND run_id IS NOT NULL
        RETURNING pg_notify('${RUN_CHANNEL}', execution_id)`,
-      [executionId, job, answer && JSON.stringify(answer.value)],
+      [run.spec.executionId, run.scheduler.retries, JSON.stringify(fact), ...listingOf(run)],
     );
     return rowCount === 1;
   }
 
-  async answerTo(executionId: string, job: string): Promise<{ value: JsonValue } | 'expired' | undefined> {
-    const { rows } = await this.database.query<{ answer: string | null }>(
-      'SELECT answer FROM a2at.run_answers WHERE execution_id = $1 AND job = $2',
+  async latestRetry(executionId: string): Promise<RetryFact | undefined> {
+    const { rows } = await this.database.query<{ retry: string }>(
+      'SELECT retry FROM a2at.runs WHERE execution_id = $1 AND run_id IS NOT NULL AND retry IS NOT NULL',
+      [executionId],
+    );
+    return rows[0] && (JSON.parse(rows[0].retry) as RetryFact);
+  }
+
+  /** The first answer stands, and an expiry, which has no value, counts as one. */
+  async answer(executionId: string, job: string, answer: Answer | undefined): Promise<boolean> {
+    const { rowCount } = await this.database.query(
+      `WITH answer AS (INSERT INTO a2at.run_answers VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING execution_id)
+       UPDATE a2at.runs SET ${WAKE} WHERE execution_id = (SELECT execution_id FROM answer)
+       RETURNING pg_notify('${RUN_CHANNEL}', execution_id)`,
+      [executionId, job, answer && JSON.stringify(answer.value), JSON.stringify(answer?.actor)],
+    );
+    return rowCount === 1;
+  }
+
+  async answerTo(executionId: string, job: string): Promise<Answer | 'expired' | undefined> {
+    const { rows } = await this.database.query<{ answer: string | null; actor: string | null }>(
+      'SELECT answer, actor FROM a2at.run_answers WHERE execution_id = $1 AND job = $2',
       [executionId, job],
     );
-    const answer = rows[0]?.answer;
-    return answer === undefined ? undefined : answer === null ? 'expired' : { value: JSON.parse(answer) as JsonValue };
+    if (!rows[0]) return undefined;
+    const { answer, actor } = rows[0];
+    return answer === null ? 'expired' : { value: JSON.parse(answer) as JsonValue, actor: parsed<string>(actor) };
   }
 
   /** Hides a page of the runs that ended before the retention, frees their run ids, and returns their last segments. */

@@ -1,4 +1,4 @@
-import type { RunFact, RunSpec, RunState } from '../../../engine/src/index.js';
+import { RunState, type EventListener, type RunFact, type RunSpec } from '../../../engine/src/index.js';
 import { MessageContent, type AgentEvent, type ReceivedMessage } from '../../../protocol/src/index.js';
 import { FactUnpacker, type StoredFact } from './fact-packing.js';
 
@@ -27,12 +27,25 @@ export function specOfText(text: string): StoredSpec {
   return frozen(JSON.parse(text) as StoredSpec);
 }
 
+export const parsed = <T>(text: string | null) => (text === null ? undefined : (JSON.parse(text) as T));
+
 /** Gives the function that applies a run's stored batches to its state, in order and from the first. */
 export function batchApplier(state: RunState): (batch: FactBatch) => void {
   const unpacker = new FactUnpacker();
   return ({ at, facts }) => {
     for (const fact of facts) state.apply(frozen(revivedFact(unpacker.unpack(fact))), at);
   };
+}
+
+export function rebuilt(
+  spec: RunSpec,
+  batches: readonly FactBatch[],
+  onEvent: EventListener = () => undefined,
+): RunState {
+  const state = new RunState(spec, { onEvent });
+  state.begin();
+  batches.forEach(batchApplier(state));
+  return state;
 }
 
 /** A fact that has been through JSON, as it was before. */

@@ -1,11 +1,17 @@
 import { AsyncResource } from 'node:async_hooks';
 import {
+  checkJoin,
   infoOf,
+  isRetryNeeded,
   isVersioned,
   notWaiting,
   runNotFound,
   RunState,
+  type Answer,
+  type AuditEntry,
+  type Cancellation,
   type DrivenRun,
+  type RetryFact,
   type EventListener,
   type Leaving,
   type RunInfo,
@@ -13,17 +19,17 @@ import {
   type RunStatus,
 } from '../../../engine/src/index.js';
 import { abortable } from '../../../platform/src/index.js';
-import { A2atError, AbortCode, type JsonValue } from '../../../protocol/src/index.js';
-import type { ExecutionResult, Failure } from '../../../workflow/src/index.js';
+import { A2atError, AbortCode } from '../../../protocol/src/index.js';
+import type { ExecutionResult } from '../../../workflow/src/index.js';
 import type { RunLogs } from './run-logs.js';
 import type { RunTable } from './run-table.js';
-import { batchApplier, type FactBatch } from './stored-forms.js';
+import { batchApplier, rebuilt, type FactBatch } from './stored-forms.js';
 
 export interface ThisReplica {
   /** True if no replica has this version of a control point. */
   isMissing(version: string): Promise<boolean>;
   /** These two spare a run that is steered from here the wait for a notification. */
-  cancel(reason: Failure): void;
+  cancel(reason: Cancellation): void;
   attend(): void;
 }
 
@@ -33,6 +39,8 @@ export class StoredRun implements DrivenRun {
 
   constructor(
     private readonly spec: RunSpec,
+    /** How many retries had been asked for when the run was found. An earlier ending is not its result. */
+    private retries: number,
     private readonly table: RunTable,
     private readonly logs: RunLogs,
     private readonly here: ThisReplica,
@@ -50,7 +58,7 @@ export class StoredRun implements DrivenRun {
       const onBatches = (batches: readonly FactBatch[]) => {
         try {
           batches.forEach(apply);
-          if (state.result) resolve(state.result);
+          if (state.result && state.scheduler.retries >= this.retries) resolve(state.result);
         } catch (error) {
           reject(error as Error);
         }
@@ -75,35 +83,44 @@ export class StoredRun implements DrivenRun {
     return isStranded ? { ...status, missingControlPoint: controlPoint } : status;
   }
 
-  async cancel(reason: Failure): Promise<void> {
+  async cancel(reason: Cancellation): Promise<void> {
     this.here.cancel(reason);
     await this.table.cancel('execution_id', this.spec.executionId, reason);
     this.here.attend();
   }
 
-  async resume(key: string, value: JsonValue): Promise<void> {
+  async resume(key: string, answer: Answer): Promise<void> {
     const waiting = (await this.rebuild()).waitingFor(key);
     const isInTime = waiting !== undefined && Date.now() < waiting.suspension!.expiresAt;
-    if (!isInTime || !(await this.table.answer(this.spec.executionId, waiting.job.ref, { value })))
-      throw notWaiting(key);
+    if (!isInTime || !(await this.table.answer(this.spec.executionId, waiting.job.ref, answer))) throw notWaiting(key);
     this.here.attend();
   }
 
+  async retry(fact: RetryFact): Promise<void> {
+    const { executionId, runId } = this.spec;
+    const state = await this.rebuild();
+    if (isRetryNeeded(state, fact)) {
+      state.apply(fact, Date.now());
+      const first = (await this.table.retry(state, fact)) ? fact : await this.table.latestRetry(executionId);
+      if (!first) throw runNotFound(runId);
+      checkJoin(first, fact);
+      this.here.attend();
+    }
+    this.retries = state.scheduler.retries;
+  }
+
+  async audit(): Promise<AuditEntry[]> {
+    return (await this.rebuild()).audit.entries;
+  }
+
+  /** A retry counts from when it is asked for, though no replica has taken it up yet. */
   private async rebuild(onEvent?: EventListener): Promise<RunState> {
     const { executionId, runId } = this.spec;
     const head = (await this.table.heads([executionId])).get(executionId);
     if (!head) throw runNotFound(runId);
-    return rebuilt(this.spec, await this.logs.replay(head), onEvent);
+    const state = rebuilt(this.spec, await this.logs.replay(head), onEvent);
+    const retry = head.retries > state.scheduler.retries && (await this.table.latestRetry(executionId));
+    if (retry) state.apply(retry, Date.now());
+    return state;
   }
-}
-
-export function rebuilt(
-  spec: RunSpec,
-  batches: readonly FactBatch[],
-  onEvent: EventListener = () => undefined,
-): RunState {
-  const state = new RunState(spec, { onEvent });
-  state.begin();
-  batches.forEach(batchApplier(state));
-  return state;
 }

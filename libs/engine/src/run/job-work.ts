@@ -1,6 +1,6 @@
 import type { EngineClient } from '../../../agents/src/index.js';
 import { log, logError, sleep, type A2atLogger } from '../../../platform/src/index.js';
-import { A2atError, type JsonValue, type MessageContent } from '../../../protocol/src/index.js';
+import { A2atError, type MessageContent } from '../../../protocol/src/index.js';
 import {
   isTaskJob,
   isTaskResult,
@@ -19,7 +19,7 @@ import { EXECUTION_FAILED, isUnexpected, missingCallback, outcomeOfError } from 
 import type { JobScope } from './job-scope.js';
 import { RemoteCall } from './remote-call.js';
 import { Requests } from './requests.js';
-import type { RunFact } from './run-facts.js';
+import type { Answer, RunFact, TaskFact } from './run-facts.js';
 import type { OpenJob, RunState } from './run-state.js';
 
 /** What a run's jobs need from the app. */
@@ -36,7 +36,7 @@ export interface RunHost {
   /** Like `report`, and resolves once the fact is stored. Only a driver whose runs outlive the process has it. */
   record?(fact: RunFact): Promise<void>;
   /** The value given to `resume`, or undefined once the wait has expired. */
-  awaitAnswer(job: string, suspension: Suspension, signal: AbortSignal): Promise<{ value: JsonValue } | undefined>;
+  awaitAnswer(job: string, suspension: Suspension, signal: AbortSignal): Promise<Answer | undefined>;
 }
 
 type Callback = 'onTask' | 'onSelfTask' | 'onRoute' | 'onItems' | 'onUndo';
@@ -71,7 +71,7 @@ export class JobWork {
           await sleepUntil(open.wakesAt!, scope);
           return { kind: 'timer', job: job.ref };
         default:
-          if (open.wakesAt !== undefined) return this.factOf(job, await this.wait(open, scope));
+          if (open.wakesAt !== undefined) return { kind: 'task', job: job.ref, ...(await this.wait(open, scope)) };
           if (job.kind !== 'local') return this.factOf(job, await this.remote(job, open, scope));
           return this.factOf(
             job,
@@ -113,17 +113,22 @@ export class JobWork {
     return scope.within(callback.call(point, request));
   }
 
-  private async wait({ job, suspension, onTimeout, wakesAt }: OpenJob, scope: JobScope): Promise<SubtaskOutcome> {
+  private async wait(
+    { job, suspension, onTimeout, wakesAt }: OpenJob,
+    scope: JobScope,
+  ): Promise<Omit<TaskFact, 'kind' | 'job'>> {
     scope.check();
     if (!suspension) {
       await sleepUntil(wakesAt!, scope);
-      return TaskResult.success();
+      return { outcome: TaskResult.success() };
     }
     const answer = await this.host.awaitAnswer(job.ref, suspension, scope.signal);
-    if (answer) return TaskResult.success([answer.value]);
-    return onTimeout === undefined
-      ? TaskResult.failure('workflow.timeout', `Nobody resumed ${JSON.stringify(suspension.key)} in time`)
-      : TaskResult.success([onTimeout]);
+    if (answer) return { outcome: TaskResult.success([answer.value]), actor: answer.actor };
+    const outcome =
+      onTimeout === undefined
+        ? TaskResult.failure('workflow.timeout', `Nobody resumed ${JSON.stringify(suspension.key)} in time`)
+        : TaskResult.success([onTimeout]);
+    return { outcome, isUnanswered: true };
   }
 
   /** Asks for the content and sends it. An undo may be done by its callback instead. */

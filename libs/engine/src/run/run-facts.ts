@@ -37,15 +37,43 @@ export type RunFact =
   | JobFact
   | { readonly kind: 'slice' }
   | { readonly kind: 'abort'; readonly reason: Failure; readonly actor?: string }
-  /** Takes a failed run further. `resend` has the task ids of unknown outcome that may be sent again. */
-  | { readonly kind: 'retry'; readonly resend: readonly string[]; readonly actor?: string };
+  | RetryFact;
+
+/** Takes a failed run further. `resend` has the task ids of unknown outcome that may be sent again. */
+export interface RetryFact {
+  readonly kind: 'retry';
+  readonly resend: readonly string[];
+  readonly actor?: string;
+}
+
+export interface TaskFact {
+  readonly kind: 'task';
+  readonly job: string;
+  readonly outcome: TryOutcome;
+  /** Who answered the subtask's wait. */
+  readonly actor?: string;
+  /** Nobody did. */
+  readonly isUnanswered?: true;
+}
+
+/** What `resume` was given. */
+export interface Answer {
+  readonly value: JsonValue;
+  readonly actor?: string;
+}
+
+export interface Cancellation extends Failure {
+  readonly actor?: string;
+}
+
+export const abortFactOf = ({ actor, ...reason }: Cancellation): RunFact => ({ kind: 'abort', reason, actor });
 
 /** `job` is a Job's `ref`. */
 export type JobFact =
   | { readonly kind: 'items'; readonly job: string; readonly outcome: readonly JsonValue[] | Failure }
   | { readonly kind: 'timer'; readonly job: string }
   | { readonly kind: 'sleeping'; readonly job: string; readonly until: number }
-  | { readonly kind: 'task'; readonly job: string; readonly outcome: TryOutcome }
+  | TaskFact
   | { readonly kind: 'route'; readonly job: string; readonly outcome: RouteDecision | Failure }
   | { readonly kind: 'agent'; readonly job: string; readonly event: AgentEvent }
   | { readonly kind: 'suspended'; readonly job: string; readonly request: SuspendRequest }

@@ -24,7 +24,8 @@ import {
   type TryOutcome,
   type WorkflowEvent,
 } from '../../../workflow/src/index.js';
-import type { JobFact, RunFact, RunSpec } from './run-facts.js';
+import { AuditTrail } from './audit-trail.js';
+import type { JobFact, RetryFact, RunFact, RunSpec } from './run-facts.js';
 import { statusOf, type RunStatus } from './run-status.js';
 
 export type { ActiveJob, RunStatus } from './run-status.js';
@@ -58,6 +59,7 @@ const JOB_FACTS = new Set<string>(['task', 'route', 'items', 'timer', 'agent', '
 /** A run as its facts so far have left it. It does no work itself, so any replica can rebuild it. */
 export class RunState {
   readonly scheduler: Scheduler;
+  readonly audit: AuditTrail;
   readonly jobs = new Map<string, OpenJob>();
   private readonly waits = new Map<string, OpenJob>();
   private readonly rules: number;
@@ -72,6 +74,7 @@ export class RunState {
     if (this.rules > RULES)
       throw fromLaterRelease('workflow.unknown_rules', `follows the rules of version ${spec.rules}`);
     this.scheduler = new Scheduler(spec.workflow, spec.executionId, spec.runtimeIntent, this.rules);
+    this.audit = new AuditTrail(spec);
   }
 
   /** Set once the run has ended and its cancelled jobs have stopped. */
@@ -125,9 +128,7 @@ export class RunState {
 
   /** Throws unless a `retry` fact with these task ids would take the run further. */
   checkRetry(resend: readonly string[]): void {
-    if (!this.isRetryable) {
-      throw new A2atError('workflow.not_retryable', 'Only a run that has failed after it began can be retried');
-    }
+    if (!this.isRetryable) throw notRetryable();
     const unknown = new Set(this.scheduler.unknown().map(({ taskId }) => taskId));
     const stranger = resend.find((taskId) => !unknown.has(taskId));
     if (stranger !== undefined) {
@@ -145,8 +146,9 @@ export class RunState {
 
   apply(fact: RunFact, at: number): void {
     if (fact.kind === 'slice') return this.take(this.scheduler.startSlice(), at);
-    if (fact.kind === 'retry') return this.retry(fact.resend, at);
+    if (fact.kind === 'retry') return this.retry(fact, at);
     if (fact.kind === 'abort') {
+      this.audit.aborted(fact.reason, fact.actor, at);
       const wasSent = ({ ref }: Job) => this.jobs.get(ref)!.sentAt !== undefined;
       return this.take(this.scheduler.abort(fact.reason, wasSent), at, fact.reason);
     }
@@ -157,21 +159,25 @@ export class RunState {
     if (open) this.applyToJob(open, fact, at);
   }
 
-  private get isRetryable(): boolean {
+  get isRetryable(): boolean {
     const { result } = this;
     return !!result && !result.success && result.errorCode !== AbortCode.cancelled && !this.spec.refusal;
   }
 
-  private retry(resend: readonly string[], at: number): void {
+  private retry(fact: RetryFact, at: number): void {
     if (!this.isRetryable) return;
     this.closed = false;
     this.retriedAt = at;
-    this.take(this.scheduler.retry(new Set(resend)), at);
+    this.audit.retried(fact, at);
+    this.take(this.scheduler.retry(new Set(fact.resend)), at);
   }
 
   private applyToJob(open: OpenJob, fact: JobFact, at: number): void {
     const { job } = open;
     const { scheduler } = this;
+    if (fact.kind === 'task' && open.suspension && (fact.outcome.success || !open.cancelled)) {
+      this.audit.waitEnded(open.suspension, fact, at);
+    }
     if (job.kind === 'route') {
       if (fact.kind === 'route') this.end(open, scheduler.routeDecided(job, fact.outcome), at);
     } else if (job.kind === 'items') {
@@ -238,9 +244,13 @@ export class RunState {
       this.endWait(open);
       this.listener.onChange?.(open);
     }
-    for (const event of events) this.emit(event, at);
+    for (const event of events) {
+      this.audit.note(event, at);
+      this.emit(event, at);
+    }
     if (this.closed || !this.scheduler.result || this.jobs.size > 0) return;
     this.closed = true;
+    this.audit.ended(this.scheduler.result, at);
     this.emit({ type: 'close', data: { executionId: this.spec.executionId } }, at);
   }
 
@@ -267,6 +277,10 @@ export class RunState {
   private emit({ type, data }: EventDraft, at: number): void {
     this.listener.onEvent({ type, data, timestamp: at / 1000 } as WorkflowEvent);
   }
+}
+
+export function notRetryable(): A2atError {
+  return new A2atError('workflow.not_retryable', 'Only a run that has failed after it began can be retried');
 }
 
 function fromLaterRelease(code: string, problem: string): A2atError {

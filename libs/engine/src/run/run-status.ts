@@ -1,4 +1,3 @@
-import { AbortCode } from '../../../protocol/src/index.js';
 import {
   isTaskJob,
   marksOf,
@@ -9,6 +8,7 @@ import {
   type Suspension,
   type TryMarks,
 } from '../../../workflow/src/index.js';
+import { endStateOf } from './audit-trail.js';
 import { infoOf, type RunInfo } from './run-facts.js';
 import type { OpenJob, RunState } from './run-state.js';
 
@@ -30,6 +30,7 @@ export interface RunStatus extends RunInfo {
   readonly state: 'running' | 'suspended' | 'succeeded' | 'failed' | 'cancelled';
   readonly waiting: readonly Suspension[];
   readonly result?: ExecutionResult;
+  readonly intent?: string;
   readonly phase?: RunPhase;
   readonly active?: readonly ActiveJob[];
   /** The tries and undos that may or may not have done their work. */
@@ -43,11 +44,10 @@ export interface RunStatus extends RunInfo {
 export function statusOf(run: RunState): RunStatus {
   const { result, phase, retries } = run.scheduler;
   const jobs = [...run.jobs.values()].filter(({ cancelled }) => !cancelled);
-  const isSuspended = run.idleUntil !== undefined && jobs.every(({ job }) => job.kind !== 'timer');
-  const ended = result?.success ? 'succeeded' : result?.errorCode === AbortCode.cancelled ? 'cancelled' : 'failed';
   return {
     ...infoOf(run.spec),
-    state: result ? ended : isSuspended ? 'suspended' : 'running',
+    state: stateOf(run, result),
+    intent: run.spec.runtimeIntent,
     waiting: run.waiting,
     result,
     phase,
@@ -55,6 +55,12 @@ export function statusOf(run: RunState): RunStatus {
     unknown: run.scheduler.unknown(),
     retries,
   };
+}
+
+export function stateOf({ idleUntil, jobs }: RunState, result: ExecutionResult | undefined): RunStatus['state'] {
+  if (result) return endStateOf(result);
+  const isSuspended = idleUntil !== undefined && [...jobs.values()].every(({ job }) => job.kind !== 'timer');
+  return isSuspended ? 'suspended' : 'running';
 }
 
 function activeJobOf({ job, startedAt, remoteTaskId, suspension, wakesAt }: OpenJob): ActiveJob {

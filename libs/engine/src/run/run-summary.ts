@@ -1,0 +1,62 @@
+import type { JsonValue } from '../../../protocol/src/index.js';
+import type { Suspension } from '../../../workflow/src/index.js';
+import type { RunState } from './run-state.js';
+import { stateOf, type RunStatus } from './run-status.js';
+
+/** A run in a list. Times are in milliseconds since the epoch. `status()` has whatever is cut here. */
+export interface RunSummary {
+  readonly runId: string;
+  readonly executionId: string;
+  readonly workflow: { readonly id: string; readonly name: string };
+  /** Its first 1,000 characters. */
+  readonly intent: string;
+  readonly caller: { readonly id: string; readonly tenant?: string };
+  /** The A2A task that the run is bound to. */
+  readonly taskId?: string;
+  readonly state: RunStatus['state'];
+  readonly startedAt: number;
+  readonly endedAt?: number;
+  /** Its first 1,000 characters. */
+  readonly error?: string;
+  readonly errorCode?: string;
+  readonly failedStep?: string;
+  readonly retries: number;
+  /** The first five waits for a person. A prompt of over 2,000 characters as JSON is left out. */
+  readonly waiting: readonly (Omit<Suspension, 'prompt'> & { readonly prompt?: JsonValue })[];
+  readonly waitingCount: number;
+  /** When a suspended run goes on by itself. */
+  readonly wakesAt?: number;
+}
+
+const MAX_TEXT_LENGTH = 1000;
+const MAX_PROMPT_LENGTH = 2000;
+const MAX_WAITS = 5;
+
+export function summaryOf(run: RunState): RunSummary {
+  const { runId, executionId, workflow, runtimeIntent, caller, taskId, startedAt } = run.spec;
+  const { waiting } = run;
+  const { end } = run.audit;
+  const state = stateOf(run, run.result);
+  return {
+    runId,
+    executionId,
+    workflow: { id: workflow.id, name: workflow.name },
+    intent: cut(runtimeIntent),
+    caller: { id: caller.id, tenant: caller.tenant },
+    taskId,
+    state,
+    startedAt,
+    endedAt: end?.at,
+    error: end?.error && cut(end.error),
+    errorCode: end?.errorCode,
+    failedStep: end?.step,
+    retries: run.scheduler.retries,
+    waiting: waiting
+      .slice(0, MAX_WAITS)
+      .map(({ prompt, ...wait }) => (JSON.stringify(prompt).length > MAX_PROMPT_LENGTH ? wait : { ...wait, prompt })),
+    waitingCount: waiting.length,
+    wakesAt: state === 'suspended' ? run.idleUntil : undefined,
+  };
+}
+
+const cut = (text: string) => String(text).slice(0, MAX_TEXT_LENGTH);
