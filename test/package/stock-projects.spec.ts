@@ -75,7 +75,7 @@ describeWithRegistry('a project as `nest new` makes it', () => {
         }
 
         expect(await npm('test')).toMatch(/Tests:? +3 passed/);
-        expect(await npm('run', 'test:e2e')).toMatch(companions ? /Tests:? +7 passed/ : /Tests:? +3 passed/);
+        expect(await npm('run', 'test:e2e')).toMatch(companions ? /Tests:? +9 passed/ : /Tests:? +3 passed/);
         await npm('run', 'build');
         const port = await freePort();
         const app = await closing(startProgram('node', ['dist/main.js'], { cwd, env: { ...options.env, PORT: port } }));

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { SendMessageRequest } from '@a2a-js/sdk';
 import { A2AService } from '@a2a-js/sdk/server/grpc';
 import { credentials, makeGenericClientConstructor, Metadata, status } from '@grpc/grpc-js';
-import { Inject, Injectable, Scope, SetMetadata, UseGuards } from '@nestjs/common';
+import { Inject, Injectable, Scope, SetMetadata, UseGuards, UseInterceptors } from '@nestjs/common';
 import { APP_GUARD, APP_INTERCEPTOR, Reflector, REQUEST } from '@nestjs/core';
 import { Ajv } from 'ajv';
 import { Transform, Type } from 'class-transformer';
@@ -240,6 +240,29 @@ describe('an agent', () => {
     });
   });
 
+  it('may override a skill only with its decorators, or as the useClass of the agent that has them', async () => {
+    @A2aAgent()
+    class Stripped extends Desk {
+      shout() {
+        return { by: 'override' };
+      }
+    }
+    await expect(start({ providers: [Stripped] })).rejects.toThrow('Stripped.shout overrides a skill');
+    const host = await start({ providers: [{ provide: Desk, useClass: Stripped }] });
+    expect(answerOf(await send(host, request('hey', 'shout')))).toEqual({ by: 'override' });
+  });
+
+  it('is told at boot of an interceptor that will not run', async () => {
+    @A2aAgent()
+    class Agent {
+      @UseInterceptors({ intercept: (_context, next) => next.handle() })
+      @A2aSkill({ id: 'look' })
+      look() {}
+    }
+    const { lines } = await start({ providers: [Agent] });
+    expect(lines).toEqual([expect.stringMatching(/AGENT_MISUSE.*@UseInterceptors does nothing/)]);
+  });
+
   it('is told at boot of a schema that JSON Schema cannot say, and of skills that nothing serves', async () => {
     @A2aAgent()
     class Dated {
@@ -302,6 +325,40 @@ describe.each(PLATFORMS)('a skill on %s', (platform) => {
     expect(task.status.state).toBe('TASK_STATE_INPUT_REQUIRED');
     expect(refusal(await send(host, request('yes', 'look', { taskId: task.id }), as('ann')))).toEqual(denied);
   });
+
+  it("keeps its class's role where handle has a laxer one", async () => {
+    @SetMetadata('role', 'admin')
+    @A2aAgent({ guards: [RolesGuard] })
+    class Agent {
+      @SetMetadata('role', undefined)
+      handle() {}
+
+      @A2aSkill({ id: 'reset' })
+      reset() {}
+    }
+    const host = await start({ providers: [Agent] });
+    expect((await send(host, request('go'), as('ann'))).status).toBe(200);
+    expect((await send(host, request('go', 'reset'), as('ann'))).status).toBe(403);
+    expect((await send(host, request('go', 'reset'), { ...as('ann'), 'x-role': 'admin' })).status).toBe(200);
+  });
+
+  it.each(['__PERMISSIONS__', 'scope:write'])(
+    "shows guards the key %s, which looks like one of Nest's",
+    async (key) => {
+      const guard = { canActivate: (context) => !Reflect.getMetadata(key, context.getHandler()) };
+      @A2aAgent({ guards: [BearerGuard, guard] })
+      class Agent {
+        handle() {}
+
+        @SetMetadata(key, true)
+        @A2aSkill({ id: 'reset' })
+        reset() {}
+      }
+      const host = await start({ providers: [Agent] });
+      expect((await send(host, request('go'), as('ann'))).status).toBe(200);
+      expect((await send(host, request('go', 'reset'), as('ann'))).status).toBe(403);
+    },
+  );
 
   it('is guarded over gRPC too, by guards that set headers', async () => {
     @A2aAgent({ guards: [RolesGuard, ThrottlerGuard] })

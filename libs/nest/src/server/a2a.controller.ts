@@ -18,7 +18,7 @@ import {
 import { log } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { Refusal, type Route } from '../../../server/src/bindings/index.js';
-import { agentMetadata, methodsWithUnseenMetadata } from './agent-guards.js';
+import { agentMetadata, methodsWithUnseenMetadata, unappliedDecorators } from './agent-guards.js';
 import type { Callers } from './callers.js';
 import { isHttpException, refusalOfException } from './http-exceptions.js';
 import { inboundOf, markInbound, rawRequestOf, takeExchange, type AppRequest, type AppResponse } from './inbound.js';
@@ -36,6 +36,7 @@ export class DeclaredRoutes {
     const { agent, base, stems, guardedCardPaths } = mount;
     const { isGuarded } = agent.options;
     if (isGuarded) warnOfUnseenMetadata(agent);
+    warnOfUnappliedDecorators(agent);
     const serve = routeHandler(agent, (request) => options.callers.of(request, isGuarded));
     const wildcards = stems.map((stem) => `${stem}*${options.namesWildcards ? mount.wildcard : ''}`);
     this.add(`jsonRpc${index}`, Post(base), agent, serve);
@@ -77,6 +78,16 @@ function warnOfUnseenMetadata({ logger, card, options }: ServedAgent): void {
       agent: card.name,
       problem: `Guards do not see the decorators on ${method}`,
       fix: 'Put those for guards on the class, or check task.caller in the method',
+    });
+  }
+}
+
+function warnOfUnappliedDecorators({ logger, card, options }: ServedAgent): void {
+  for (const name of unappliedDecorators(options.types, ['handle', ...options.skills.map(({ method }) => method)])) {
+    log(logger, 'warn', 'AGENT_MISUSE', {
+      agent: card.name,
+      problem: `${name} does nothing on an agent`,
+      fix: 'Do its work in the method',
     });
   }
 }

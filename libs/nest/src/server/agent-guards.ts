@@ -6,6 +6,14 @@ import { isObservable, lastValueFrom } from 'rxjs';
 // Where @UseGuards keeps its arguments.
 const GUARDS_KEY = '__guards__';
 
+// Nest's own keys, each by name: apps and libraries have keys such as `__roles__` too.
+const NESTS_KEY = new RegExp(
+  '^(design:.*|(self|optional):(paramtypes|properties_metadata)|scope:options|__(guards|interceptors|pipes|' +
+    'exceptionFilters|injectable|controller|version|httpCode|headers|redirect|renderTemplate|sse|sseOptions)__)$',
+);
+
+const UNAPPLIED = { __interceptors__: '@UseInterceptors', __pipes__: '@UsePipes', __exceptionFilters__: '@UseFilters' };
+
 type Guard = CanActivate | Type<CanActivate>;
 type GuardSource = (request: object) => CanActivate | Promise<CanActivate>;
 
@@ -57,7 +65,7 @@ export async function agentGuard(
 
 /** What the app's decorators, such as `@Roles()`, have put on a class or a method. */
 function appMetadataOf(source: object | undefined): [key: unknown, value: unknown][] {
-  const isNests = (key: unknown) => typeof key === 'string' && /^(__\w+__$|design:|self:|optional:|scope:)/.test(key);
+  const isNests = (key: unknown) => typeof key === 'string' && NESTS_KEY.test(key);
   const keys = source ? (Reflect.getMetadataKeys(source) as unknown[]) : [];
   return keys.filter((key) => !isNests(key)).map((key) => [key, Reflect.getMetadata(key, source as object)]);
 }
@@ -73,12 +81,27 @@ export function agentMetadata(types: readonly Type<object>[]): Map<unknown, unkn
 
 /** Guards run before a message's method is known, so a `@Roles()` on one of these alone would protect nothing. */
 export function methodsWithUnseenMetadata(types: readonly Type<object>[]): string[] {
-  return ['handleAuthorization', 'handleSubscription'].filter((name) => metadataOfMethod(types, name));
+  const seen = agentMetadata(types);
+  return ['handleAuthorization', 'handleSubscription'].filter((name) =>
+    types
+      .flatMap((type) => appMetadataOf(methodsOf(type)[name]))
+      .some(([key, value]) => !isDeepStrictEqual(seen.get(key), value)),
+  );
 }
 
-/** The route's metadata with a method's laid over it, or undefined where the method adds nothing. */
-export function metadataOfMethod(types: readonly Type<object>[], name: string): Map<unknown, unknown> | undefined {
-  const seen = agentMetadata(types);
-  const own = types.flatMap((type) => appMetadataOf(methodsOf(type)[name]));
-  return own.every(([key, value]) => isDeepStrictEqual(seen.get(key), value)) ? undefined : new Map([...seen, ...own]);
+/**
+ * A skill's metadata laid over its class's, or undefined where that is what the route has. That of `handle` is left
+ * out, since a laxer `@Roles()` or a `@Public()` there must not open a skill.
+ */
+export function skillMetadata(types: readonly Type<object>[], method: string): Map<unknown, unknown> | undefined {
+  const metadata = new Map([...types, ...types.map((type) => methodsOf(type)[method])].flatMap(appMetadataOf));
+  return isDeepStrictEqual(metadata, agentMetadata(types)) ? undefined : metadata;
+}
+
+/** Nest's decorators on the classes or these methods of theirs that do nothing on an agent. */
+export function unappliedDecorators(types: readonly Type<object>[], methods: readonly string[]): string[] {
+  const targets = types.flatMap((type) => [type, ...methods.flatMap((name) => methodsOf(type)[name] ?? [])]);
+  return Object.entries(UNAPPLIED).flatMap(([key, name]) =>
+    targets.some((target) => Reflect.hasMetadata(key, target)) ? name : [],
+  );
 }

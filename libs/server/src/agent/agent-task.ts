@@ -37,7 +37,7 @@ export interface ArtifactOptions {
   readonly description?: string;
 }
 
-export interface ConversationOptions {
+export interface TaskConversationOptions {
   /** How many of the newest messages to give. By default 50, and at most 1,000. */
   readonly limit?: number;
 }
@@ -88,7 +88,7 @@ export interface AgentTask {
   /** Adds an artifact, and goes on. It never rejects: content that cannot be sent fails the task. */
   artifact(content: AgentContent, options?: ArtifactOptions): Promise<void>;
   /** This caller's earlier messages in the context and the answers to them, oldest first. */
-  conversation(options?: ConversationOptions): Promise<TaskMessage[]>;
+  conversation(options?: TaskConversationOptions): Promise<TaskMessage[]>;
   fail(content?: AgentContent): TaskOutcome;
   reject(content?: AgentContent): TaskOutcome;
   /** Parks the task until the caller's next message. */

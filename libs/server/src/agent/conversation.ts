@@ -3,7 +3,7 @@ import { A2atError } from '../../../protocol/src/index.js';
 import type { Turn } from '../lifecycle/turn.js';
 import { bytesOf } from '../storage/task-events.js';
 import type { TaskRepository } from '../storage/task-repository.js';
-import type { ConversationOptions, TaskMessage } from './agent-task.js';
+import type { TaskConversationOptions, TaskMessage } from './agent-task.js';
 import { taskMessage } from './task-message.js';
 
 const DEFAULT_LIMIT = 50;
@@ -13,7 +13,7 @@ const MAX_BYTES = 8 * 1024 * 1024;
 const PAGE_SIZE = 10;
 const MAX_PAGES = MAX_LIMIT / PAGE_SIZE + 1;
 
-export function conversationLimit({ limit = DEFAULT_LIMIT }: ConversationOptions = {}): number {
+export function conversationLimit({ limit = DEFAULT_LIMIT }: TaskConversationOptions = {}): number {
   if (Number.isInteger(limit) && limit >= 0 && limit <= MAX_LIMIT) return limit;
   throw new A2atError('agent.invalid_limit', `A conversation's limit must be a whole number from 0 to ${MAX_LIMIT}`);
 }
@@ -22,7 +22,7 @@ export function conversationLimit({ limit = DEFAULT_LIMIT }: ConversationOptions
 export async function readConversation(
   turn: Turn,
   repository: TaskRepository,
-  options: ConversationOptions | undefined,
+  options: TaskConversationOptions | undefined,
 ): Promise<TaskMessage[]> {
   const limit = conversationLimit(options);
   // The agent will look for its bare reply too, which only a task can hold.

@@ -1,4 +1,5 @@
 import { InMemoryTaskStore } from '@a2a-js/sdk/server';
+import { jest } from '@jest/globals';
 import { z } from 'zod';
 import { errorCodeOf, servers, textsOf } from '../spec-support/harness.js';
 
@@ -28,4 +29,20 @@ describe('a task that a skill parked, after a deploy', () => {
   ])('fails where its skill %s', async (_name, other) => {
     expect(errorCodeOf(await answeredBy(other))).toBe('agent.skill_changed');
   });
+});
+
+it('refuses a message whose check never ends', async () => {
+  let onAsked;
+  const asked = new Promise((resolve) => (onAsked = resolve));
+  const validate = () => new Promise(() => onAsked());
+  const server = await serve({}, { skills: [skill('reset', { '~standard': { validate } })] });
+  jest.useFakeTimers();
+  try {
+    const refused = server.send({ parts: [{ data: { port: 'P7' } }] }).catch((error) => error);
+    await asked;
+    jest.advanceTimersByTime(10_000);
+    expect(await refused).toMatchObject({ code: 'server.unavailable' });
+  } finally {
+    jest.useRealTimers();
+  }
 });

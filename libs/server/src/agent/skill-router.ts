@@ -1,11 +1,18 @@
 import type { AgentCard, Message, Task } from '@a2a-js/sdk';
 import { RequestMalformedError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { BusinessFailure, contentOfMessage, SKILL_ID_KEY, type MessageContent } from '../../../protocol/src/index.js';
+import {
+  A2atError,
+  BusinessFailure,
+  contentOfMessage,
+  SKILL_ID_KEY,
+  type MessageContent,
+} from '../../../protocol/src/index.js';
 import { callerOf } from '../call-context.js';
 import type { Routing } from './agent-driver.js';
 import type { SchemaIssue, SchemaResult, Skill, SkillCall } from './skill.js';
 
+const CHECK_TIMEOUT_MS = 10_000;
 const MAX_FAULTS = 20;
 const MAX_QUOTED_LENGTH = 200;
 
@@ -103,10 +110,17 @@ const namedIn = (message: Message | undefined): unknown => message?.metadata?.[S
 const dataIn = ({ parts }: MessageContent) =>
   parts.find(({ text, url, raw }) => (text ?? url ?? raw) === undefined)?.data;
 
-function check({ input }: Skill, content: MessageContent): SchemaResult | Promise<SchemaResult> {
+function check({ id, input }: Skill, content: MessageContent): SchemaResult | Promise<SchemaResult> {
   const data = dataIn(content);
   const value = data === undefined ? content.text : data;
-  return input ? input['~standard'].validate(value) : { value };
+  const result = input ? input['~standard'].validate(value) : { value };
+  if (!('then' in result)) return result;
+  // A message holds a place among the live tasks while it is checked.
+  return new Promise((resolve, reject) => {
+    const late = () => new A2atError('server.unavailable', `The skill ${quoted(id)} did not check its input in time`);
+    const timer = setTimeout(() => reject(late()), CHECK_TIMEOUT_MS).unref();
+    void result.then(resolve, reject).then(() => clearTimeout(timer));
+  });
 }
 
 /** The stored message names its skill, so that a follow-up or a takeover cannot choose another. */

@@ -18,8 +18,11 @@ export interface DeclaredSkill {
   readonly input: StandardSchema | undefined;
 }
 
-/** The skills of a class, inherited ones too. Throws `server.invalid_agent` for one that could not be served. */
-export function declaredSkills(type: Type<object>): DeclaredSkill[] {
+/**
+ * The skills of a class, inherited ones too. Throws `server.invalid_agent` for one that could not be served.
+ * `types` are the classes whose decorators count.
+ */
+export function declaredSkills(type: Type<object>, types: readonly Type<object>[]): DeclaredSkill[] {
   const prototype = type.prototype as object;
   const byId = new Map<string, DeclaredSkill>();
   for (const method of new MetadataScanner().getAllMethodNames(prototype)) {
@@ -30,10 +33,20 @@ export function declaredSkills(type: Type<object>): DeclaredSkill[] {
       if (typeof id !== 'string' || !id.trim()) throw invalid('is a skill without an id; give it one');
       if (other) throw invalid(`has the skill id ${JSON.stringify(id)}, as ${other.method} does; give each its own`);
       if (RESERVED_METHODS.includes(method)) throw invalid('cannot be a skill; give the method another name');
+      if (!types.some((each) => isDeclaredSkill(each.prototype as object, method))) {
+        throw invalid('overrides a skill, and would lose its guards; repeat @A2aSkill and the other decorators');
+      }
       byId.set(id, { method, options, input: inputOf(options, invalid) });
     }
   }
   return [...byId.values()];
+}
+
+/** Whether the function that is called for a method is the one that `@A2aSkill` decorated. */
+function isDeclaredSkill(prototype: object | null, method: string): boolean {
+  if (!prototype) return false;
+  if (Object.hasOwn(prototype, method)) return Reflect.hasOwnMetadata(A2A_SKILLS, prototype, method);
+  return isDeclaredSkill(Object.getPrototypeOf(prototype) as object | null, method);
 }
 
 function inputOf(options: A2aSkillOptions, invalid: (problem: string) => Error): StandardSchema | undefined {

@@ -1,20 +1,34 @@
-import { Injectable, Module, UnauthorizedException, type CanActivate, type ExecutionContext } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
+import {
+  Injectable,
+  Module,
+  UnauthorizedException,
+  type CanActivate,
+  type ExecutionContext,
+  type MiddlewareConsumer,
+} from '@nestjs/common';
+import { APP_GUARD, Reflector } from '@nestjs/core';
 import { JwtModule, JwtService } from '@nestjs/jwt';
 import { ThrottlerGuard, ThrottlerModule } from '@nestjs/throttler';
 import { SubscribeMessage, WebSocketGateway } from '@nestjs/websockets';
-import { A2aAgent, type AgentTask } from 'nestjs-a2at';
+import type { NextFunction, Request, Response } from 'express';
+import { A2aAgent, A2aSkill, type AgentTask } from 'nestjs-a2at';
 import { ClsModule, ClsService } from 'nestjs-cls';
+
+const Role = Reflector.createDecorator<string>();
 
 @Injectable()
 class JwtGuard implements CanActivate {
-  constructor(private readonly jwt: JwtService) {}
+  constructor(
+    private readonly jwt: JwtService,
+    private readonly reflector: Reflector,
+  ) {}
 
   async canActivate(context: ExecutionContext) {
     const request = context.switchToHttp().getRequest();
     const token = request.headers.authorization?.replace('Bearer ', '') ?? '';
     request.user = await this.jwt.verifyAsync(token).catch(() => Promise.reject(new UnauthorizedException()));
-    return true;
+    const role = this.reflector.get(Role, context.getHandler());
+    return !role || request.user.role === role;
   }
 }
 
@@ -28,6 +42,12 @@ class VaultAgent {
 
   handle(task: AgentTask) {
     return `${task.caller.id} in ${this.cls.getId()}`;
+  }
+
+  @Role('admin')
+  @A2aSkill({ id: 'open' })
+  open() {
+    return 'Opened';
   }
 }
 
@@ -47,4 +67,12 @@ class EchoGateway {
   ],
   providers: [VaultAgent, EchoGateway, { provide: APP_GUARD, useClass: ThrottlerGuard }],
 })
-export class CompanionsModule {}
+export class CompanionsModule {
+  configure(consumer: MiddlewareConsumer) {
+    const mark = (_request: Request, response: Response, next: NextFunction) => {
+      response.append('X-Marked', 'once');
+      next();
+    };
+    consumer.apply(mark).forRoutes('/');
+  }
+}
