@@ -1,5 +1,7 @@
 import { findPrograms, LocalPgBouncer, LocalPostgres } from '../../apps/local-servers/src/index.js';
 import { Database } from '../../libs/durable/src/database/index.js';
+import { DurableStore } from '../../libs/durable/src/index.js';
+import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
 import { recordingLogger, until } from '../workflows/spec-support/until.js';
 import { flow, local, remote } from '../workflows/spec-support/workflows.js';
@@ -66,6 +68,22 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
       for (const task of tasks) await completed(replica, task);
       expect(cluster.peer.messages).toHaveLength(texts.length);
     });
+  });
+
+  it("logs an outage once, and not each of DBOS's tries", async () => {
+    const proxy = await DatabaseProxy.start(await newDatabase());
+    const [logger, debug] = [recordingLogger(), recordingLogger()];
+    const store = kept(
+      await DurableStore.open({ url: proxy.url, leaseSeconds: 2, logger: { ...logger, debug: debug.debug } }),
+    );
+    new WorkflowRunner({ driver: store.runs, controlPoints: {} });
+    await store.launch();
+    await proxy.close();
+    await until(() => !store.database.lease.isReachable);
+    const [warned, noted] = [logger.lines.length, debug.lines.length];
+    await until(() => debug.lines.slice(noted).some((line) => /^DBOS.*ECONNREFUSED/.test(line)));
+    expect(logger.lines.slice(warned).filter((line) => line.startsWith('DBOS'))).toEqual([]);
+    expect(logger.lines.filter((line) => line.startsWith('STORE_UNAVAILABLE'))).toHaveLength(1);
   });
 
   describe.each(['transaction', 'session'])('behind PgBouncer in %s mode', (mode) => {
@@ -136,7 +154,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
 
   it('names a read-only server, and follows its promotion with a run in progress', async () => {
     const { initdb } = findPrograms(['initdb']);
-    const [primary, standby] = [kept(new LocalPostgres(initdb)), kept(new LocalPostgres(initdb))];
+    const [primary, standby] = [1, 2].map(() => kept(new LocalPostgres(initdb, { settings: ['fsync=off'] })));
     await primary.start();
     await standby.startAsStandbyOf(primary);
     await expect(open(standby.url)).rejects.toThrow('the server is read-only');

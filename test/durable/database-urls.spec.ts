@@ -16,6 +16,8 @@ const WHO = `SELECT concat_ws(' ', current_user, current_database(), inet_server
   FROM pg_stat_ssl WHERE pid = pg_backend_pid()`;
 const ACCESS = `local all all scram-sha-256
   hostssl all certified 127.0.0.1/32 cert
+  hostssl all trusted 127.0.0.1/32 trust
+  hostssl all clear 127.0.0.1/32 password
   hostnossl all tls_only 127.0.0.1/32 reject
   hostssl all plain_only 127.0.0.1/32 reject
   host all all 127.0.0.1/32 scram-sha-256\n`;
@@ -34,15 +36,16 @@ describeWithPostgres('a database URL', () => {
     const tls = ['ssl=on', 'ssl_cert_file=../cert', 'ssl_key_file=../key', 'ssl_ca_file=../ca'];
     secure = new LocalPostgres(initdb, {
       files: { cert, key, ca: ca.cert, access: ACCESS },
-      settings: [...tls, 'hba_file=access', 'unix_socket_directories=..'],
+      settings: [...tls, 'fsync=off', 'hba_file=access', 'unix_socket_directories=..'],
     });
-    plain = new LocalPostgres(initdb);
-    for (const server of [secure, plain]) {
+    plain = new LocalPostgres(initdb, { settings: ['fsync=off'] });
+    const roles = ['app', 'tls_only', 'plain_only', 'certified', 'trusted', 'clear', '"me@east"'];
+    const prepare = async (server) => {
       await server.start();
-      for (const role of ['app', 'tls_only', 'plain_only', 'certified', '"me@east"'])
-        await server.query(`CREATE ROLE ${role} LOGIN SUPERUSER PASSWORD '${PASSWORD}'`);
+      await server.query(roles.map((role) => `CREATE ROLE ${role} LOGIN SUPERUSER PASSWORD '${PASSWORD}'`).join(';'));
       await server.query('CREATE DATABASE app');
-    }
+    };
+    await Promise.all([secure, plain].map(prepare));
     await plain.query(`CREATE DATABASE "数据 库"`);
     await plain.query(`CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0`);
     const stopped = await DatabaseProxy.start(plain.url);
@@ -82,15 +85,36 @@ describeWithPostgres('a database URL', () => {
     'app:PW@DOWN,PLAIN,SECURE/app?target_session_attrs=read-write&connect_timeout=20',
     'app:PW@PLAIN/app?application_name=x&options=-c%20role%3Dtls_only',
     'app:PW@SECURE/app',
-    ...['disable', 'allow', 'prefer', 'require'].map((mode) => `app:PW@SECURE/app?sslmode=${mode}`),
+    ...['disable', 'allow', 'prefer'].map((mode) => `app:PW@SECURE/app?sslmode=${mode}`),
     ...['disable', 'allow', 'prefer'].map((mode) => `app:PW@PLAIN/app?sslmode=${mode}`),
     'tls_only:PW@SECURE/app?sslmode=allow',
     'plain_only:PW@SECURE/app?sslmode=prefer',
     'app:PW@SECURE/app?sslmode=prefer&sslrootcert=OTHER',
-    'app:PW@SECURE/app?sslmode=verify-ca&sslrootcert=CA',
+    'app:PW@SECURE/app?channel_binding=require',
     'app:PW@localhost:PORT/app?hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert=CA',
-    'certified@SECURE/app?sslmode=require&sslcert=CERT&sslkey=KEY',
+    'certified@localhost:PORT/app?hostaddr=127.0.0.1&sslmode=require&sslrootcert=CA&sslcert=CERT&sslkey=KEY',
   ])('%s reaches what psql reaches', async (template) => expect(await ours(template)).toBe(await theirs(template)));
+
+  it.each(['require', 'require&sslrootcert=CA', 'verify-ca&sslrootcert=CA'])(
+    'checks the certificate and its name under sslmode=%s, and names the way to do as psql does',
+    async (mode) => {
+      const template = `app:PW@SECURE/app?sslmode=${mode}`;
+      await expect(ours(template)).rejects.toThrow(/certificate.*sslrootcert.*uselibpqcompat=true/);
+      expect(await ours(`${template}&uselibpqcompat=true`)).toBe(await theirs(template));
+    },
+  );
+
+  it.each([
+    ['app:PW@SECURE/app?sslmode=prefer', 'certificate-check'],
+    ['app:PW@SECURE/app?sslmode=prefer&sslrootcert=CA', 'name-check'],
+    ['app:PW@SECURE/app?sslmode=prefer&sslrootcert=OTHER', 'encryption'],
+    ['app:PW@SECURE/app?sslmode=allow', 'encryption'],
+    ['app:PW@db.example.com:PORT/app?hostaddr=127.0.0.1', 'certificate-check'],
+  ])('%s is logged as lacking %s', async (template, lacks) => {
+    const logger = recordingLogger();
+    await ours(template, logger);
+    expect(logger.lines).toEqual([expect.stringContaining(`STORE_UNPROTECTED host=127.0.0.1 lacks=${lacks} `)]);
+  });
 
   it.each([
     ['app:PW@PLAIN/app?sslmode=require', 'does not support SSL'],
@@ -100,6 +124,11 @@ describeWithPostgres('a database URL', () => {
     ['app:PW@SECURE/app?sslmode=verify-full&sslrootcert=CA', "does not match certificate's altnames"],
     ['app:PW@SECURE/app?sslmode=verify-full&sslrootcert=CA.absent', 'sslrootcert that cannot be read'],
     ['app:PW@SECURE/app?sslmode=required', 'needs an sslmode'],
+    ...['app:PW@PLAIN', 'plain_only:PW@SECURE', 'trusted@SECURE', 'clear:PW@SECURE'].map((start) => [
+      `${start}/app?channel_binding=require`,
+      'does not authenticate with channel binding',
+    ]),
+    ['app:PW@SECURE/app?channel_binding=required', 'needs a channel_binding'],
     ['app:PWx@PLAIN/app', 'password authentication failed'],
     ['app:PW@DOWN,PLAIN/absent', /127.0.0.1:\d+: .*; 127.0.0.1:\d+: database "absent" does not exist/],
   ])('%s is refused, as by psql, with the cause and without the password', async (template, cause) => {
@@ -159,7 +188,17 @@ describe('reading a database URL', () => {
     ]);
   });
 
-  it.each(['ssl=true', 'sslmode=verify-full', 'sslrootcert=system'])(
+  it("lets the environment demand TLS's checks, and not lift the URL's", () => {
+    const strict = { PGSSLMODE: 'require', PGCHANNELBINDING: 'require' };
+    expect(parseDatabaseUrl('postgres://db/a', strict).hosts).toMatchObject([
+      [{ ssl: { rejectUnauthorized: true }, enableChannelBinding: true }],
+    ]);
+    expect(parseDatabaseUrl('postgres://db/a?sslrootcert=system', { PGSSLMODE: 'disable' }).hosts).toMatchObject([
+      [{ ssl: { rejectUnauthorized: true } }],
+    ]);
+  });
+
+  it.each(['ssl=true', 'sslmode=verify-full', 'sslrootcert=system', 'sslnegotiation=direct'])(
     'lets %s accept only a trusted certificate',
     (pair) =>
       expect(parseDatabaseUrl(`postgres://db/a?${pair}`, {}).hosts).toMatchObject([

@@ -1,4 +1,5 @@
 import type { Client, ClientBase, ClientConfig, Pool } from 'pg';
+import { log, type A2atLogger } from '../../../platform/src/index.js';
 import type { DatabaseUrl } from './database-url.js';
 import { findServer, requireWritable, type Server } from './server-search.js';
 import { MUTE, watchedClientClass, type WatchedClient, type WatchedClientClass } from './watched-client.js';
@@ -28,13 +29,14 @@ export class Connections {
     private readonly pg: Driver,
     private readonly url: DatabaseUrl,
     private readonly leaseMs: number,
+    private readonly logger: A2atLogger,
   ) {
     this.Client = watchedClientClass(pg.Client);
   }
 
-  static async open(pg: Driver, url: DatabaseUrl, leaseMs: number): Promise<Connections> {
-    const connections = new Connections(pg, url, leaseMs);
-    connections.server = await connections.findServer(SEARCH_TIMEOUT_MS);
+  static async open(pg: Driver, url: DatabaseUrl, leaseMs: number, logger: A2atLogger): Promise<Connections> {
+    const connections = new Connections(pg, url, leaseMs, logger);
+    connections.moveTo(await connections.findServer(SEARCH_TIMEOUT_MS));
     return connections;
   }
 
@@ -70,14 +72,21 @@ export class Connections {
   /** Looks through the URL's hosts again, since another may have taken over. */
   followFailover(connectMs: number): void {
     if (this.url.hosts.flat().length === 1) return;
-    const moveTo = (server: Server) => {
-      const hasMoved = server.config !== this.server.config;
-      this.server = server;
-      if (hasMoved) for (const client of this.open) client.cut();
-    };
     this.search ??= this.findServer(connectMs)
-      .then(moveTo, () => undefined)
+      .then(
+        (server) => this.moveTo(server),
+        () => undefined,
+      )
       .finally(() => (this.search = undefined));
+  }
+
+  private moveTo(server: Server): void {
+    const hasMoved = server.config !== this.server?.config;
+    this.server = server;
+    if (!hasMoved) return;
+    for (const client of this.open) client.cut();
+    const { host, lacks } = server.config;
+    if (lacks) log(this.logger, 'warn', 'STORE_UNPROTECTED', { host, lacks, fix: 'Set sslmode=verify-full' });
   }
 
   private findServer(timeoutMs: number): Promise<Server> {

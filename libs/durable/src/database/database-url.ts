@@ -6,15 +6,22 @@ import { A2atError } from '../../../protocol/src/index.js';
 
 type Parameters = Partial<Record<string, string>>;
 
+/** One way to reach one host. */
+export interface Route extends ClientConfig {
+  /** What it goes without, where `sslmode` leaves that to the server. */
+  readonly lacks?: 'encryption' | 'certificate-check' | 'name-check';
+}
+
 export interface DatabaseUrl {
   /** For each host in turn, the ways to reach it: one, or two where `sslmode` leaves TLS open. */
-  readonly hosts: readonly (readonly ClientConfig[])[];
+  readonly hosts: readonly (readonly Route[])[];
   /** The names of the parameters that have no effect. */
   readonly ignored: readonly string[];
 }
 
 const URL_PARTS = /^[^:]*:\/\/(?:([^/@]*(?:@[^/?@]*)*)@)?([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/;
 const HOST_AND_PORT = /^(?:\[(.*)\]|([^:]*))(?::(\d*))?$/;
+const THIS_MACHINE = /^(localhost|127(\.\d+){3}|::1)$/;
 const DEBIAN_SOCKETS = '/var/run/postgresql';
 
 /** The driver reads these as they are. */
@@ -31,7 +38,17 @@ const PASSED_ON = [
   'idle_in_transaction_session_timeout',
 ];
 /** The URL gives these, or else a variable such as `PGHOST` does. */
-const FROM_ENVIRONMENT = ['host', 'hostaddr', 'port', 'sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'sslcrl'];
+const FROM_ENVIRONMENT = [
+  'host',
+  'hostaddr',
+  'port',
+  'sslmode',
+  'sslrootcert',
+  'sslcert',
+  'sslkey',
+  'sslcrl',
+  'channel_binding',
+];
 const READ_HERE = [
   'dbname',
   'connect_timeout',
@@ -59,7 +76,10 @@ export function parseDatabaseUrl(url: string, env: NodeJS.ProcessEnv = process.e
 
   const parameters = { ...given };
   if (given.ssl) parameters.sslmode ??= SSL_MODES[given.ssl] ?? given.ssl;
-  for (const name of FROM_ENVIRONMENT) parameters[name] ||= env[`PG${name.toUpperCase()}`];
+  if (asksForTls(given)) parameters.sslmode ??= 'verify-full';
+  for (const name of FROM_ENVIRONMENT) parameters[name] ||= env[`PG${name.toUpperCase().replace('_', '')}`];
+  if (!/^(disable|prefer|require|)$/.test(parameters.channel_binding ?? ''))
+    throw urlError('needs a channel_binding of disable, prefer or require');
   const [names, addresses, ports] = [parameters.host, parameters.hostaddr, parameters.port].map((list = '') =>
     list.split(','),
   ) as [string[], string[], string[]];
@@ -69,14 +89,15 @@ export function parseDatabaseUrl(url: string, env: NodeJS.ProcessEnv = process.e
   const common: ClientConfig = {
     ...Object.fromEntries(Object.entries(given).filter(([name]) => PASSED_ON.includes(name))),
     database: given.dbname,
+    ...(parameters.channel_binding === 'require' && { enableChannelBinding: true }),
     ...(Number(given.connect_timeout) > 0 && { connectionTimeoutMillis: Number(given.connect_timeout) * 1000 }),
   };
   const hosts = Array.from({ length: count }, (_, index) => {
     const host = addresses[index] || names[index] || (existsSync(DEBIAN_SOCKETS) ? DEBIAN_SOCKETS : '/tmp');
     const port = Number(ports[ports.length > 1 ? index : 0] || 5432);
     if (!Number.isInteger(port) || port < 1 || port > 65_535) throw malformed();
-    const choices = host.startsWith('/') ? [false] : tlsChoices(parameters, names[index] || host);
-    return choices.map((ssl) => ({ ...common, host, port, ssl }));
+    const choices = host.startsWith('/') ? [{ ssl: false }] : tlsChoices(parameters, names[index] || host);
+    return choices.map((choice) => ({ ...common, host, port, ...choice }));
   });
   const known = [...PASSED_ON, ...FROM_ENVIRONMENT, ...READ_HERE];
   return { hosts, ignored: Object.keys(given).filter((name) => !known.includes(name)) };
@@ -106,28 +127,39 @@ function parametersOf(url: string): Parameters {
   );
 }
 
-function tlsChoices(parameters: Parameters, hostName: string): (ConnectionOptions | false)[] {
-  const hasSystemRoots = parameters.sslrootcert === 'system';
-  // Stricter than psql, which would go on without TLS if the certificate were wrong.
-  const namesTlsFile = parameters.sslrootcert || parameters.sslcert;
-  const mode = parameters.sslmode || (namesTlsFile ? 'verify-full' : 'prefer');
-  if (mode === 'disable') return [false];
-  const ca = hasSystemRoots ? undefined : fileOf(parameters, 'sslrootcert');
-  const tls: ConnectionOptions = {
+/** Stricter than psql, which would go on without TLS if the certificate were wrong. */
+const asksForTls = ({ sslrootcert, sslcert, sslkey, sslnegotiation }: Parameters) =>
+  Boolean(sslrootcert || sslcert || sslkey || sslnegotiation === 'direct');
+
+function tlsChoices(parameters: Parameters, hostName: string): Route[] {
+  const mode = parameters.sslmode || (asksForTls(parameters) ? 'verify-full' : 'prefer');
+  if (mode === 'disable') return [{ ssl: false }];
+  const isOptional = mode === 'allow' || mode === 'prefer';
+  if (!isOptional && !['require', 'no-verify', 'verify-ca', 'verify-full'].includes(mode))
+    throw urlError('needs an sslmode of disable, allow, prefer, require, verify-ca or verify-full');
+  // The driver takes `require` and `verify-ca` for `verify-full`, and URLs that were written for it rely on that.
+  const isStrict = mode === 'verify-full' || (!isOptional && parameters.uselibpqcompat !== 'true');
+  const ca = parameters.sslrootcert === 'system' ? undefined : fileOf(parameters, 'sslrootcert');
+  const checksIssuer = mode !== 'no-verify' && (isStrict || mode === 'verify-ca' || Boolean(parameters.sslrootcert));
+  // A public CA vouches for anybody, so without a CA of the user's the name is checked too.
+  const checksName = isStrict || !ca;
+  const ssl: ConnectionOptions = {
     ca,
     cert: fileOf(parameters, 'sslcert'),
     key: fileOf(parameters, 'sslkey'),
     crl: fileOf(parameters, 'sslcrl'),
     passphrase: parameters.sslpassword,
     minVersion: parameters.ssl_min_protocol_version as SecureVersion | undefined,
-    rejectUnauthorized: mode !== 'no-verify' && (mode.startsWith('verify-') || Boolean(parameters.sslrootcert)),
-    // A public CA vouches for anybody, so without a CA of the user's the name is checked too.
-    checkServerIdentity: (_, leaf) => (ca && mode !== 'verify-full' ? undefined : checkServerIdentity(hostName, leaf)),
+    rejectUnauthorized: checksIssuer,
+    checkServerIdentity: (_, leaf) => (checksName ? checkServerIdentity(hostName, leaf) : undefined),
   };
-  if (mode === 'allow') return [false, tls];
-  if (mode === 'prefer') return [tls, false];
-  if (['require', 'no-verify', 'verify-ca', 'verify-full'].includes(mode)) return [tls];
-  throw urlError('needs an sslmode of disable, allow, prefer, require, verify-ca or verify-full');
+  if (!isOptional) return [{ ssl }];
+  if (!parameters.sslmode && THIS_MACHINE.test(hostName)) return [{ ssl }, { ssl: false }];
+  const choices: Route[] = [
+    { ssl, lacks: !checksIssuer ? 'certificate-check' : checksName ? undefined : 'name-check' },
+    { ssl: false, lacks: 'encryption' },
+  ];
+  return mode === 'allow' ? choices.reverse() : choices;
 }
 
 function fileOf(parameters: Parameters, name: string): string | undefined {

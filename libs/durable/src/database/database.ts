@@ -64,7 +64,7 @@ export class Database implements Queryable {
     const { poolSize, leaseSeconds } = withDefaults(storeSection, options);
     const leaseMs = Math.ceil(leaseSeconds * 1000);
     const url = parseDatabaseUrl(options.url);
-    const database = new Database(await Connections.open(pg, url, leaseMs), poolSize, leaseMs, logger);
+    const database = new Database(await Connections.open(pg, url, leaseMs, logger), poolSize, leaseMs, logger);
     // Only a URL that has connected is sure to have no part of its password among these.
     if (url.ignored.length > 0) log(logger, 'warn', 'STORE_URL_IGNORED', { parameters: url.ignored.join() });
     const older = new OlderReplicas(leaseMs, logger);

@@ -1,11 +1,11 @@
 import type { Client, ClientConfig } from 'pg';
 import { A2atError, messageOf } from '../../../protocol/src/index.js';
-import type { DatabaseUrl } from './database-url.js';
+import type { DatabaseUrl, Route } from './database-url.js';
 import { databaseError } from './sql.js';
 
 /** A server that takes writes, and how to reach it. */
 export interface Server {
-  readonly config: ClientConfig;
+  readonly config: Route;
   /** Behind a pooler in transaction mode, where no setting, lock or LISTEN outlasts its transaction. */
   readonly sharesSessions: boolean;
 }
@@ -21,6 +21,8 @@ interface Session {
 /** SQL_ASCII stores our UTF-8 as it comes. */
 const ENCODINGS = ['UTF8', 'SQL_ASCII'];
 const POOLER_ROUNDS = 3;
+const WAYS_TO_TRUST =
+  'Name its CA in sslrootcert and reach it by a name in its certificate, or add uselibpqcompat=true to check only what psql does for sslmode=require and verify-ca';
 
 /** The first of the URL's hosts that can hold our data. Otherwise it throws, with each host's fault. */
 export async function findServer({ hosts }: DatabaseUrl, connect: Connect): Promise<Server> {
@@ -32,7 +34,8 @@ export async function findServer({ hosts }: DatabaseUrl, connect: Connect): Prom
         return await examine(config, connect);
       } catch (error) {
         const { message, code: errorCode } = error as NodeJS.ErrnoException;
-        faults.push(`${config.host}:${config.port}: ${message || errorCode}`);
+        const isUntrusted = choices.length === 1 && /CERT|SIGNATURE/.test(errorCode ?? '');
+        faults.push(`${config.host}:${config.port}: ${message || errorCode}${isUntrusted ? `. ${WAYS_TO_TRUST}` : ''}`);
         code = databaseError(error).code;
         // Only a quarrel over TLS is a reason to try the other way: an outage must not turn it off.
         if (errorCode !== '28000' && !/SSL|TLS|certificate/.test(messageOf(error))) break;

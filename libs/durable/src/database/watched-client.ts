@@ -1,4 +1,5 @@
 import type { Client, ClientConfig } from 'pg';
+import { requireChannelBinding } from './channel-binding.js';
 
 /** A connection that is cut when the server does not answer in time. The driver's own timeout would leave it in use. */
 export interface WatchedClient extends Client {
@@ -30,6 +31,7 @@ export function watchedClientClass(Base: typeof Client): WatchedClientClass {
       public limitMs: number,
     ) {
       super(config);
+      if (config.enableChannelBinding) requireChannelBinding(this);
       const rest = () => this.expectAnswer(Infinity);
       // A lost connection also fails its query, but an `error` event without a listener would end the process.
       this.on('error', rest).on('drain', rest).on('end', rest);

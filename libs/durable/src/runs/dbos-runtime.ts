@@ -64,7 +64,7 @@ export class DbosRuntime {
         applicationVersion: APPLICATION_VERSION,
         serializer: { name: () => 'a2at-json', stringify: (value) => JSON.stringify(value ?? null), parse: parseJson },
         useListenNotify: false,
-        logger: dbosLogger(options.logger),
+        logger: dbosLogger(options),
       });
       // DBOS's own migrations fail when two processes run them together.
       await options.database.exclusively('a2at_dbos_launch', () => DBOS.launch());
@@ -139,8 +139,10 @@ export class DbosRuntime {
 
 const parseJson = (text: string | null | undefined): unknown => (text == null ? null : JSON.parse(text));
 
-function dbosLogger(logger: A2atLogger): DLogger {
+function dbosLogger({ database, logger }: DbosOptions): DLogger {
   const at = (level: keyof A2atLogger) => (entry: unknown) => log(logger, level, 'DBOS', { message: messageOf(entry) });
-  const warn = (entry: unknown) => at(ROUTINE_WARNING.test(messageOf(entry)) ? 'debug' : 'warn')(entry);
+  // The lease reports an outage, once. DBOS would at each poll, and at each try of each run.
+  const isNews = (entry: unknown) => database.lease.isReachable && !ROUTINE_WARNING.test(messageOf(entry));
+  const warn = (entry: unknown) => at(isNews(entry) ? 'warn' : 'debug')(entry);
   return { debug: () => undefined, info: at('debug'), warn, error: at('error') };
 }

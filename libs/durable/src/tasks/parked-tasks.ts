@@ -1,3 +1,4 @@
+import { Holding, weighTask } from '../../../platform/src/index.js';
 import type { KnownTask, StoredTask } from './task-reads.js';
 
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -6,15 +7,17 @@ const MIN_TASK_BYTES = 16 * 1024;
 
 /** The large tasks whose turns this replica parked last, so that a follow-up loads only what has been said since. */
 export class ParkedTasks {
-  private readonly tasks = new Map<string, KnownTask & { readonly bytes: number }>();
+  private readonly tasks = new Map<string, KnownTask & { readonly bytes: number; readonly holding: Holding }>();
   private bytes = 0;
 
   keep({ head: { id, seq }, record }: StoredTask): void {
     this.take(id);
     const { bytes } = record;
     if (bytes < MIN_TASK_BYTES || bytes > MAX_BYTES) return;
-    this.tasks.set(id, { seq, task: record.snapshot(), bytes });
+    const [task, holding] = [record.snapshot(), new Holding()];
+    this.tasks.set(id, { seq, task, bytes, holding });
     this.bytes += bytes;
+    holding.retire(weighTask(task), () => this.take(id));
     for (const oldest of this.tasks.keys()) {
       if (this.bytes <= MAX_BYTES) break;
       this.take(oldest);
@@ -25,6 +28,11 @@ export class ParkedTasks {
     const known = this.tasks.get(id);
     this.tasks.delete(id);
     this.bytes -= known?.bytes ?? 0;
+    known?.holding.release();
     return known;
+  }
+
+  clear(): void {
+    for (const id of this.tasks.keys()) this.take(id);
   }
 }

@@ -168,6 +168,7 @@ export class PostgresTasks implements PushRepository {
     this.life.abort(new A2atError(AbortCode.shutdown, 'The agent shut down'));
     await Promise.all([this.polls.stop(), this.sweeps.stop()]);
     for (const stop of this.stops) stop();
+    this.parked.clear();
   }
 
   private async create(admission: Admission, watcher: TaskWatcher): Promise<Admitted | undefined> {

@@ -20,6 +20,8 @@ export class UnservedTasks {
   private readonly sweeps: Repeater;
   /** The tasks that the last sweep found, and whether each has been logged. */
   private seen = new Map<string, boolean>();
+  /** The same, for the agents whose pushes are due. */
+  private owing = new Map<string, boolean>();
 
   constructor(private readonly options: UnservedTasksOptions) {
     this.sweeps = new Repeater(options.database.lease.durationMs, () => this.sweep().catch((e) => this.report(e)));
@@ -48,6 +50,20 @@ export class UnservedTasks {
       };
       await work().catch((error) => this.report(error));
     }
+    await this.logUnsentPushes();
+  }
+
+  /** Only an agent's own settings say which webhooks it may call, so no other sends for it. */
+  private async logUnsentPushes(): Promise<void> {
+    const { database, logger, servedNames } = this.options;
+    const { rows } = await database.query<{ agent: string; tasks: number }>(
+      `SELECT agent, count(*)::integer AS tasks FROM a2at.due_pushes d JOIN a2at.tasks t ON t.id = d.task_id
+       WHERE agent <> ALL($1) AND NOT EXISTS (SELECT FROM a2at.replicas r WHERE r.id = d.replica) GROUP BY agent`,
+      [servedNames()],
+    );
+    const before = this.owing;
+    this.owing = new Map(rows.map(({ agent }) => [agent, before.has(agent)]));
+    for (const row of rows) if (before.get(row.agent) === false) log(logger, 'warn', 'PUSH_UNSERVED', row);
   }
 
   private end(id: string): Promise<boolean> {
@@ -58,6 +74,9 @@ export class UnservedTasks {
       if (!found || !reason) return false;
       const events = [endingEvent(found.task.record, reason)];
       await interrupt(transaction, found.task, { database, origin: this.origin }, { events, owner: null });
+      // A replica that has the agent adopts only the pushes that no live one owes.
+      const disown = `UPDATE a2at.due_pushes SET replica = '' WHERE task_id = $1 AND replica = $2`;
+      await transaction.query(disown, [id, database.replicaId]);
       return true;
     });
   }
