@@ -18,7 +18,7 @@ describeWithPostgres('@OnNotification on replicas', () => {
 
   function addReplica() {
     const store = { url: proxy.url, leaseSeconds: 3, poolSize: 4 };
-    replicas.push(new Replica({ store, agents: { cards: [source.url] } }, { main }));
+    replicas.push(new Replica({ store, agents: { cards: [source.url] }, taskCleanup: { enabled: true } }, { main }));
     return replicas.at(-1).ready;
   }
   const subscribings = ({ lines }) => lines.filter((line) => line.startsWith('NOTIFICATION_SUBSCRIBED')).length;
@@ -32,6 +32,11 @@ describeWithPostgres('@OnNotification on replicas', () => {
   async function twoReplicas() {
     const holder = await addReplica();
     await subscribed(holder);
+    await until(
+      'its task to be stored',
+      async () => (await sql(url, 'SELECT task_id FROM a2at.subscriptions'))[0].task_id,
+    );
+    // Its start-up cleanup must spare that task.
     return [holder, await addReplica()];
   }
 

@@ -1,9 +1,10 @@
 import { Injectable, Scope } from '@nestjs/common';
-import { A2atExtension, A2atHealthIndicator, OnNotification } from '../../libs/nest/src/public.js';
+import { Subject } from 'rxjs';
+import { A2aAgent, A2atExtension, A2atHealthIndicator, OnNotification } from '../../libs/nest/src/public.js';
 import { alarmAgent } from '../support/alarm-agent.js';
 import { boot, closing, featureModule, until } from './spec-support/boot.js';
 
-async function watching(method, options = {}) {
+async function watching(method, options = {}, cardUrl = undefined) {
   const source = await closing(alarmAgent());
   const events = [];
   @Injectable()
@@ -16,7 +17,7 @@ async function watching(method, options = {}) {
       return method?.(event);
     }
   }
-  const booted = await boot({ agents: { cards: [source.url] } }, { imports: [featureModule(Watch)] });
+  const booted = await boot({ agents: { cards: [cardUrl ?? source.url] } }, { imports: [featureModule(Watch)] });
   const health = () => booted.app.get(A2atHealthIndicator).isHealthy().a2at.subscriptions['Watch.onAlarm:Alarms'];
   await until(() => health().state === 'subscribed');
   const given = () => events.map(({ text, attempt }) => `${text}${attempt}`);
@@ -65,6 +66,27 @@ describe('@OnNotification in memory', () => {
     source.raise('a');
     await until(() => given().length > 0);
     expect([given(), refusals]).toEqual([['a1'], -1]);
+  }, 30_000);
+
+  it("takes only the alarms of this package's own agent, and not the words with which it fails or closes", async () => {
+    let alarms;
+    @A2aAgent({ card: { name: 'Alarms', description: 'Raises alarms', version: '1.0.0' } })
+    class Alarms {
+      handle() {}
+      handleSubscription() {
+        return (alarms = new Subject());
+      }
+    }
+    const own = await boot({}, { providers: [Alarms] });
+    const { given, logged } = await watching(undefined, {}, own.url);
+    alarms.next('a');
+    alarms.error(new Error('Broken'));
+    await until(() => logged('NOTIFICATION_SUBSCRIBED').length === 2);
+    alarms.next('b');
+    await until(() => given().includes('b1'));
+    await own.app.close();
+    await until(() => logged('NOTIFICATION_LOST').length > 1);
+    expect([given(), logged('NOTIFICATION_FAILED subscription').length]).toEqual([['a1', 'b1'], 2]);
   }, 30_000);
 
   const always = () => Promise.reject(new Error('Broken'));

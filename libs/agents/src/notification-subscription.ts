@@ -47,6 +47,8 @@ export interface NotificationOptions extends Omit<CallOptions, 'timeoutMs'> {
   readonly reconnect?: boolean | { readonly maxAttempts?: number; readonly maxDelayMs?: number };
   /** Called after a reconnection, before its first event. */
   readonly onGap?: (gap: NotificationGap) => unknown;
+  /** @internal Gets a failed, cancelled or rejected state that has no artifacts, in place of the listener. */
+  readonly onFailedState?: (reason: string) => void;
 }
 
 /** Times are epoch milliseconds. */
@@ -188,7 +190,8 @@ export class Subscription implements NotificationSubscription {
         this.onAcknowledged(acknowledgementOf(facts));
       }
       const received = receivedMessage(facts);
-      this.tell(() => this.listener(this, received));
+      const failure = options.onFailedState && received.artifacts.length === 0 ? resultOf(facts).error : undefined;
+      this.tell(() => (failure ? options.onFailedState?.(failure) : this.listener(this, received)));
       return false;
     };
     try {

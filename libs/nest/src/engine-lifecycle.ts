@@ -2,6 +2,7 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShut
 import { cleanUpTasks, EngineClient } from '../../agents/src/index.js';
 import type { Settings } from '../../config/src/index.js';
 import type { DurableStore } from '../../durable/src/index.js';
+import { PostgresSubscriptions } from '../../durable/src/subscriptions/index.js';
 import { DURABLE_STORE } from './durable/index.js';
 import { OpenClients } from './open-clients.js';
 import { ServedAgents } from './server/index.js';
@@ -26,7 +27,7 @@ export class EngineLifecycle implements OnApplicationBootstrap, OnApplicationShu
       await cleanUpTasks(this.client, {
         ...settings.taskCleanup,
         except: this.served.cards().map(({ name }) => name),
-        spare: store && (() => store.runs.liveContextIds()),
+        spare: store && (() => ownedIds(store)),
       });
     } catch (error) {
       // Nest runs no shutdown hook after a failed boot.
@@ -39,4 +40,8 @@ export class EngineLifecycle implements OnApplicationBootstrap, OnApplicationShu
   onApplicationShutdown(): Promise<void> {
     return this.open.closeAll();
   }
+}
+
+async function ownedIds({ runs, database }: DurableStore): Promise<ReadonlySet<string>> {
+  return new Set([...(await runs.liveContextIds()), ...(await new PostgresSubscriptions(database).heldTaskIds())]);
 }

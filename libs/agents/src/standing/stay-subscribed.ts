@@ -1,9 +1,11 @@
-import { Backoff, log } from '../../../platform/src/index.js';
+import { abortable, Backoff, log, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, messageOf, type MessageContent, type ReceivedMessage } from '../../../protocol/src/index.js';
 import type { EngineClient } from '../engine-client.js';
 import { isNews } from './notification-delivery.js';
 
 const PAUSES = { firstMs: 200, maxMs: 10_000 };
+/** OpenAN's sample agents never answer a second cancel, and alarms are missed meanwhile. */
+const CANCEL_WAIT_MS = 500;
 
 export interface Subscriber {
   readonly name: string;
@@ -27,14 +29,19 @@ export async function staySubscribed(client: EngineClient, subscriber: Subscribe
     const timeoutMs = settings.cancelTimeoutSeconds * 1000;
     if (taskId) await client.cancelTask(agent, taskId, { timeoutMs });
   };
+  // Words such as "The app is closing" must not be taken for an alarm.
+  const onFailedState = (reason: string) => log(logger, 'warn', 'NOTIFICATION_FAILED', { subscription: name, reason });
   const listen = async () => {
-    await cancelTask().catch(() => undefined);
+    await withAbortScope({ timeoutMs: CANCEL_WAIT_MS }, (wait) => abortable(cancelTask(), wait)).catch(() => undefined);
     let isFirst = true;
     const listener = (_: unknown, received: ReceivedMessage) => {
       if (isNews(received, isFirst)) subscriber.onNews(received);
       isFirst = false;
     };
-    const subscription = client.openNotification(agent, await subscriber.content(), listener, { signal });
+    const subscription = client.openNotification(agent, await subscriber.content(), listener, {
+      signal,
+      onFailedState,
+    });
     try {
       const acknowledgement = await subscription.acknowledgement;
       const { errorCode, error = 'The agent refused the subscription' } = acknowledgement;

@@ -71,6 +71,14 @@ export class PostgresSubscriptions implements SubscriptionStore {
     return () => stops.forEach((stop) => stop());
   }
 
+  /** The agents' tasks for the subscriptions that live replicas hold. */
+  async heldTaskIds(): Promise<string[]> {
+    const { rows } = await this.database.query<{ taskId: string }>(
+      `SELECT task_id AS "taskId" FROM a2at.subscriptions JOIN a2at.replicas ON id = replica_id WHERE task_id IS NOT NULL`,
+    );
+    return rows.map(({ taskId }) => JSON.parse(taskId) as string);
+  }
+
   /** The stored events that no live replica holds and that none of these subscriptions will take, counted by name. */
   async orphans(names: readonly string[]): Promise<{ name: string; events: number }[]> {
     const { rows } = await this.database.query<{ name: string; events: number }>(
