@@ -360,6 +360,23 @@ describe.each(PLATFORMS)('a skill on %s', (platform) => {
     },
   );
 
+  it('is guarded for a caller of 0.3 too', async () => {
+    @A2aAgent({ guards: [RolesGuard] })
+    class Agent extends Guarded {}
+    const host = await start({ providers: [Agent] });
+    const statusOf = async (role) => {
+      const parts = [{ kind: 'data', data: { port: 'P7' } }];
+      const body = rpc('message/send', { message: { kind: 'message', messageId: role, role: 'user', parts } });
+      const { status, json } = await call(host.base, {
+        body,
+        headers: { ...as('ann'), 'x-role': role, 'a2a-version': '0.3' },
+      });
+      return [status, json.result?.status.state];
+    };
+    expect(await statusOf('clerk')).toEqual([403, undefined]);
+    expect(await statusOf('admin')).toEqual([200, 'input-required']);
+  });
+
   it('is guarded over gRPC too, by guards that set headers', async () => {
     @A2aAgent({ guards: [RolesGuard, ThrottlerGuard] })
     class Agent extends Guarded {}
