@@ -24,6 +24,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
     return url;
   };
   const send = (replica, ...steps) => replica.send(JSON.stringify(flow(...steps)));
+  const sharingWarnings = ({ lines }) => lines.filter((line) => line.includes('STORE_SHARED'));
   const completed = (replica, { id }) =>
     until(async () => (await replica.request(`tasks/${id}`)).status?.state === 'TASK_STATE_COMPLETED');
 
@@ -92,6 +93,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
       const store = { url: await pooled(url, mode) };
       const cluster = kept(await Cluster.start(url));
       const [first, second] = await Promise.all([cluster.addReplica({ store }), cluster.addReplica({ store })]);
+      expect([first, second].flatMap(sharingWarnings)).toEqual([]);
       const locks = `SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
         WHERE locktype = 'advisory' AND datname = current_database()`;
       await until(async () => (await sql(url, locks)).length === 0);
@@ -175,11 +177,10 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
   }, 120_000);
 
   it('warns an unnamed app where a live replica serves other agents', async () => {
-    const cluster = kept(await Cluster.start(await newDatabase()));
-    const warnings = async (code) =>
-      (await cluster.addReplica({}, code)).lines.filter((line) => line.includes('STORE_SHARED'));
-    expect((await Promise.all([warnings({}), warnings({})])).flat()).toEqual([]);
-    expect(await warnings({ agentName: 'Other' })).toEqual([expect.stringContaining('agents=Other otherReplica=Host')]);
+    const url = await newDatabase();
+    await (await open(url)).lease.compareAgents(['Other']);
+    const replica = await kept(await Cluster.start(url)).addReplica();
+    expect(sharingWarnings(replica)).toEqual([expect.stringContaining('agents=Host otherReplica=Other')]);
   });
 
   describe('with store.app-name', () => {

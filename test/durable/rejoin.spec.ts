@@ -28,7 +28,7 @@ describeWithPostgres('a resumed task', () => {
     database = await Database.open({ url, migrations: [taskMigrations, runMigrations], logger });
     const onSelfTask = ({ instruction }) =>
       instruction === 'wait' ? TaskResult.suspend({ key: 'go' }) : TaskResult.success([instruction]);
-    const driver = new DurableDriver({ database, url, retentionSeconds: 3600, logger });
+    const driver = new DurableDriver({ database, retentionSeconds: 3600, logger });
     runner = new WorkflowRunner({ driver, logger, controlPoints: { default: { onSelfTask } } });
   });
   afterAll(async () => {
@@ -93,15 +93,59 @@ describeWithPostgres('a resumed task', () => {
     });
 
     it.concurrent.each([
-      ['its instructions', workflow('v2', 'mend', { step: 'fix' }), {}],
       ['its step names', workflow('v2', 'fix', { step: 'repair' }), {}],
-      ['its agent', workflow('v2', 'fix', { agent: 'Desk' }), {}],
       ['its run id', workflow('v2', 'fix'), { runId: randomUUID() }],
       ['its caller', workflow('v2', 'fix'), { caller: { id: 'bob', claims: {} } }],
     ])("rejoins a run where a deploy changed the workflow's id and %s", async (_, changed, options) => {
       const task = newTask();
       const before = await task.begin().run(workflow('v1', 'fix'));
       expect(await (await task.resume()).run(changed, options)).toBe(before);
+    });
+
+    const withInput = {
+      ...workflow('unlock', 'fix'),
+      steps: [local('fix', [], { subtasks: [{ agent: 'Host', description: 'fix', input: 'off' }] })],
+    };
+    it.concurrent.each([
+      ['instructions', workflow('unlock', 'mend', { step: 'fix' }), {}],
+      ['agent', workflow('unlock', 'fix', { agent: 'Desk' }), {}],
+      ["subtask's input", withInput, {}],
+      ['context', workflow('unlock', 'fix'), { context: 'cell 2' }],
+      ['intent', workflow('unlock', 'fix'), { intent: 'cell 2' }],
+      ['run id and context', workflow('lock', 'fix'), { runId: randomUUID(), context: 'cell 2' }],
+    ])('does not take a workflow for one that was left out, where only its %s tell', async (_, later, options) => {
+      const task = newTask();
+      await task.begin().run(workflow('lock', 'fix'));
+      await expect((await task.resume()).run(later, options)).rejects.toMatchObject(AMBIGUOUS);
+      expect(await task.runCount()).toBe(1);
+    });
+
+    it.concurrent('does not take the same work for a run that the handler has gone past', async () => {
+      const task = newTask();
+      const old = task.begin();
+      await old.run(workflow('before', 'restart'));
+      await old.run(workflow('main', 'fix'));
+      const { run } = await task.resume();
+      await run(workflow('main', 'fix'));
+      await expect(run(workflow('after', 'restart'))).rejects.toMatchObject(AMBIGUOUS);
+    });
+
+    it.concurrent(
+      'fails where a loop without run ids leaves out an item, and would get its run for the next',
+      async () => {
+        const task = newTask();
+        const old = task.begin();
+        for (const context of ['cell 1', 'cell 2']) await old.run(workflow('tune', 'fix'), { context });
+        const next = (await task.resume()).run(workflow('tune', 'fix'), { context: 'cell 2' });
+        await expect(next).rejects.toMatchObject(AMBIGUOUS);
+      },
+    );
+
+    it.concurrent('rejoins by id with a warning where the context differs, as one with the time does', async () => {
+      const task = newTask();
+      const before = await task.begin().run(workflow('tune', 'fix'), { context: { now: 1 } });
+      expect(await (await task.resume()).run(workflow('tune', 'fix'), { context: { now: 2 } })).toBe(before);
+      expect(logger.lines).toContain(`RUN_INPUT_CHANGED executionId=${before} workflow=tune`);
     });
 
     it.concurrent('rejoins runs in turn, starts the rest, and does so again after a second takeover', async () => {

@@ -18,15 +18,15 @@ describeWithPostgres('workflows on PostgreSQL', () => {
     });
 
     describe('so', () => {
-      describeRunnerBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
+      describeRunnerBehaviour(() => new DurableDriver({ database, retentionSeconds: 3600, logger }));
     });
 
     describe('with policies', () => {
-      describePolicyBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
+      describePolicyBehaviour(() => new DurableDriver({ database, retentionSeconds: 3600, logger }));
     });
 
     describe('with history', () => {
-      describeHistoryBehaviour(() => new DurableDriver({ database, url, retentionSeconds: 3600, logger }));
+      describeHistoryBehaviour(() => new DurableDriver({ database, retentionSeconds: 3600, logger }));
     });
 
     afterAll(async () => {

@@ -66,7 +66,7 @@ describeWithPostgres('a stored run', () => {
   const newDatabase = freshDatabases();
   async function withRunner(url, work) {
     const database = await Database.open({ url, migrations: [runMigrations], logger });
-    const runner = newRunner(new DurableDriver({ database, url, retentionSeconds: 60, logger }));
+    const runner = newRunner(new DurableDriver({ database, retentionSeconds: 60, logger }));
     await work(runner).finally(() => runner.close().then(() => database.close()));
   }
 

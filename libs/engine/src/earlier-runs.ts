@@ -10,7 +10,12 @@ import { runIdOf, type BoundTask } from './task-binding.js';
 export interface RunCall {
   readonly spec: RunSpec;
   readonly origin: RunOrigin;
+  /** What `reached` was when the handler made the call. */
+  readonly reached: number;
 }
+
+type RunInput = Pick<RunSpec, 'runtimeIntent' | 'context'>;
+type Load = () => Promise<TaskRun[]>;
 
 interface Pairing {
   readonly call: RunCall;
@@ -22,13 +27,13 @@ interface Pairing {
 /** A handler's other calls get this long to claim their runs by id, before one is given a run of another name. */
 const QUIET_MS = 1000;
 const CHECK_MS = 20;
-/** The share of a stored run's steps and instructions that a workflow must have to count as its successor. */
-const MIN_LIKENESS = 0.5;
 const MAX_DERIVED_ORDINAL = 100;
 
 /** The runs that a task began before a takeover, and which of them each of its handler's calls means. */
 export class EarlierRuns {
   private static readonly ofTask = new WeakMap<BoundTask, EarlierRuns>();
+  /** When the youngest of the runs that the handler has been given began. */
+  reached = 0;
   private stored: Promise<TaskRun[]> | undefined;
   /** The execution ids of the runs that a call has. */
   private readonly taken = new Set<string>();
@@ -48,17 +53,24 @@ export class EarlierRuns {
     return this.ofTask.get(task);
   }
 
-  /** Notes that a call found its run by id. */
-  claim({ info }: DrivenRun): void {
+  /** Notes that a call found its run by id. False where only its place among the calls says that it is the same. */
+  async claim({ info }: DrivenRun, origin: RunOrigin, input: RunInput, load: Load): Promise<boolean> {
     this.lastCallAt = performance.now();
     this.taken.add(info.executionId);
-    if ([...this.renamed.values()].some((run) => run.info.executionId === info.executionId)) {
-      throw (this.failure ??= ambiguous(info.workflow, [info.workflow]));
-    }
+    this.reached = Math.max(this.reached, info.startedAt);
+    const refusal = () => (this.failure ??= ambiguous(info.workflow, [info.workflow]));
+    if ([...this.renamed.values()].some((run) => run.info.executionId === info.executionId)) throw refusal();
+    if (this.isKeyed(info.runId, origin)) return true;
+    const alike = (await (this.stored ??= load())).filter(({ spec }) => hasSameInput(spec, input));
+    if (alike.some(({ spec }) => spec.executionId === info.executionId)) return true;
+    // The handler has left a call out, so each that follows would get the run of the one before.
+    const others = alike.map((earlier) => this.originOf(earlier, origin));
+    if (others.some((other) => other?.name === origin.name && other.messageId === origin.messageId)) throw refusal();
+    return false;
   }
 
   /** The run that the call means, or undefined if it asks for work that has not begun. */
-  async rejoin(call: RunCall, load: () => Promise<TaskRun[]>, signal: AbortSignal): Promise<DrivenRun | undefined> {
+  async rejoin(call: RunCall, load: Load, signal: AbortSignal): Promise<DrivenRun | undefined> {
     const stored = await (this.stored ??= load());
     this.lastCallAt = performance.now();
     if (!this.renamed.has(call.spec.runId)) this.undecided.add(call);
@@ -72,7 +84,9 @@ export class EarlierRuns {
       this.undecided.delete(call);
     }
     if (this.failure) throw this.failure;
-    return this.renamed.get(call.spec.runId);
+    const run = this.renamed.get(call.spec.runId);
+    this.reached = Math.max(this.reached, run?.info.startedAt ?? Infinity);
+    return run;
   }
 
   /** Pairs the waiting calls with runs, the best fit first. */
@@ -100,7 +114,7 @@ export class EarlierRuns {
 
   private isOpenTo(call: RunCall, earlier: TaskRun): boolean {
     if (this.taken.has(earlier.spec.executionId)) return false;
-    const origin = this.originOf(earlier, call);
+    const origin = this.originOf(earlier, call.origin);
     if (!origin) return true;
     const isSibling = origin.name === call.origin.name && origin.ordinal !== call.origin.ordinal;
     return origin.messageId === call.origin.messageId && !isSibling;
@@ -110,29 +124,35 @@ export class EarlierRuns {
   private pairingOf(call: RunCall, earlier: TaskRun): Pairing | undefined {
     if (!this.isOpenTo(call, earlier)) return undefined;
     const [before, now] = [earlier.spec, call.spec];
-    const origin = this.originOf(earlier, call);
+    const origin = this.originOf(earlier, call.origin);
     const doubtful = { call, earlier, fit: 0 };
-    const isSameId = now.workflow.id === before.workflow.id;
-    const likeness = before.runId === now.runId ? 1 : likenessOf(before.workflow, now.workflow);
-    if (likeness < MIN_LIKENESS) {
-      return likeness > 0 || shareOf(agentsOf(before.workflow), agentsOf(now.workflow)) > 0 ? doubtful : undefined;
-    }
-    const isSameInput = before.runtimeIntent === now.runtimeIntent && isDeepStrictEqual(before.context, now.context);
-    if (earlier.hasEnded) {
+    if (before.runId !== now.runId) {
       // A handler that gives each item a run id may leave out the items that are done.
-      const isKeyed = now.runId !== runIdOf(this.task.id, call.origin);
-      if (isKeyed && isSameId && before.runId !== now.runId) return isSameInput ? doubtful : undefined;
-      // It may have served an earlier message of the task.
-      if (!origin && this.messageIds().length > 1) return doubtful;
+      const areItems = this.isKeyed(before.runId, origin) && this.isKeyed(now.runId, call.origin);
+      const isSameInput = hasSameInput(before, now);
+      if (earlier.hasEnded && areItems && now.workflow.id === before.workflow.id)
+        return isSameInput ? doubtful : undefined;
+      // Only names may differ. To give a call a run that did other work would report its own as done.
+      if (workOf(before.workflow) !== workOf(now.workflow))
+        return haveAnythingInCommon(before.workflow, now.workflow) ? doubtful : undefined;
+      if (!isSameInput) return doubtful;
+      // The handler has gone past it, so it may have left that call out and want the same work done again.
+      if (earlier.hasEnded && before.startedAt < call.reached) return doubtful;
     }
-    const tieBreak = (isSameInput ? 2 : 0) + (origin?.ordinal === call.origin.ordinal ? 1 : 0);
-    return { call, earlier, fit: Math.round(likeness * 1000) * 4 + tieBreak };
+    // It may have served an earlier message of the task.
+    if (earlier.hasEnded && !origin && this.messageIds().length > 1) return doubtful;
+    return { call, earlier, fit: origin?.ordinal === call.origin.ordinal ? 2 : 1 };
+  }
+
+  /** Whether the handler gave the run its id. */
+  private isKeyed(runId: string, origin: RunOrigin | undefined): boolean {
+    return !origin || runId !== runIdOf(this.task.id, origin);
   }
 
   /** Format 1 stored no origin, but the id of a run that was given none is derived from it. */
-  private originOf({ origin, spec }: TaskRun, call: RunCall): RunOrigin | undefined {
+  private originOf({ origin, spec }: TaskRun, asked: RunOrigin): RunOrigin | undefined {
     if (origin) return origin;
-    const names = [call.origin.name, spec.workflow.id, spec.workflow.name, ''];
+    const names = [asked.name, spec.workflow.id, spec.workflow.name, ''];
     return names.map((name) => this.originsNamed(name).get(spec.runId)).find(Boolean);
   }
 
@@ -155,27 +175,23 @@ export class EarlierRuns {
   }
 }
 
-/** From 0 to 1. Step names and instructions weigh the same, so that a change of either alone leaves a half. */
-function likenessOf(before: Workflow, now: Workflow): number {
-  const shares = [stepNamesOf, instructionsOf].map((traitsOf) => shareOf(traitsOf(before), traitsOf(now)));
-  return (shares[0]! + shares[1]!) / 2;
+function hasSameInput(before: RunInput, now: RunInput): boolean {
+  return before.runtimeIntent === now.runtimeIntent && isDeepStrictEqual(before.context, now.context);
 }
 
-function stepNamesOf({ steps }: Workflow): Set<string> {
-  return new Set(steps.map(({ name }) => name));
+function workOf({ steps }: Workflow): string {
+  const subtasks = steps.flatMap((step) => step.subtasks);
+  return JSON.stringify(subtasks.map(({ agent, skill, description, input }) => [agent, skill, description, input]));
 }
 
-function instructionsOf({ steps }: Workflow): Set<string> {
-  return new Set(steps.flatMap(({ subtasks }) => subtasks.map(({ description }) => description)));
-}
-
-function agentsOf({ steps }: Workflow): Set<string> {
-  return new Set(steps.flatMap(({ subtasks }) => subtasks.map(({ agent }) => agent)));
-}
-
-/** How much of `before` is in `now`, from 0 to 1. */
-function shareOf(before: ReadonlySet<string>, now: ReadonlySet<string>): number {
-  return [...before].filter((each) => now.has(each)).length / Math.max(1, before.size);
+function haveAnythingInCommon(before: Workflow, now: Workflow): boolean {
+  const traitsOf = ({ steps }: Workflow) =>
+    steps.flatMap(({ name, subtasks }) => [
+      `step ${name}`,
+      ...subtasks.flatMap(({ agent, description }) => [`agent ${agent}`, `instruction ${description}`]),
+    ]);
+  const known = new Set(traitsOf(before));
+  return traitsOf(now).some((trait) => known.has(trait));
 }
 
 function ambiguous(asked: Workflow, begun: readonly Workflow[]): A2atError {

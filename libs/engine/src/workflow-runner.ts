@@ -281,6 +281,8 @@ export class WorkflowRunner {
     const controlPoint = pinnedName(this.controlPoints(), options.controlPoint);
     const point = controlPointOf(this.controlPoints(), controlPoint);
     const context = options.context === undefined ? undefined : snapshot(options.context, 'The context');
+    const earlier = EarlierRuns.of(task);
+    const reached = earlier?.reached ?? 0;
     const turn = (await task?.markResumable?.()) ?? undefined;
     // A task has been accepted already, so its run waits for the store where another would be refused.
     const stored = <T>(call: () => Promise<T>) => (task ? throughOutages(call, signal) : call());
@@ -290,10 +292,13 @@ export class WorkflowRunner {
     const isResumed = existing && existing.info.taskId === task?.id;
     const dispatch = task && gate && !isResumed ? await stored(() => gate.admit(task)) : undefined;
     if (isResumed ? existing.info.dispatch : dispatch?.trust) onDrawn();
-    const earlier = EarlierRuns.of(task);
-    if (existing) earlier?.claim(existing);
-    if (existing) return existing;
     const runtimeIntent = options.intent ?? task?.text ?? '';
+    const load = () => stored(async () => (await this.driver.runsOf?.(task!.id)) ?? []);
+    if (existing && origin && earlier && !(await earlier.claim(existing, origin, { runtimeIntent, context }, load))) {
+      const { executionId, workflow } = existing.info;
+      log(this.logger, 'warn', 'RUN_INPUT_CHANGED', { executionId, workflow: workflow.id });
+    }
+    if (existing) return existing;
     const definition = await definitionFor(
       { ...options, dispatch, intent: runtimeIntent },
       this.source,
@@ -319,8 +324,7 @@ export class WorkflowRunner {
         timeoutMs,
       },
     };
-    const load = () => stored(async () => (await this.driver.runsOf?.(task!.id)) ?? []);
-    const renamed = origin && !spec.refusal && (await earlier?.rejoin({ spec, origin }, load, signal));
+    const renamed = origin && !spec.refusal && (await earlier?.rejoin({ spec, origin, reached }, load, signal));
     if (!renamed)
       return stored(() => this.driver.start(spec, origin && { origin, turn: spec.refusal ? undefined : turn }));
     const { executionId, workflow } = renamed.info;
