@@ -99,7 +99,7 @@ async function callerOf(card, tls = {}) {
     await Promise.all([subscription.acknowledgement, subscription.completion].map(settled));
     await settled(cleanUpTasks(client));
     const { executionId } = await settled(app.get(WorkflowRunner).run({ workflow: oneStep('City'), onEvent }));
-    expect(await readInspector(url, executionId)).toContain('data-kind="error"');
+    expect(await readInspector(url, executionId)).toContain('"kind":"error"');
     return code;
   }
   return { client, faults, callAndRun, logins: () => login.requests.map(({ body }) => body) };

@@ -20,3 +20,12 @@ export const launchBrowser = () =>
     executablePath,
     args: ['--disable-background-networking', '--disable-component-update', '--disable-quic'],
   });
+
+/** With A2AT_TEST_SCREENSHOTS naming a folder, leaves the page's pictures there, light and dark. */
+export async function picture(page, name) {
+  const folder = process.env.A2AT_TEST_SCREENSHOTS;
+  for (const colorScheme of folder ? ['dark', 'light'] : []) {
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+  }
+}

@@ -70,10 +70,16 @@ export function start(options, providers = []) {
   return boot(settings, { providers: [Decisions, ...providers], lines: seen.lines });
 }
 
+/** All that the inspector's API tells of a run of one step. */
 export async function readInspector(url, executionId, headers = {}) {
-  await new Promise(setImmediate);
-  const { body } = await request(`${url}/a2at/inspector?run=${executionId}&step=0`, { headers, reset: true });
-  seen.pages.push(await body.text());
+  const read = async (route, query = '') => {
+    const address = `${url}/a2at/inspector/api/${route}?id=${executionId}${query}`;
+    return (await request(address, { headers, reset: true })).body.text();
+  };
+  const tries = await read('run/tries', '&step=0');
+  const messages = (JSON.parse(tries).tries ?? []).map(({ taskId }) => read('run/messages', `&task=${taskId}`));
+  const others = ['runs', 'run', 'run/audit', 'run/events'].map((route) => read(route));
+  seen.pages.push([tries, ...(await Promise.all([...messages, ...others]))].join('\n'));
   return seen.pages.at(-1);
 }
 

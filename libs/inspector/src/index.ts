@@ -1,3 +1,3 @@
+export { consoleRoutes } from './console-files.js';
 export { isLocalRequest } from './local-request.js';
-export { InspectorPage } from './page.js';
-export { RunLog } from './run-log.js';
+export { RunsApi } from './runs-api.js';

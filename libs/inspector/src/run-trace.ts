@@ -1,104 +1,132 @@
-import { redactText } from '../../platform/src/index.js';
-import { AbortCode, type Caller } from '../../protocol/src/index.js';
-import type { Workflow, WorkflowEvent } from '../../workflow/src/index.js';
-import { cut, joinedEntry, stepEntryOf, type StepEntry } from './step-entries.js';
+import { weigh } from '../../platform/src/index.js';
+import type { WorkflowEvent } from '../../workflow/src/index.js';
+import type { Timed, TryName } from './views.js';
 
-const MAX_ENTRIES_PER_STEP = 100;
-const MAX_CHARS_PER_RUN = 500_000;
+const MAX_PROGRESS_PER_TRY = 50;
+/** Progress may fill a quarter of this, so that it gives way to the rest. */
+const MAX_BYTES = 64 * 1024 * 1024;
+const TRY_BYTES = 400;
 
-export type State = 'pending' | 'running' | 'waiting' | 'succeeded' | 'failed' | 'cancelled' | 'skipped' | 'moved';
+export type EventOf<Type> = Extract<WorkflowEvent, { type: Type }>;
 
-/** Times are in seconds since the epoch. */
-export interface Timed {
-  state: State;
-  startedAt?: number;
-  endedAt?: number;
+export interface TryTrace extends TryName, Timed {
+  readonly subtaskIndex: number;
+  remoteTaskId?: string;
+  wakesAt?: number;
+  response?: EventOf<'task_response'>['data'];
+  /** As they came. They are redacted when somebody reads them. */
+  readonly events: { readonly id: number; readonly event: WorkflowEvent; readonly bytes: number }[];
+  dropped: number;
 }
 
 export interface StepTrace extends Timed {
-  readonly entries: StepEntry[];
-  droppedEntries: number;
-  /** By target: true for an edge that was taken, false for one that was denied. */
-  readonly edges: Map<string, boolean>;
+  readonly tries: TryTrace[];
+  readonly decisions: Map<string, { readonly allowed: boolean; readonly reason: string }>;
+  itemCount?: number;
+  failure?: EventOf<'error'>['data'];
 }
 
-export interface TracedRun {
-  readonly executionId: string;
-  readonly workflow: Workflow;
-  readonly caller: Pick<Caller, 'id' | 'tenant'>;
-}
+const TOLD = new Set<WorkflowEvent['type']>([
+  ...(['agent_request', 'agent_status_update', 'agent_message_event', 'task_suspended', 'task_response'] as const),
+  ...(['negotiation_request', 'negotiation_resolved', 'negotiation_failed'] as const),
+]);
 
-/** What the inspector shows of one run, kept up from its events. */
-export class RunTrace implements Timed {
-  state: State = 'running';
-  startedAt: number | undefined;
+export const isProgress = ({ type, data }: WorkflowEvent) =>
+  type === 'agent_status_update' && /WORKING|SUBMITTED/.test(data.state);
+
+export const timeOf = ({ timestamp }: WorkflowEvent) => Math.round(timestamp * 1000);
+
+/** A run's events, sorted into its steps and their tries. */
+export class RunTrace {
+  readonly steps = new Map<string, StepTrace>();
+  readonly tries = new Map<string, TryTrace>();
+  hasFirstEvent = false;
   endedAt: number | undefined;
-  error = '';
-  private readonly steps = new Map<string, StepTrace>();
-  private chars = 0;
-
-  constructor(readonly run: TracedRun) {}
-
-  step(name: string): Readonly<StepTrace> {
-    return this.steps.get(name) ?? newStep(this.endedAt === undefined ? 'pending' : 'skipped');
-  }
+  /** The first failure that no edge handled, since the run began or was last retried. */
+  failedStep: string | undefined;
+  bytes = 0;
+  private count = 0;
+  private readonly weighedKeys = new Set<string>();
 
   add(event: WorkflowEvent): void {
-    const { type, data, timestamp } = event;
-    this.startedAt ??= timestamp;
-    if ('step' in data && data.step !== undefined) this.addToStep(data.step, event);
-    if (type === 'complete') this.end('succeeded', timestamp);
-    if (type === 'error' && data.history) {
-      this.error = cut(redactText(`${data.errorCode}: ${data.error}`));
-      this.end(END_STATES.get(data.errorCode) ?? 'failed', timestamp);
+    const { type, data } = event;
+    if (type === 'start') {
+      this.hasFirstEvent ||= !data.retry;
+      this.endedAt = this.failedStep = undefined;
     }
-    if (type === 'close' && this.endedAt === undefined) this.end('moved', timestamp);
+    if (type === 'close') this.endedAt = timeOf(event);
+    if (type === 'error' && !data.handled) this.failedStep ??= data.step;
+    if ('step' in data && data.step !== undefined) this.addToStep(data.step, event);
   }
 
   private addToStep(name: string, event: WorkflowEvent): void {
-    const { type, data, timestamp } = event;
-    const step = this.steps.get(name) ?? { ...newStep('running'), startedAt: timestamp };
+    const { type, data } = event;
+    const at = timeOf(event);
+    const step: StepTrace = this.steps.get(name) ?? {
+      state: 'running',
+      startedAt: at,
+      tries: [],
+      decisions: new Map(),
+    };
     this.steps.set(name, step);
-    if (type === 'task_suspended') step.state = 'waiting';
-    if (type === 'task_response' && step.state === 'waiting') step.state = 'running';
-    if (type === 'step_complete') Object.assign(step, { state: 'succeeded', endedAt: timestamp });
-    if (type === 'error') Object.assign(step, { state: 'failed', endedAt: step.endedAt ?? timestamp });
-    if (type === 'route_decision') step.edges.set(data.next, data.allowed);
-    const entry = stepEntryOf(event);
-    if (entry) this.keep(step, entry);
-  }
-
-  private keep(step: StepTrace, entry: StepEntry): void {
-    const isFull = step.entries.length >= MAX_ENTRIES_PER_STEP || this.chars >= MAX_CHARS_PER_RUN;
-    // Why a step failed is what people come for, so its first error is kept whatever came before.
-    const isFirstError = entry.kind === 'error' && !step.entries.some(({ kind }) => kind === 'error');
-    if (isFull && !isFirstError) {
-      step.droppedEntries += 1;
-      return;
+    if (type === 'step_start') Object.assign(step, { state: 'running', endedAt: undefined, failure: undefined });
+    if (type === 'step_complete') Object.assign(step, { state: 'succeeded', endedAt: at });
+    if (type === 'error') Object.assign(step, { state: 'failed', endedAt: step.endedAt ?? at, failure: data });
+    if (type === 'route_decision') {
+      step.decisions.set(data.next, data);
+      // A retry asks again for a decision that failed, without starting its step again.
+      if (step.failure?.next !== undefined) Object.assign(step, { state: 'succeeded', failure: undefined });
     }
-    const earlier = step.entries.findLast(({ subtaskIndex }) => subtaskIndex === entry.subtaskIndex);
-    const joined = earlier && joinedEntry(earlier, entry);
-    if (joined) step.entries.splice(step.entries.indexOf(earlier), 1);
-    step.entries.push(joined ?? entry);
-    this.chars += entry.title.length + entry.body.length;
-  }
-
-  private end(state: State, timestamp: number): void {
-    this.state = state;
-    this.endedAt = timestamp;
-    for (const step of this.steps.values()) {
-      if (step.endedAt === undefined)
-        Object.assign(step, { state: state === 'moved' ? state : 'cancelled', endedAt: timestamp });
+    if (type === 'task_request') step.itemCount ??= data.itemCount;
+    if (!('taskId' in data)) return;
+    let trace = this.tries.get(data.taskId);
+    if (!trace) {
+      const { taskId, subtaskIndex, agent, itemIndex, attempt, undo } = data;
+      const task = 'task' in data ? data.task : '';
+      trace = {
+        taskId,
+        subtaskIndex,
+        task,
+        agent,
+        itemIndex,
+        attempt,
+        undo,
+        state: 'running',
+        startedAt: at,
+        events: [],
+        dropped: 0,
+      };
+      this.tries.set(taskId, trace);
+      step.tries.push(trace);
+      this.bytes += TRY_BYTES;
     }
+    this.addToTry(trace, event);
   }
-}
 
-const END_STATES = new Map<string, State>([
-  [AbortCode.cancelled, 'cancelled'],
-  [AbortCode.shutdown, 'cancelled'],
-  [AbortCode.handover, 'moved'],
-]);
+  private addToTry(trace: TryTrace, event: WorkflowEvent): void {
+    const { type, data } = event;
+    if ('remoteTaskId' in data) trace.remoteTaskId ??= data.remoteTaskId;
+    if (type === 'task_suspended') Object.assign(trace, { state: 'waiting', wakesAt: data.expiresAt });
+    if (type === 'task_status_changed' && data.wakesAt)
+      Object.assign(trace, { state: 'sleeping', wakesAt: data.wakesAt });
+    if (type === 'task_response') {
+      const state = data.success ? 'succeeded' : data.status === 'cancelled' ? 'cancelled' : 'failed';
+      Object.assign(trace, { state, endedAt: timeOf(event), wakesAt: undefined, response: data });
+    }
+    if (TOLD.has(type)) this.keep(trace, event);
+  }
 
-function newStep(state: State): StepTrace {
-  return { state, entries: [], droppedEntries: 0, edges: new Map() };
+  private keep(trace: TryTrace, event: WorkflowEvent): void {
+    const bytes = weigh(event.data, this.weighedKeys);
+    const room = event.type === 'task_response' ? Infinity : isProgress(event) ? MAX_BYTES / 4 : MAX_BYTES;
+    if (this.bytes + bytes > room) return void trace.dropped++;
+    this.bytes += bytes;
+    trace.events.push({ id: this.count++, event, bytes });
+    if (trace.events.length <= MAX_PROGRESS_PER_TRY) return;
+    const progress = trace.events.filter((kept) => isProgress(kept.event));
+    if (progress.length <= MAX_PROGRESS_PER_TRY) return;
+    trace.events.splice(trace.events.indexOf(progress[0]!), 1);
+    this.bytes -= progress[0]!.bytes;
+    trace.dropped++;
+  }
 }

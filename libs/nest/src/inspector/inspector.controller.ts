@@ -1,10 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import {
   Controller,
-  Get,
   Inject,
   Injectable,
   Req,
+  RequestMapping,
+  RequestMethod,
   Res,
   UseGuards,
   VERSION_NEUTRAL,
@@ -14,7 +15,7 @@ import {
 type AppRequest = IncomingMessage | { readonly raw: IncomingMessage };
 type AppResponse = ServerResponse | { readonly raw: ServerResponse };
 
-export type PageHandler = (request: AppRequest) => Promise<{ headers: Record<string, string>; body: string }>;
+type Handler = (request: AppRequest, response: ServerResponse) => Promise<void>;
 
 export const INSPECTOR_ROUTE = Symbol('INSPECTOR_ROUTE');
 
@@ -25,21 +26,23 @@ export class InspectorController {
   }
 }
 
-/** One app's route. It exists only once the settings have asked for it, and two apps may share the controller's class. */
+/** One app's routes. They exist only once the settings have asked for them, and two apps may share the controller's class. */
 @Injectable()
 export class InspectorRoute {
   readonly prototype = Object.create(InspectorController.prototype) as object;
 
-  declare(path: string, guards: readonly CanActivate[], handler: PageHandler): void {
-    // Written past Nest, so that no interceptor wraps the page.
-    async function page(request: AppRequest, response: AppResponse) {
-      const { headers, body } = await handler(request);
-      ('raw' in response ? response.raw : response).writeHead(200, headers).end(body);
+  declare(method: 'GET' | 'POST', path: string, guards: readonly CanActivate[], handler: Handler): void {
+    const name = `${method} ${path}`;
+    // Written past Nest, so that no interceptor wraps the answer.
+    const value = (request: AppRequest, response: AppResponse) =>
+      handler(request, 'raw' in response ? response.raw : response);
+    // A throttler counts by the handler's name.
+    const descriptor = { value: Object.defineProperty(value, 'name', { value: name }) };
+    Object.defineProperty(this.prototype, name, descriptor);
+    for (const decorate of [RequestMapping({ path, method: RequestMethod[method] }), UseGuards(...guards)]) {
+      decorate(this.prototype, name, descriptor);
     }
-    const descriptor = { value: page };
-    Object.defineProperty(this.prototype, 'page', descriptor);
-    for (const decorate of [Get(path), UseGuards(...guards)]) decorate(this.prototype, 'page', descriptor);
-    Req()(this.prototype, 'page', 0);
-    Res()(this.prototype, 'page', 1);
+    Req()(this.prototype, name, 0);
+    Res()(this.prototype, name, 1);
   }
 }

@@ -1,4 +1,13 @@
-import { ForbiddenException, Inject, Module, type CanActivate, type NestModule, type Type } from '@nestjs/common';
+import { posix } from 'node:path';
+import {
+  ForbiddenException,
+  Inject,
+  Module,
+  type CanActivate,
+  type NestModule,
+  type OnModuleDestroy,
+  type Type,
+} from '@nestjs/common';
 import { ApplicationConfig, DiscoveryModule, DiscoveryService, ModuleRef } from '@nestjs/core';
 import type { Settings } from '../../../config/src/index.js';
 import { WorkflowRunner } from '../../../engine/src/index.js';
@@ -15,7 +24,9 @@ import { INSPECTOR_ROUTE, InspectorController, InspectorRoute } from './inspecto
   controllers: [InspectorController],
   providers: [{ provide: INSPECTOR_ROUTE, useClass: InspectorRoute }],
 })
-export class InspectorModule implements NestModule {
+export class InspectorModule implements NestModule, OnModuleDestroy {
+  private api: { close(): void } | undefined;
+
   constructor(
     @Inject(A2AT_SETTINGS) private readonly settings: Settings,
     @Inject(A2AT_LOGGER) private readonly logger: A2atLogger,
@@ -29,33 +40,41 @@ export class InspectorModule implements NestModule {
 
   /** Runs when every provider is made, and no route is registered yet. */
   async configure(): Promise<void> {
-    const { enabled, path, maxRuns, guards: given = [] } = this.settings.inspector;
+    const { enabled, path, guards: given = [], ...options } = this.settings.inspector;
     if (!enabled) return;
-    const { InspectorPage, RunLog, isLocalRequest } = await import('../../../inspector/src/index.js');
-    const page = new InspectorPage();
-    const runs = new RunLog(maxRuns);
-    this.runner.observe((run) => {
-      const trace = runs.begin(run);
-      return (event) => trace.add(event);
+    const { consoleRoutes, isLocalRequest, RunsApi } = await import('../../../inspector/src/index.js');
+    const api = new RunsApi(this.runner, {
+      ...options,
+      hasStore: Boolean(this.settings.store.url),
+      logger: this.logger,
     });
+    this.api = api;
 
     const guards = await Promise.all(given.map((guard) => this.instanceOf(guard)));
     const isGuarded =
       guards.length + this.config.getGlobalGuards().length + this.config.getGlobalRequestGuards().length > 0;
     const callers = new Callers(this.settings.server.resolveCaller, this.logger);
-    this.route.declare(path, guards, async (request) => {
-      const raw = 'raw' in request ? request.raw : request;
-      const viewer = isGuarded ? await viewerOf(callers, request as CallerRequest) : undefined;
-      // A global guard may be no more than a rate limiter, so only a known viewer is let in from afar.
-      if (!viewer && !isLocalRequest(raw)) {
-        throw new ForbiddenException('The inspector answers on loopback, or behind a guard that identifies the viewer');
-      }
-      const traces = runs.list(this.settings.inspector.allCallers ? undefined : viewer);
-      return { headers: page.headers, body: page.render(traces, new URLSearchParams(raw.url?.split('?')[1])) };
-    });
+    for (const { method, path: below, answer } of [...consoleRoutes(), ...api.routes()]) {
+      this.route.declare(method, posix.join(path, below), guards, async (request, response) => {
+        const raw = 'raw' in request ? request.raw : request;
+        const viewer = isGuarded ? await viewerOf(callers, request as CallerRequest) : undefined;
+        // A global guard may be no more than a rate limiter, so only a known viewer is let in from afar.
+        if (!viewer && !isLocalRequest(raw)) {
+          throw new ForbiddenException(
+            'The inspector answers on loopback, or behind a guard that identifies the viewer',
+          );
+        }
+        const query = new URLSearchParams(raw.url?.replace(/^[^?]*/, ''));
+        await answer({ request: raw, response, query, viewer, body: (request as { body?: unknown }).body });
+      });
+    }
     // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
     const controller = this.discovery.getControllers().find(({ metatype }) => metatype === InspectorController);
     Object.setPrototypeOf(controller?.instance, this.route.prototype);
+  }
+
+  onModuleDestroy(): void {
+    this.api?.close();
   }
 
   private async instanceOf(guard: object): Promise<CanActivate> {
