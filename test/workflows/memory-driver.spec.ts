@@ -88,7 +88,7 @@ describe('the in-memory driver', () => {
     await until(async () => (await handle.status()).state === 'suspended');
     await runner.close();
     expect((await handle.result).undo).toMatchObject({ done: [], failed: [{ step: 'a', errorCode: 'app.shutdown' }] });
-    expect(logger.lines).toContainEqual(expect.stringMatching(/^UNDO_INCOMPLETE/));
+    expect(logger.lines).toContainEqual(expect.stringMatching(/^UNDO_INCOMPLETE.* notUndone=\W*a\W*$/));
   });
 
   it('on closing lets a run finish within the grace period, and stops one that does not', async () => {

@@ -41,8 +41,14 @@ export function topologicalOrder({ targets, predecessors }: WorkflowGraph): numb
 }
 
 /** Nearest first. */
-export function ancestorsOf({ predecessors }: WorkflowGraph, step: number): number[] {
-  const found = new Set(predecessors[step]);
-  for (const ancestor of found) for (const source of predecessors[ancestor]!) found.add(source);
+export const ancestorsOf = ({ predecessors }: WorkflowGraph, steps: number | readonly number[]) =>
+  reachedFrom([steps].flat(), predecessors);
+
+export const descendantsOf = ({ targets }: WorkflowGraph, steps: readonly number[]) => reachedFrom(steps, targets);
+
+function reachedFrom(steps: readonly number[], links: readonly (readonly number[])[]): number[] {
+  const found = new Set(steps.flatMap((step) => links[step]!));
+  for (const step of found) if (step !== NO_STEP) for (const linked of links[step]!) found.add(linked);
+  found.delete(NO_STEP);
   return [...found];
 }

@@ -43,6 +43,7 @@ export class Rollback {
     if (outcome.success || outcome.outcomeUnknown) {
       work.applied = undefined;
       this.step!.results = undefined;
+      this.step!.wasUndone = true;
     }
     if (--undo.group.outstanding === 0) this.running--;
   }

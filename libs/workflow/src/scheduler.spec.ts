@@ -63,12 +63,18 @@ describe('Scheduler', () => {
     expect(Object.entries(seen).filter(([, count]) => count < 30)).toEqual([]);
   });
 
-  it('retries a run without repeating what stands, or what is in doubt and was not named', () => {
-    const seen = { succeeded: 0, redone: 0, resent: 0, refused: 0 };
+  it('retries a run without repeating what stands and is not behind an undo, or what is in doubt and was not named', () => {
+    const seen = { succeeded: 0, redone: 0, resent: 0, refused: 0, stale: 0 };
     const repeatsNothing = (steps, roll) => {
       const scheduler = new Scheduler(parseWorkflow({ steps }), 'run', '');
       const [inForce, undone, taskIds] = [new Set(), new Set(), new Set()];
       const doubts = new Map();
+      const undoneSteps = new Set();
+      const isBehindUndo = (name) =>
+        steps.some(
+          (step) =>
+            step.next.some((edge) => edge.step === name) && (undoneSteps.has(step.name) || isBehindUndo(step.name)),
+        );
       const watch = {
         onEffects({ start }) {
           for (const job of start.flat().filter(({ taskId }) => taskId)) {
@@ -79,6 +85,7 @@ describe('Scheduler', () => {
           }
         },
         onInput(job, outcome) {
+          if (job?.undoes && ['ok', 'unknown'].includes(outcome)) undoneSteps.add(job.step.name);
           if (outcome === 'unknown') doubts.set(cellOf(job), job.taskId);
           if (outcome === 'ok' && !job.undoes) inForce.add(cellOf(job));
           else if (job?.undoes && ['ok', 'unknown'].includes(outcome) && inForce.delete(cellOf(job)))
@@ -98,6 +105,10 @@ describe('Scheduler', () => {
         const resend = new Set(named.map(([, taskId]) => taskId));
         const isDoomed = scheduler.obstaclesToRetry(resend).length > 0;
         for (const [cell] of named) doubts.delete(cell);
+        for (const { name } of steps.filter((step) => !step.policy?.undo && isBehindUndo(step.name))) {
+          for (const cell of inForce) if (cell.startsWith(`${name}/`) && inForce.delete(cell)) seen.stale++;
+        }
+        undoneSteps.clear();
         play(scheduler, scheduler.retry(resend), roll, watch);
         seen.resent += named.length;
         if (isDoomed) seen.refused++;

@@ -15,6 +15,7 @@ import {
 } from './results.js';
 import { Rollback } from './rollback.js';
 import { historyEntry, type RunOutputs } from './run-outputs.js';
+import { staleSteps } from './stale-steps.js';
 
 /**
  * The version of the rules by which facts give events and a result. A stored run is replayed by its own, so whatever
@@ -114,10 +115,12 @@ export class Scheduler {
   }
 
   /** A subtask now waits for a person or for a time. */
-  taskSuspended(job: TaskJob): Effects {
+  taskSuspended(job: TaskJob, isSleep = false): Effects {
+    const step = this.run.steps.get(job.stepIndex)!;
+    step.hasSlept ||= isSleep;
     const work = this.agenda.workOf(job);
     if (work) this.agenda.idle.add(work);
-    const isNeedless = this.pass.failure ?? this.run.steps.get(job.stepIndex)!.fault;
+    const isNeedless = this.pass.failure ?? step.fault;
     if (isNeedless && !this.rollback) this.pass.endNeedlessWaits();
     return this.advance();
   }
@@ -147,7 +150,7 @@ export class Scheduler {
 
   /**
    * Takes a run that has failed, and whose cancelled jobs have stopped, through its steps again. What succeeded and was
-   * not undone stands. So does a failure of unknown outcome, unless `resend` has its task id.
+   * not undone stands, unless it is stale. So does a failure of unknown outcome, unless `resend` has its task id.
    */
   retry(resend: ReadonlySet<string>): Effects {
     for (const step of this.run.steps.values()) {
@@ -157,6 +160,7 @@ export class Scheduler {
         step.results = undefined;
       }
     }
+    for (const step of staleSteps(this.run.workflow, [...this.run.steps.values()])) step.expire();
     this.retries++;
     this.ending = this.rollback = this.shutdown = undefined;
     this.pass = new ForwardPass(this.run);

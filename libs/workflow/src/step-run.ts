@@ -23,6 +23,11 @@ export class StepRun {
   decisions: RouteDecision[];
   /** The host's answers that the step waits for. */
   questions: Set<ItemsJob | RouteJob> | undefined;
+  /** These two tell of the time since the step last began. */
+  wasUndone = false;
+  hasSlept = false;
+  /** The last try of works that were let go. No later one may have its ids. */
+  private spentAttempts = 0;
   private nextItem = 0;
   private running = 0;
   private failures = 0;
@@ -47,9 +52,16 @@ export class StepRun {
   /** Forgets what an earlier pass left, but for its items and for work that succeeded or is in doubt. */
   reset(): void {
     this.fault = this.hasLeft = this.results = undefined;
+    this.wasUndone = this.hasSlept = false;
     this.decisions = [];
     this.nextItem = this.running = this.failures = 0;
     for (const work of this.works) if (work) work.last = work.doubt ?? (isKept(work) ? work.applied : undefined);
+  }
+
+  /** Has the next pass do even what succeeded, unless that still waits for its undo. */
+  expire(): void {
+    this.results = undefined;
+    if (!this.definition.policy?.undo) for (const work of this.works) if (work) work.applied = undefined;
   }
 
   /** Starts items, as far as the concurrency allows. */
@@ -87,7 +99,10 @@ export class StepRun {
   close(failure: Failure | undefined): StepResults {
     this.results = this.resultsSoFar(failure);
     // Nothing of such a step can be undone or in doubt, and a run of many would keep their works for nothing.
-    if (!failure && !this.definition.policy && !this.isRace) this.works = [];
+    if (!failure && !this.definition.policy && !this.isRace) {
+      for (const work of this.works) this.spentAttempts = Math.max(this.spentAttempts, work!.job.attempt);
+      this.works = [];
+    }
     return this.results;
   }
 
@@ -135,7 +150,8 @@ export class StepRun {
     const works = earlier
       .map((work, index) => {
         if (work) return work.last ? undefined : agenda.renew(work);
-        const identity = { step, stepIndex: this.index, index, item, attempt: 1, undoes: undefined };
+        const attempt = this.spentAttempts + 1;
+        const identity = { step, stepIndex: this.index, index, item, attempt, undoes: undefined };
         return (this.works[itemIndex * earlier.length + index] = new Work(taskJob(agenda.executionId, identity)));
       })
       .filter((work) => work !== undefined);

@@ -174,6 +174,14 @@ export function describeHistoryBehaviour(newDriver) {
       expect([summary.state, summary.retries, summary.error]).toEqual(['succeeded', 1, undefined]);
     });
 
+    it('checks again a change that was undone and is made again', async () => {
+      script = failFirst('report');
+      const apply = remote('apply', ['verify'], { policy: { undo: true } });
+      await run('stale', [remote('plan', ['apply']), apply, remote('verify', ['report']), remote('report')]);
+      expect(await (await runner.retry('stale', { caller })).result).toMatchObject({ success: true });
+      expect(received).toEqual(['plan', 'apply', 'verify', 'report', 'undo apply', 'apply', 'verify', 'report']);
+    });
+
     it('makes one of two at once, and can follow a retry that failed', async () => {
       const held = gate();
       script = async (task) => (received.length > 1 && (await held.opened), task.fail('Locked'));

@@ -86,6 +86,8 @@ export class Execution {
       ...fields,
       done: undo.done.length,
       failed: undo.failed.length,
+      // In memory the result ends with the process, and the log is all that is left of it.
+      notUndone: undo.failed.map(({ step, itemIndex }) => (itemIndex === undefined ? step : `${step}[${itemIndex}]`)),
     });
   }
 

@@ -87,7 +87,9 @@ export class JobWork {
       }
       // A callback that was cut off may go on, or may have run on a replica that has died.
       const isCutOff = job.kind === 'local' && open.wakesAt === undefined && scope.isAborted;
-      return { kind: 'task', job: job.ref, outcome: isCutOff ? { ...outcome, outcomeUnknown: true } : outcome };
+      // So may a message, where this replica has no client to ask with.
+      const isUnknown = isCutOff || open.checkpoint !== undefined;
+      return { kind: 'task', job: job.ref, outcome: isUnknown ? { ...outcome, outcomeUnknown: true } : outcome };
     } finally {
       scope.dispose();
     }

@@ -6,7 +6,13 @@ const step = (name, more = {}) => ({ name, subtasks: [{ agent: 'A', description:
 
 function begin(steps, spec = {}) {
   const events = [];
-  const fixed = { executionId: 'run', workflow: parseWorkflow({ steps }), startedAt: 0, rules: RULES };
+  const fixed = {
+    executionId: 'run',
+    caller: { id: 'ana' },
+    workflow: parseWorkflow({ steps }),
+    startedAt: 0,
+    rules: RULES,
+  };
   const state = new RunState({ ...fixed, ...spec }, { onEvent: (event) => events.push(event) });
   state.begin();
   const end = (job, outcome = TaskResult.success(), at = 0) => state.apply({ kind: 'task', job, outcome }, at);
@@ -48,6 +54,23 @@ describe('RunState', () => {
     expect(state.idleUntil).toBeUndefined();
     end('s1/t0/a2');
     expect(state.idleUntil).toBe(20_000);
+  });
+
+  it('sleeps again in a retry before a change, and keeps the approval and other sleeps', () => {
+    const own = (name, next) => step(name, { type: 'SelfLoop', next });
+    const apply = step('apply', { policy: { undo: true } });
+    const { state, end, open } = begin([own('approve', 'window'), own('window', 'apply'), apply, own('aside')]);
+    state.apply({ kind: 'suspended', job: 's0/t0', request: { key: 'approval', timeoutMs: 9 } }, 0);
+    end('s0/t0');
+    for (const job of ['s1/t0', 's3/t0']) {
+      state.apply({ kind: 'sleeping', job, until: 5 }, 0);
+      end(job);
+    }
+    end('s2/t0', TaskResult.failure('locked'));
+    state.apply({ kind: 'retry', resend: [] }, 0);
+    expect(open()).toEqual(['s1/t0/a2']);
+    end('s1/t0/a2');
+    expect(open()).toEqual(['s2/t0/a2']);
   });
 
   it('goes on from a failure, keeps what stands, and does again what was undone', () => {

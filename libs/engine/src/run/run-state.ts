@@ -226,7 +226,7 @@ export class RunState {
   private beginWait(open: OpenJob, job: TaskJob, wakesAt: number, at: number): void {
     open.wakesAt = wakesAt;
     this.listener.onChange?.(open);
-    this.take(this.scheduler.taskSuspended(job), at);
+    this.take(this.scheduler.taskSuspended(job, !open.suspension), at);
   }
 
   private endWait(open: OpenJob): void {
