@@ -12,6 +12,7 @@ import { list } from './rows/list.js';
 import { pgChunks, pgEcho, pgList, pgTurns } from './rows/postgres.js';
 import { read } from './rows/read.js';
 import { remote } from './rows/remote.js';
+import { pgRuns } from './rows/run-list.js';
 import { skill } from './rows/skill.js';
 import { soak } from './rows/soak.js';
 import { workflow } from './rows/workflow.js';
@@ -23,6 +24,7 @@ const POSTGRES_ROWS = {
   'pg-list': pgList,
   'pg-chain': pgChain,
   'pg-waits': pgWaits,
+  'pg-runs': pgRuns,
 };
 const ROWS: Record<string, Row> = { echo, skill, chunks, list, workflow, remote, read, idle, soak, ...POSTGRES_ROWS };
 

@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { NestFactory } from '@nestjs/core';
 import pg from 'pg';
 import { A2atModule, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
-import type { TaskRequest } from '../../libs/nest/src/public.js';
+import type { RunQuery, TaskRequest } from '../../libs/nest/src/public.js';
 import { elapsedMs } from '../harness/statistics.js';
 import { workflowOf } from './our-engine.js';
 
@@ -20,6 +20,7 @@ class Decisions {
   onSelfTask({ stepName, context }: TaskRequest): TaskResult {
     calls++;
     if (context === undefined || stepName !== 'step0') return TaskResult.success([]);
+    if (context === 'bad') return TaskResult.failure('kpi.drop');
     if (context === 'sleep') return TaskResult.sleepUntil(new Date(Date.now() + WEEK_MS));
     return TaskResult.suspend({ key: 'approval', timeoutMs: WEEK_MS });
   }
@@ -60,6 +61,31 @@ export async function finish(runId: string): Promise<void> {
     history.map(({ outputs }) => outputs),
     [['yes'], []],
   );
+}
+
+export async function runGoodAndBad(): Promise<void> {
+  const workflow = workflowOf('chain', 2);
+  const intent = 'Lower the power of the cells around the stadium by 3 dB';
+  await workflows.run({ workflow, intent });
+  await workflows.run({
+    workflow: { ...workflow, id: 'bad' },
+    intent,
+    context: 'bad',
+    caller: { id: 'bad', claims: {} },
+  });
+}
+
+/** The mean time of a page. It follows the page tokens, and begins again after the last. */
+export async function listRuns(query: RunQuery, pages: number): Promise<number> {
+  let pageToken: string | undefined;
+  const ms = await elapsedMs(async () => {
+    for (let count = 0; count < pages; count++) {
+      const page = await workflows.list({ ...query, pageToken });
+      assert.equal(page.runs.length, 50);
+      pageToken = page.nextPageToken;
+    }
+  });
+  return ms / pages;
 }
 
 /** How many statements the process sends, DBOS's included, while it is left alone. */

@@ -69,6 +69,16 @@ describeWithPostgres('a database in format 1, whose only replica was killed', ()
     expect((await replica.send('ask', { messageId: 'question' })).id).toBe(manifest.parkedTask);
   });
 
+  it('lists its runs, ended and waiting', async () => {
+    const { runs } = await replica.call('list', {});
+    expect(runs).toHaveLength((await sql(cluster.url, 'SELECT FROM a2at.runs')).length);
+    expect((await replica.call('list', { caller: { id: 'alice', tenant: 'east' } })).runs).toMatchObject([
+      { runId: 'ended', state: 'succeeded', endedAt: expect.any(Number) },
+    ]);
+    expect(runs.find(({ runId }) => runId === 'suspended').waiting).toMatchObject([{ key: 'approval' }]);
+    expect(await replica.call('audit', 'ended')).toMatchObject([{ type: 'start', actor: 'alice' }, { type: 'end' }]);
+  });
+
   it('still has a negotiation and an unsent report', async () => {
     const store = await DurableStore.open({ url: cluster.url });
     const found = Promise.all([

@@ -52,11 +52,13 @@ describeWithRelease(`release ${RELEASE}, killed in mid-work and replaced by this
     ]);
     const start = (runId) => released.call('start', { workflow: workflows[runId], runId });
     const send = (id, ...steps) => released.send(JSON.stringify({ id, steps }));
+    await released.call('run', { runId: 'failed', workflow: flow(local('first', ['bad']), remote('bad')) });
     await Promise.all(['in flight', 'waiting', 'replied'].map(start));
     tasks.kept = await send('kept', remote('slow kept', ['after kept']), remote('after kept'));
     tasks.renamed = await send('old id', remote('slow renamed', ['after renamed']), remote('after renamed'));
     tasks.waiting = await send('old id', remote('held', ['approve']), local('approve'));
     tasks.parked = await released.send('ask');
+    await until(() => cluster.timesSent('bad') === 2);
     await cluster.untilFollowed('slow one', 'bad', 'slow winner', 'slow haggle', 'slow kept', 'slow renamed');
     await until(async () => (await cluster.storedText()).match(/"kind":"suspended"/g)?.length === 2);
     await until(async () => /INPUT_REQUIRED/.test((await released.request(`tasks/${tasks.parked.id}`)).status.state));
@@ -115,10 +117,20 @@ describeWithRelease(`release ${RELEASE}, killed in mid-work and replaced by this
   });
 
   it('has sent nothing twice, and left nothing live', async () => {
+    // Two runs have a subtask `bad`.
     const { messages, tasks: remoteTasks } = cluster.peer;
     const firsts = messages.filter(({ taskId }) => !taskId).map(({ text }) => text);
-    expect([firsts.length, new Set(firsts).size, messages.length - firsts.length]).toEqual([16, 16, 2]);
+    expect([firsts.length, new Set(firsts).size, messages.length - firsts.length]).toEqual([17, 16, 2]);
     expect(remoteTasks.filter(({ live }) => live)).toEqual([]);
     await until(async () => (await sql(cluster.url, 'SELECT FROM a2at.runs WHERE ended_at IS NULL')).length === 0);
+  });
+
+  it('lists the run that had failed, and retries it from there', async () => {
+    const failed = async () => (await replica.call('list', { state: 'failed' })).runs;
+    expect(await failed()).toMatchObject([{ runId: 'failed', failedStep: 'bad', retries: 0 }]);
+    await replica.call('retry', 'failed', { actor: 'ana' });
+    const { history } = await replica.call('result', 'failed');
+    expect([history.map(({ step }) => step), cluster.timesSent('bad')]).toEqual([['first', 'bad', 'bad'], 3]);
+    expect(await failed()).toMatchObject([{ retries: 1 }]);
   });
 });

@@ -1,7 +1,9 @@
 import { createRequire } from 'node:module';
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { redactText } from '../../../libs/platform/src/index.js';
 import { A2atError, messageOf } from '../../../libs/protocol/src/index.js';
+import { positive, type Perform } from './options.js';
+import { addRunsCommands } from './runs-commands.js';
 import { Session, USAGE, type Terminal } from './session.js';
 
 const EXIT = { fine: 0, failed: 1, usage: 2 };
@@ -51,9 +53,6 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     return code === USAGE ? EXIT.usage : EXIT.failed;
   }
 }
-
-/** Runs a command's work, which says whether all went well. */
-type Perform = (work: (session: Session) => Promise<boolean>) => Promise<void>;
 
 function addCommands(program: Command, perform: Perform): void {
   program
@@ -128,6 +127,8 @@ function addCommands(program: Command, perform: Perform): void {
       perform(async (session) => (await import('./commands/run.js')).run(session, file, options)),
     );
 
+  addRunsCommands(program, perform);
+
   program
     .command('keygen')
     .description('print a new key for A2AT_CRED_KEY, or make the key that signs cards')
@@ -175,9 +176,3 @@ function calling(command: Command): Command {
 }
 
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
-
-const positive = (whole: boolean) => (text: string) => {
-  const value = Number(text);
-  if (value >= 0.001 && value <= 1_000_000 && (!whole || Number.isInteger(value))) return value;
-  throw new InvalidArgumentError(`Give a ${whole ? 'whole number from 1' : 'number from 0.001'} to 1000000.`);
-};

@@ -53,7 +53,7 @@ await until(() => cluster.taskOf('slow unrecorded'));
 // What reaches the database while no replica has the runs.
 const store = await DurableStore.open({ url: database.url });
 const table = new RunTable(store.database, 0);
-const executionIdOf = async (runId) => (await table.find(runId, undefined))[0].executionId;
+const executionIdOf = async (runId) => (await table.find(runId, undefined))[0].spec.executionId;
 const cancellation = { error: 'The run was cancelled', errorCode: 'workflow.cancelled' };
 await table.cancel('execution_id', await executionIdOf('cancelled'), cancellation);
 await table.answer(await executionIdOf('answered'), 's0/t0', { value: 'in time' });

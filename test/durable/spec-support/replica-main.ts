@@ -92,7 +92,10 @@ const calls = {
   status: async (runId) => (await workflows.find(runId))?.status(),
   events: async (runId) => firstValueFrom((await workflows.find(runId)).events.pipe(toArray())),
   cancel: (runId) => workflows.cancel(runId),
-  resume: (runId, key, value) => workflows.resume(runId, key, value),
+  resume: (runId, key, value, action) => workflows.resume(runId, key, value, action),
+  retry: async (runId, options) => (await workflows.retry(runId, options)).runId,
+  list: (query) => workflows.list(query),
+  audit: (runId) => workflows.audit(runId),
 };
 
 process.on('message', ({ id, call, args }) =>

@@ -90,7 +90,7 @@ function progressPrinter(session: Session, psop: Workflow, { mock, fail }: RunFl
   };
 }
 
-function progressLineOf({ type, data }: WorkflowEvent): string | undefined {
+export function progressLineOf({ type, data }: WorkflowEvent): string | undefined {
   switch (type) {
     case 'step_start':
       return `${data.step}: started`;
