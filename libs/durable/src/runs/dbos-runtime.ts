@@ -21,6 +21,8 @@ const UNUSED_URL = 'postgres://a2at@pool.invalid/a2at';
 /** A workflow was handed over, or sealed. */
 const ROUTINE_WARNING = /^Shutting down while|no longer owned by this execution/;
 
+type StepWriter = (produce: () => FactBatch) => Promise<FactBatch>;
+
 export interface DbosOptions {
   readonly database: Database;
   readonly logger: A2atLogger;
@@ -91,9 +93,24 @@ export class DbosRuntime {
     await running;
   }
 
-  /** Stores what `produce` gives as the next step of the calling workflow, and resolves with it as it was stored. */
-  step(produce: () => FactBatch): Promise<FactBatch> {
-    return this.sdk.DBOS.runStep(() => Promise.resolve(produce()), { name: 'facts' });
+  /**
+   * Gives the function that stores the calling workflow's next step, and resolves with it as it was stored. DBOS makes
+   * three reads before each step, so one is always opened ahead. The last is never given a value, and stores nothing.
+   */
+  stepWriter(): StepWriter {
+    const open = (): StepWriter => {
+      let give!: (produce: () => FactBatch) => void;
+      const given = new Promise<() => FactBatch>((resolve) => (give = resolve));
+      const stored = this.sdk.DBOS.runStep(async () => (await given)(), { name: 'facts' });
+      stored.catch(() => undefined);
+      return (produce) => (give(produce), stored);
+    };
+    let next = open();
+    return (produce) => {
+      const stored = next(produce);
+      next = open();
+      return stored;
+    };
   }
 
   async stepsOf(segment: Segment, offset: number): Promise<FactBatch[]> {

@@ -99,6 +99,7 @@ export class OwnedRun implements RunHost {
     const { executionId, segment } = tenure;
     const { dbos, lease, logs, slots } = this.parts;
     const [packer, apply] = [new FactPacker(), batchApplier(execution.state)];
+    const storeStep = dbos.stepWriter();
     this.hasBegun = true;
     const standing = await this.standing();
     if (!standing) return;
@@ -121,7 +122,7 @@ export class OwnedRun implements RunHost {
       let recorders: (() => void)[] = [];
       let producedAt = 0;
       let endedTaskIds: string[] = [];
-      const batch = await dbos.step((): FactBatch => {
+      const batch = await storeStep((): FactBatch => {
         if (this.isAbandoned) return NO_FACTS;
         const facts = this.facts.map((fact) => packer.pack(fact));
         endedTaskIds = this.facts.flatMap((fact) => this.taskEndedBy(fact) ?? []);

@@ -60,7 +60,7 @@ export class StoredRun implements DrivenRun {
           batches.forEach(apply);
           if (state.result && state.scheduler.retries >= this.retries) resolve(state.result);
         } catch (error) {
-          reject(error as Error);
+          reject(error);
         }
       };
       stop = this.logs.read(this.spec.executionId, {
