@@ -19,6 +19,7 @@ export default {
   },
   transform: { '\\.ts$': ['@swc/jest', swc] },
   reporters: ['default', './test/support/skip-reporter.js'],
+  testSequencer: './test/support/slowest-first.js',
   testTimeout: 60_000,
   maxWorkers: 2,
   // Jest keeps every ES module that a test file loaded.

@@ -118,7 +118,7 @@ export class ChangeStorm {
 
   private async status(): Promise<Partial<RunStatus>> {
     const response = await this.request('GET');
-    return ((response?.ok && (await response.json().catch(() => undefined))) || {}) as Partial<RunStatus>;
+    return (response?.ok && (await response.json().catch(() => undefined))) || {};
   }
 
   /** Undefined where no replica answers. */

@@ -185,7 +185,8 @@ function oauthOf(settings: Settings): OAuthEntry {
     throw place.at('client_auth').error('must be basic or post');
   }
   const scopes = settings.unsealed([given.scope ?? [], given.scopes ?? []].flat(), place.at('scope'));
-  if (scopes.some((scope) => typeof scope !== 'string')) throw place.at('scope').error('must be text, or a list of it');
+  if (!scopes.every((scope) => typeof scope === 'string'))
+    throw place.at('scope').error('must be text, or a list of it');
   const [tokenUrl, discoveryUrl] = ['token_url', 'discovery_url'].map((key) => settings.text(key) && settings.url(key));
   if (tokenUrl && discoveryUrl) throw place.error('takes token_url or discovery_url, not both');
   return {

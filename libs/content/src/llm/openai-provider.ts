@@ -107,7 +107,7 @@ function limited(response: Response): Response {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   const limit = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
+    transform(chunk) {
       bytes += chunk.length;
       if (bytes > MAX_RESPONSE_BYTES) throw new Error(`its answer is larger than ${MAX_RESPONSE_BYTES} bytes`);
       chunks.push(chunk);
