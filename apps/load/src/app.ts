@@ -1,5 +1,5 @@
 // The app under load: one agent with default settings, which does what a message's first word says.
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
 import { Controller, Get, Module } from '@nestjs/common';
 import {
   A2aAgent,
@@ -17,6 +17,7 @@ import {
 } from '../../../libs/nest/src/public.js';
 import { memoryBudget } from '../../../libs/platform/src/index.js';
 import { serveAsReplica } from '../../local-servers/src/replica-side.js';
+import { times } from './documents.js';
 
 export interface AppSettings {
   readonly storeUrl: string | undefined;
@@ -40,6 +41,7 @@ class LoadedAgent implements AgentHandler {
     if (command === 'park') return task.inputRequired('Which port?');
     if (command === 'read') return [parseAgentCard, parseWorkflow].map((parse) => codeOf(() => parse(rest))).join();
     if (command === 'call') return this.call(rest);
+    if (command === 'chain') return this.chain(Number(rest));
     if (command !== 'chatter') return task.text || { data: task.message.parts[0]?.data };
     for (let count = 0; count < Number(rest); count++)
       await task.progress(Buffer.alloc(320_000, `${count} `).toString());
@@ -50,6 +52,16 @@ class LoadedAgent implements AgentHandler {
     const workflow = { name: 'Call', steps: [{ name: 'call', subtasks: [{ agent: 'Remote', description }] }] };
     const { success, history } = await this.workflows.run({ workflow, context: description });
     return success ? 'ok' : String(history[0]?.errorCode);
+  }
+
+  private async chain(length: number): Promise<string> {
+    const steps = times(length, (index) => ({
+      name: `s${index}`,
+      subtasks: [{ agent: 'Remote', description: 'Report' }],
+      next: index + 1 < length ? [{ step: `s${index + 1}` }] : [],
+    }));
+    const result = await this.workflows.run({ workflow: { name: 'Chain', steps }, context: 'report 1' });
+    return result.success ? 'ok' : String(result.errorCode);
   }
 }
 
@@ -96,14 +108,20 @@ await serveAsReplica(
         ignoreEnv: true,
         store: { url: storeUrl },
         agents: { cards: [remoteUrl] },
-        server: { grpc: { enabled: true, host: '127.0.0.1', port: grpcPort } },
+        server: {
+          grpc: { enabled: true, host: '127.0.0.1', port: grpcPort },
+          pushNotifications: { enabled: true, allowedTargets: ['127.0.0.1'] },
+        },
       }),
     ],
   }),
-  (app) =>
+  (app) => {
+    // After a stall, Node runs this timer before it reads, and so resets a connection on which a request waits.
+    (app.getHttpServer() as Server).keepAliveTimeout = 120_000;
     app.use((request: IncomingMessage & { user?: object }, _response: unknown, next: () => void) => {
       const id = request.headers['x-caller'];
       if (id) request.user = { id };
       next();
-    }),
+    });
+  },
 );

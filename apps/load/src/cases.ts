@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { SendMessageRequest } from '@a2a-js/sdk';
 import { A2AService } from '@a2a-js/sdk/server/grpc';
@@ -115,6 +118,21 @@ export const MORE_CASES: Record<string, Case> = {
   },
   'many dense artifacts from an agent': calls('pieces', 200, 0, 'remote.response_too_large'),
   'artifacts of new keys from an agent': calls('keys', 10, 0, 'remote.response_too_large'),
+  'a run of 200 outputs of 2 MB': async ({ app }) =>
+    tally([await app.ask('chain 200')], 'workflow.too_large', 'workflow.step_failed'),
+  'tasks of 4 MB for a webhook that hangs': async ({ app }) => {
+    const webhook = createServer((request) => request.resume());
+    await once(webhook.listen(0, '127.0.0.1'), 'listening');
+    const url = `http://127.0.0.1:${(webhook.address() as AddressInfo).port}`;
+    const configuration = JSON.stringify({ historyLength: 0, taskPushNotificationConfig: { url } });
+    const send = () => statusOf(app.send(textMessage(LARGE).replace('{', `{"configuration":${configuration},`)));
+    try {
+      return `${tally(await inTurn(40, send), 200, 429)}, ${await meanwhile(app)}`;
+    } finally {
+      webhook.on('request', (_request, response) => response.end()).unref();
+      webhook.closeAllConnections();
+    }
+  },
   'answers of 8 MB that nobody reads': async ({ app }) => {
     const { id } = taskIn(await app.send(textMessage(LARGE)));
     await atOnce(100, () => app.stall(`/tasks/${id}`, Buffer.alloc(0)));

@@ -32,6 +32,7 @@ function* eventsFor({ message }: Sent): Generator<string> {
     if (kind === 'dense') yield artifact(emptyObjects(9_000_000));
     else if (kind === 'pieces') yield artifact(emptyObjects(300_000));
     else if (kind === 'keys') yield artifact(newKeys(200_000));
+    else if (kind === 'report') yield artifact(`"${'x'.repeat(2_000_000)}"`);
     else {
       const said = { messageId: randomUUID(), role: 'ROLE_AGENT', parts: [{ text: 'x'.repeat(320_000) }] };
       yield status('TASK_STATE_WORKING', `,"message":${JSON.stringify(said)}`);

@@ -39,8 +39,6 @@ export class Target {
     const sent = httpRequest(this.url + PREFIX + path, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) });
     const answered = once(sent.on('error', () => undefined).end(body), 'response');
     const [response] = (await answered.catch(() => [])) as [IncomingMessage?];
-    // The app may close an idle connection just as it is used. Each try uses one up.
-    if (!response && sent.reusedSocket) return this.request(path, body, headers);
     if (!response) return { status: 0, text: '' };
     if (response.statusCode === 429) assert.ok(response.headers['retry-after'], 'A 429 has no Retry-After');
     return { status: response.statusCode ?? 0, text: await readText(response) };

@@ -13,8 +13,10 @@ const GROWING_SHARE_RATIO = 7;
 export class Shares {
   private readonly held = new Map<string, number>();
 
+  constructor(private readonly isSharedOut = true) {}
+
   add(holder: string | undefined, amount: number): void {
-    if (holder === undefined) return;
+    if (holder === undefined || !this.isSharedOut) return;
     const total = (this.held.get(holder) ?? 0) + amount;
     if (total > 0) this.held.set(holder, total);
     else this.held.delete(holder);

@@ -26,7 +26,7 @@ import {
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import { serverSection } from '../../config/src/sections/server.js';
 import { withDefaults } from '../../config/src/setting.js';
-import { defaultLogger, log, Shares } from '../../platform/src/index.js';
+import { defaultLogger, log } from '../../platform/src/index.js';
 import { isDispatch, isTerminalState } from '../../protocol/src/index.js';
 import type { AgentDriver } from './agent/agent-driver.js';
 import { assertAgent, hasHandle, isAgentHandler } from './agent/agent-handler.js';
@@ -34,6 +34,7 @@ import { ExecutorDriver } from './agent/executor-driver.js';
 import { HandlerDriver } from './agent/handler-driver.js';
 import { SkillRouter } from './agent/skill-router.js';
 import { callerOf, holderOf } from './call-context.js';
+import { sharesOf } from './caller-shares.js';
 import { EventStream, type StreamPool } from './lifecycle/event-stream.js';
 import { HostStream, WholeTaskStream } from './lifecycle/openan-streams.js';
 import { CardRules, checkHistoryLength, isStorableId, taskQuery } from './lifecycle/request-checks.js';
@@ -63,7 +64,6 @@ export class AgentServer implements A2ARequestHandler {
   private readonly runner: TurnRunner;
   private readonly push: PushNotifications;
   private readonly streams = new Set<EventStream>();
-  private readonly streamShares = new Shares();
   private readonly pool: StreamPool;
   private closed: Promise<void> | undefined;
 
@@ -231,6 +231,7 @@ export class AgentServer implements A2ARequestHandler {
   }
 
   private streamPool({ settings, logger, name }: TaskHost): StreamPool {
+    const shares = sharesOf(settings, 'maxStreams');
     return {
       maxBacklogBytes: settings.maxStreamBacklogBytes,
       enter: (stream) => {
@@ -238,13 +239,12 @@ export class AgentServer implements A2ARequestHandler {
           throw new UnsupportedOperationError('The agent does not stream');
         if (this.runner.phase === 'closed') throw closingError();
         if (this.streams.size >= settings.maxStreams) throw busyError('streams', settings.maxStreams);
-        if (!this.streamShares.allows(stream.holder, 1, settings.maxStreams - this.streams.size))
-          throw shareError('streams');
+        if (!shares.allows(stream.holder, 1, settings.maxStreams - this.streams.size)) throw shareError('streams');
         this.streams.add(stream);
-        this.streamShares.add(stream.holder, 1);
+        shares.add(stream.holder, 1);
       },
       leave: (stream) => {
-        if (this.streams.delete(stream)) this.streamShares.add(stream.holder, -1);
+        if (this.streams.delete(stream)) shares.add(stream.holder, -1);
       },
       overflowed: (taskId, setting) => log(logger, 'warn', 'STREAM_DROPPED', { agent: name, taskId, setting }),
     };

@@ -7,6 +7,7 @@ import {
   cancelEvent,
   cancelledError,
   followUpEvents,
+  holderOf,
   newTask,
   scopeOf,
   taskNotFound,
@@ -26,7 +27,15 @@ import { ENDED } from './migrations.js';
 import { ParkedTasks } from './parked-tasks.js';
 import { SharedStatement } from './shared-statement.js';
 import { TaskFeeds } from './task-feeds.js';
-import { listTasks, lockTask, readHeads, readTask, type StoredTask, type TaskHead } from './task-reads.js';
+import {
+  listTasks,
+  lockTask,
+  readHeads,
+  readTask,
+  readTaskWithinBudget,
+  type StoredTask,
+  type TaskHead,
+} from './task-reads.js';
 import { TaskSweeper, type SweeperHome } from './task-sweeper.js';
 import {
   CHANNEL,
@@ -125,7 +134,12 @@ export class PostgresTasks implements PushRepository {
   }
 
   async get(context: ServerCallContext, id: string, view?: TaskView): Promise<Task | undefined> {
-    return (await readTask(this.database, id, { ...view, scope: this.scopeOf(context) }))?.record.snapshot();
+    const read = { ...view, scope: this.scopeOf(context) };
+    // The server's own reads have no view, and are for work under way.
+    const stored = view
+      ? readTaskWithinBudget(this.database, id, read, holderOf(context))
+      : readTask(this.database, id, read);
+    return (await stored)?.record.snapshot();
   }
 
   list(context: ServerCallContext, query: TaskQuery): Promise<ListTasksResponse> {

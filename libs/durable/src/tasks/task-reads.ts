@@ -1,6 +1,9 @@
 import type { ListTasksResponse, Message, Task, TaskState, TaskStatus } from '@a2a-js/sdk';
+import { Holding, memoryBudget, SMALL_BYTES } from '../../../platform/src/index.js';
+import { A2atError } from '../../../protocol/src/index.js';
 import {
   invalidPageToken,
+  NO_MEMORY,
   taskEvent,
   TaskRecord,
   type TaskEvent,
@@ -78,6 +81,27 @@ export async function readTask(sql: Queryable, id: string, read: TaskRead = {}):
   if (!rows[0]?.is_format_1) return rows[0] && storedTask(rows[0], read.known?.task);
   await upgradeTask(sql, id);
   return readTask(sql, id, read);
+}
+
+/** Like `readTask`, for a caller: a large task is loaded only where the budget has room, so that reads cannot take the whole pool. */
+export async function readTaskWithinBudget(
+  sql: Queryable,
+  id: string,
+  read: TaskRead & { readonly scope: string },
+  holder: string | undefined,
+): Promise<StoredTask | undefined> {
+  const { rows } = await sql.query<TaskRow & { bytes: number }>(
+    `SELECT ${TASK}, bytes::float8, CASE WHEN bytes <= ${SMALL_BYTES} THEN ${CONTENT} END AS content
+     FROM (SELECT *, ${BYTES} AS bytes FROM a2at.tasks t WHERE id = $4 AND scope = $5 OFFSET 0) t`,
+    [...viewValues(read), id, read.scope],
+  );
+  const [row] = rows;
+  if (!row || (row.content !== null && !row.is_format_1)) return row && storedTask(row);
+  const holding = new Holding(holder);
+  // It is held as text, and again as what that parses to. So capped, any task can be read.
+  if (!holding.carry(Math.min(4 * row.bytes, Math.floor(memoryBudget.limit / 8))))
+    throw new A2atError('server.busy', NO_MEMORY);
+  return readTask(sql, id, read).finally(() => holding.release());
 }
 
 /** Reads the whole task once no other transaction can write it. */

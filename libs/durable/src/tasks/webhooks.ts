@@ -61,16 +61,19 @@ export class PostgresPushOutbox implements PushOutbox {
     this.listener = listener;
   }
 
-  async due(taskId: string, maxBytes: number): Promise<DuePushes> {
-    const { rows } = await this.database.query<{ seq: number; sent: number; event: string }>(
-      `SELECT seq::float8, sent_seq::float8 AS sent, event FROM (
+  async due(taskId: string, maxBytes: number, roomBytes: number): Promise<DuePushes> {
+    const { rows } = await this.database.query<{ seq: number; sent: number; bytes: number; event: string | null }>(
+      `SELECT seq::float8, sent_seq::float8 AS sent, (sum(octet_length(event)) OVER ())::float8 AS bytes,
+         CASE WHEN sum(octet_length(event)) OVER () <= $4 THEN event END AS event
+       FROM (
          SELECT seq, sent_seq, event, sum(octet_length(event)) OVER (ORDER BY seq DESC) - octet_length(event) AS newer
          FROM a2at.due_pushes d JOIN a2at.task_events e ON e.task_id = d.task_id AND e.seq > d.sent_seq WHERE ${MINE}
        ) due WHERE newer <= $3 ORDER BY 1`,
-      [taskId, this.database.replicaId, maxBytes],
+      [taskId, this.database.replicaId, maxBytes, roomBytes],
     );
     return {
-      updates: rows.map(({ seq, event }) => ({ seq, payload: decodePayload(JSON.parse(event)) })),
+      bytes: rows[0]?.bytes ?? 0,
+      updates: rows.flatMap(({ seq, event }) => (event ? { seq, payload: decodePayload(JSON.parse(event)) } : [])),
       dropped: rows[0] ? rows[0].seq - rows[0].sent - 1 : 0,
     };
   }

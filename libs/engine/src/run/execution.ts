@@ -12,6 +12,7 @@ import {
 import { JobScope } from './job-scope.js';
 import { JobWork, type JobServices, type RunHost } from './job-work.js';
 import { infoOf, type RunInfo, type RunSpec } from './run-facts.js';
+import { NO_ROOM, RunOutputs } from './run-outputs.js';
 import { RunState, type OpenJob } from './run-state.js';
 
 export type EventListener = (event: WorkflowEvent) => void;
@@ -32,6 +33,7 @@ export class Execution {
   private readonly work: JobWork;
   private readonly scopes = new Map<OpenJob, JobScope>();
   private readonly due: (readonly OpenJob[])[] = [];
+  private readonly outputs = new RunOutputs();
   private nextSlice: NodeJS.Immediate | undefined;
   private span: { readonly context: Context; end(failure?: string): void } | undefined;
   private deadlineTimer: NodeJS.Timeout | undefined;
@@ -45,7 +47,8 @@ export class Execution {
   ) {
     const observer = services.announce(infoOf(spec));
     this.state = new RunState(spec, {
-      onEvent(event) {
+      onEvent: (event) => {
+        this.outputs.note(event);
         observer?.(event);
         onEvent?.(event);
       },
@@ -63,6 +66,8 @@ export class Execution {
     if (this.stopped || this.state.result) return;
     this.span ??= this.openSpan();
     if (this.hasExpired()) return;
+    if (!this.outputs.draw() && this.state.phase === 'forward')
+      return this.host.report({ kind: 'abort', reason: NO_ROOM });
     if (this.state.scheduler.hasBacklog) {
       this.nextSlice ??= setImmediate(() => {
         this.nextSlice = undefined;
@@ -75,6 +80,7 @@ export class Execution {
   /** Call once the state has a result. After a `retry` fact, `launch` goes on. */
   finish({ success, errorCode, error, undo }: ExecutionResult): void {
     clearTimeout(this.deadlineTimer);
+    this.outputs.release();
     (this.span ?? this.openSpan()).end(errorCode);
     this.span = this.deadlineTimer = undefined;
     if (success) return;
@@ -95,6 +101,7 @@ export class Execution {
   abandon(): void {
     if (this.stopped) return;
     this.stopped = true;
+    this.outputs.release();
     clearTimeout(this.deadlineTimer);
     this.span?.end();
     const reason = new A2atError(AbortCode.handover, 'Another replica goes on with this run');

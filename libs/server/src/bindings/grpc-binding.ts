@@ -169,12 +169,7 @@ export class GrpcBinding {
     if (operation.stream)
       return this.openStream(grpcCall as StreamCall, operation.stream(request, call), call.context, isRead(name));
     const response = await operation.call(request, call);
-    const size = weigh(response) / 2;
-    if (size > MIN_HELD_BYTES) {
-      const holding = holdAnswer(Math.ceil(size), holderOf(call.context), isRead(name));
-      if (!holding) throw noMemory();
-      releaseAtEnd(holding, grpcCall);
-    }
+    if (!holdResponse(grpcCall, response, call.context, isRead(name))) throw noMemory();
     this.echoExtensions(grpcCall, call.context);
     callback?.(null, response);
   }
@@ -257,7 +252,8 @@ export class GrpcBinding {
     }) as unknown as Record<string, Method>;
     const answer: Callback = (error, value) => {
       if (legacy.refusal) this.refuse(legacy.refusal, grpcCall, callback);
-      else callback?.(error, value);
+      else if (holdResponse(grpcCall, value, call.context, isRead(operation))) callback?.(error, value);
+      else this.refuse(noMemory(), grpcCall, callback);
     };
     await service[name]?.(grpcCall, answer);
   }
@@ -294,6 +290,19 @@ export class GrpcBinding {
 function releaseAtEnd(holding: Holding, call: UnaryCall | StreamCall): void {
   if (call.cancelled) holding.release();
   else call.on('cancelled', () => holding.release());
+}
+
+/** False where there is no room for the answer. */
+function holdResponse(
+  call: UnaryCall | StreamCall,
+  response: unknown,
+  context: ServerCallContext,
+  mayRefuse: boolean,
+): boolean {
+  const size = Math.ceil(weigh(response) / 2);
+  const holding = size > MIN_HELD_BYTES && holdAnswer(size, holderOf(context), mayRefuse);
+  if (holding) releaseAtEnd(holding, call);
+  return holding !== undefined;
 }
 
 /** False where there is no room for the event. */

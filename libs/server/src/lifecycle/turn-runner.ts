@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TaskState, type Message, type SendMessageRequest, type Task } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { Shares } from '../../../platform/src/index.js';
+import type { Shares } from '../../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -14,6 +14,7 @@ import {
 } from '../../../protocol/src/index.js';
 import type { AgentDriver, TurnRequest } from '../agent/agent-driver.js';
 import { holderOf } from '../call-context.js';
+import { sharesOf } from '../caller-shares.js';
 import type { PushNotifications } from '../push/push-notifications.js';
 import { bytesOf } from '../storage/task-events.js';
 import {
@@ -50,12 +51,14 @@ export class TurnRunner {
   private readonly turns = new Set<Turn>();
   private readonly subscriptions = new Set<Turn>();
   private readonly senders = new Set<Sender>();
-  private readonly shares = new Shares();
+  private readonly shares: Shares;
   private admitting = 0;
   private repeats = 0;
   private onIdle: (() => void) | undefined;
 
-  constructor(private readonly parts: TurnRunnerParts) {}
+  constructor(private readonly parts: TurnRunnerParts) {
+    this.shares = sharesOf(parts.host.settings, 'maxLiveTasks');
+  }
 
   get capacity(): number {
     return this.phase === 'open' ? this.parts.host.settings.maxLiveTasks - this.turns.size - this.admitting : 0;

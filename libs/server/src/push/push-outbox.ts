@@ -9,13 +9,15 @@ export interface PushRepository extends TaskRepository {
 export interface PushOutbox {
   /** Calls the listener for each task whose updates this process may have to send, such as a dead replica's. */
   onDue(listener: (taskId: string) => void): void;
-  /** What this process is to send for the task: the newest updates that fit in about so many bytes. */
-  due(taskId: string, maxBytes: number): Promise<DuePushes>;
+  /** What this process is to send for the task: the newest updates that fit in about `maxBytes`. */
+  due(taskId: string, maxBytes: number, roomBytes: number): Promise<DuePushes>;
   /** Notes that all up to this update is dealt with. False where no more is due, or not from this process. */
   sent(taskId: string, seq: number): Promise<boolean>;
 }
 
 export interface DuePushes {
+  /** The size of the updates. Where it is more than `roomBytes`, none is loaded. */
+  readonly bytes: number;
   readonly updates: readonly (StreamResponse & { readonly seq: number })[];
   /** How many older ones did not fit. */
   readonly dropped: number;

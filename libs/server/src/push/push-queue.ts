@@ -1,13 +1,26 @@
 import { StreamResponse, type TaskPushNotificationConfig } from '@a2a-js/sdk';
-import { abortable, AbortScope, log, sleep, withAbortScope } from '../../../platform/src/index.js';
+import {
+  abortable,
+  AbortScope,
+  Holding,
+  log,
+  memoryBudget,
+  sleep,
+  SMALL_BYTES,
+  weigh,
+  withAbortScope,
+} from '../../../platform/src/index.js';
 import { A2atError, AbortCode, causesOf, hasCode, messageOf } from '../../../protocol/src/index.js';
 import type { TaskHost } from '../storage/task-repository.js';
 import { isLegacyWebhook, legacyNotification } from './legacy-webhook.js';
-import type { PushOutbox, PushRepository } from './push-outbox.js';
+import type { DuePushes, PushOutbox, PushRepository } from './push-outbox.js';
 import type { WebhookClient } from './webhook-client.js';
 
 const CLOSE_TIMEOUT_MS = 5000;
 const STORE_RETRY_MS = 1000;
+const ROOM_RETRY_MS = 100;
+/** All backlogs are one caller with one share, so that slow webhooks leave room for tasks. */
+const WEBHOOKS = 'webhooks';
 
 export interface Update extends StreamResponse {
   readonly bytes: number;
@@ -16,8 +29,10 @@ export interface Update extends StreamResponse {
 }
 
 interface Backlog {
-  readonly updates: Update[];
+  readonly updates: (Update & { readonly weight: number })[];
   bytes: number;
+  /** For the updates that wait, and the one that is being sent. */
+  readonly memory: Holding;
   /** True where the outbox may have more. */
   isStale?: boolean;
   drained?: Promise<void>;
@@ -38,16 +53,9 @@ export class PushQueue {
 
   add(taskId: string, update?: Update): void {
     if (this.scope.signal.aborted) return;
-    const backlog = this.backlogs.get(taskId) ?? { updates: [], bytes: 0 };
+    const backlog = this.backlogs.get(taskId) ?? { updates: [], bytes: 0, memory: new Holding(WEBHOOKS) };
     if (!update || this.repository.outbox) backlog.isStale = true;
-    else {
-      if (backlog.bytes > this.host.settings.maxStreamBacklogBytes) {
-        // The newest updates are kept, since the last of them says how the task ended.
-        this.warnOfDropped(taskId, discard(backlog, backlog.updates.length).length);
-      }
-      backlog.updates.push(update);
-      backlog.bytes += update.bytes;
-    }
+    else this.append(taskId, backlog, update);
     this.backlogs.set(taskId, backlog);
     backlog.drained ??= this.drain(taskId, backlog);
   }
@@ -59,32 +67,68 @@ export class PushQueue {
     await this.client.close();
   }
 
+  // The newest updates are kept, since the last of them says how the task ended.
+  private append(taskId: string, backlog: Backlog, update: Update): void {
+    const { memory, updates } = backlog;
+    const weight = weigh(update.payload);
+    if (backlog.bytes > this.host.settings.maxStreamBacklogBytes || !memory.carry(memory.bytes + weight)) {
+      const dropped = discard(backlog, updates.length);
+      release(backlog, dropped);
+      const isKept = weight <= SMALL_BYTES ? memory.set(memory.bytes + weight) : memory.carry(memory.bytes + weight);
+      const count = dropped.length + Number(!isKept);
+      if (count > 0) this.warnOfDropped(taskId, count);
+      if (!isKept) return;
+    }
+    updates.push({ ...update, weight });
+    backlog.bytes += update.bytes;
+  }
+
   private async drain(taskId: string, backlog: Backlog): Promise<void> {
     const { outbox } = this.repository;
     while ((backlog.updates.length > 0 || backlog.isStale) && !this.scope.signal.aborted) {
       if (backlog.updates.length > 0) await this.sendNext(taskId, backlog);
       else await this.refill(taskId, backlog, outbox!);
     }
+    backlog.memory.release();
     this.backlogs.delete(taskId);
   }
 
   private async refill(taskId: string, backlog: Backlog, outbox: PushOutbox): Promise<void> {
     backlog.isStale = false;
-    const due = await this.fromStore(taskId, () => outbox.due(taskId, this.host.settings.maxStreamBacklogBytes));
+    const due = await this.fromStore(taskId, () => this.load(taskId, backlog.memory, outbox));
     if (due?.dropped) this.warnOfDropped(taskId, due.dropped);
-    for (const update of due?.updates ?? []) backlog.updates.push({ ...update, bytes: 0 });
+    for (const update of due?.updates ?? []) backlog.updates.push({ ...update, bytes: 0, weight: 0 });
     backlog.isStale ||= backlog.updates.length > 0;
+  }
+
+  /** The outbox keeps what there is no room for, so this waits where a backlog in memory would drop. */
+  private async load(taskId: string, memory: Holding, outbox: PushOutbox): Promise<DuePushes | undefined> {
+    memory.release();
+    for (let room = SMALL_BYTES; ;) {
+      const due = await outbox.due(taskId, this.host.settings.maxStreamBacklogBytes, room);
+      // Capped, so that any backlog has its turn.
+      const weight = Math.min(2 * due.bytes, Math.floor(memoryBudget.largest / 2));
+      if (due.bytes <= room) return memory.set(weight) && due;
+      room = 2 * due.bytes;
+      memory.release();
+      while (!memory.carry(weight)) {
+        await sleep(ROOM_RETRY_MS, this.scope.signal).catch(() => undefined);
+        if (this.scope.signal.aborted) return undefined;
+      }
+    }
   }
 
   private async sendNext(taskId: string, backlog: Backlog): Promise<void> {
     const { repository, scope } = this;
     const waiting = backlog.updates.length;
     const configs = (await this.fromStore(taskId, () => repository.pushConfigs(taskId))) ?? [];
-    const update = discard(backlog, configs.length === 0 ? waiting : 1).at(-1);
+    const taken = discard(backlog, configs.length === 0 ? waiting : 1);
+    const update = taken.at(-1);
     if (update && configs.length > 0 && update.payload?.$case !== 'message') {
       const body = JSON.stringify(StreamResponse.toJSON({ payload: update.payload }));
       await Promise.all(configs.map((config) => this.deliver(config, update, body)));
     }
+    release(backlog, taken);
     const seq = update?.seq;
     // A delivery that the shutdown cut off is still due.
     if (seq === undefined || scope.signal.aborted) return;
@@ -129,7 +173,11 @@ export class PushQueue {
   }
 }
 
-function discard(backlog: Backlog, count: number): Update[] {
+function release({ memory }: Backlog, updates: Backlog['updates']): void {
+  memory.set(updates.reduce((bytes, { weight }) => bytes - weight, memory.bytes));
+}
+
+function discard(backlog: Backlog, count: number): Backlog['updates'] {
   const taken = backlog.updates.splice(0, count);
   for (const { bytes } of taken) backlog.bytes -= bytes;
   return taken;

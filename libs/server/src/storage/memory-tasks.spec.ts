@@ -1,6 +1,6 @@
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
 import fc from 'fast-check';
-import { servers, stateOf } from '../spec-support/harness.js';
+import { bob, servers, stateOf } from '../spec-support/harness.js';
 import { taskBehaviour } from '../spec-support/task-behaviour.js';
 import { OrderedList } from './ordered-list.js';
 import { TaskIndex } from './task-index.js';
@@ -45,6 +45,22 @@ describe('the bounds of the in-memory store', () => {
     await agent.send('small');
     const large = await agent.send('x'.repeat(9000));
     expect((await agent.list()).ids).toEqual([large.id]);
+  });
+
+  it('lets one identified caller fill the limits that the user set', async () => {
+    const agent = await serve(parksOrEchoes, { maxLiveTasks: 100, maxStreams: 8 });
+    const parked = [];
+    while (parked.length < 100) parked.push(await agent.send('park'));
+    for (const { id } of parked.slice(0, 8)) expect(await agent.subscribe(id).next()).toHaveProperty('task');
+    await expect(agent.subscribe(parked[8].id).next()).rejects.toThrow('limit of 8 streams');
+    await expect(agent.as({ caller: bob }).send()).rejects.toThrow('limit of 100 live tasks');
+  });
+
+  it('keeps a quarter of the default limit from one identified caller', async () => {
+    const agent = await serve(parksOrEchoes);
+    for (let count = 0; count < 7500; count++) await agent.send('park');
+    await expect(agent.send('park')).rejects.toThrow('its whole share');
+    expect(stateOf(await agent.as({ caller: bob }).send())).toBe('COMPLETED');
   });
 
   it('counts parked tasks as live, and still takes their follow-ups', async () => {

@@ -1,9 +1,10 @@
 /* eslint-disable @typescript-eslint/require-await -- a refusal must be a rejection, and nothing here may yield. */
 import { TaskState, type ListTasksResponse, type Task, type TaskPushNotificationConfig } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { Holding, Shares, weighTask } from '../../../platform/src/index.js';
+import { Holding, weighTask, type Shares } from '../../../platform/src/index.js';
 import { isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
 import { holderOf, scopeOf } from '../call-context.js';
+import { sharesOf } from '../caller-shares.js';
 import { OrderedList } from './ordered-list.js';
 import type { TaskEvent } from './task-events.js';
 import { TaskIndex, type IndexEntry } from './task-index.js';
@@ -96,11 +97,14 @@ export class MemoryTasks implements TaskRepository {
   private readonly ended = new OrderedList<Ended>();
   private endedBytes = 0;
   private allBytes = 0;
-  private readonly liveTasks = new Shares();
-  private readonly liveBytes = new Shares();
+  private readonly liveTasks: Shares;
+  private readonly liveBytes: Shares;
   private isClosed = false;
 
-  constructor(private readonly host: TaskHost) {}
+  constructor(private readonly host: TaskHost) {
+    this.liveTasks = sharesOf(host.settings, 'maxLiveTasks');
+    this.liveBytes = sharesOf(host.settings, 'maxLiveBytes');
+  }
 
   async admit(admission: Admission, watcher: TaskWatcher): Promise<Admitted> {
     const { key, message, pushConfig } = admission;
