@@ -1,10 +1,4 @@
-const swc = {
-  jsc: {
-    target: 'es2023',
-    parser: { syntax: 'typescript', decorators: true },
-    transform: { legacyDecorator: true, decoratorMetadata: true },
-  },
-};
+import { swcOptions } from './test/support/swc-options.js';
 
 export default {
   roots: ['libs', 'apps', 'test'],
@@ -17,7 +11,7 @@ export default {
     // Nest's Fastify adapter require()s an ESM-only version, which Node can load and Jest cannot.
     '^path-to-regexp$': '<rootDir>/node_modules/path-to-regexp',
   },
-  transform: { '\\.ts$': ['@swc/jest', swc] },
+  transform: { '\\.ts$': ['@swc/jest', swcOptions] },
   reporters: ['default', './test/support/skip-reporter.js'],
   testSequencer: './test/support/slowest-first.js',
   testTimeout: 60_000,

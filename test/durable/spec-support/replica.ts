@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
 const MAIN = fileURLToPath(new URL('replica-main.ts', import.meta.url));
+const HOOKS = new URL('../../support/typescript-hooks.js', import.meta.url).href;
 
 /** A replica in a child process, since DBOS is one per process. */
 export class Replica {
@@ -22,7 +23,7 @@ export class Replica {
   constructor(settings, { main = MAIN, ...code } = {}) {
     this.prefix = settings.server?.pathPrefix ?? '/a2a/json';
     this.child = fork(main, [JSON.stringify(settings), JSON.stringify(code)], {
-      execArgv: ['--import', '@swc-node/register/esm-register'],
+      execArgv: ['--import', HOOKS],
     });
     this.exited = once(this.child, 'exit');
     this.ready = new Promise((resolve, reject) => {
