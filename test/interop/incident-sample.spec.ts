@@ -1,10 +1,10 @@
 import { AGENT_NAME, IncidentAgent, SUBSCRIBE_INCIDENT } from '../../apps/subscribe-incident/src/incident.agent.js';
 import { cardAt, subscribe } from '../../apps/subscribe-incident/src/subscriber.js';
-import { A2atContent, A2atMessages } from '../../libs/nest/src/public.js';
+import { A2atContent, A2atMessages, OnNotification } from '../../libs/nest/src/public.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
 import { startClient } from '../agents/spec-support/harness.js';
 import { LANGUAGES } from '../content/support/fixtures.js';
-import { boot, closing } from '../module/spec-support/boot.js';
+import { boot, closing, until } from '../module/spec-support/boot.js';
 import { copyOfPeer, describeWithPeers, freePort, modelVariables, PEER_TIMEOUT } from './spec-support/peers.js';
 
 const SAMPLE = { name: 'SPN Domain Agent', organization: 'Huawei' };
@@ -80,6 +80,29 @@ describeWithPeers("OpenAN's incident sample", () => {
         code: 'workflow.cancelled',
       });
       expect(lines.at(-1)).toBe('Incident: faultManagement.Incident');
+    },
+    PEER_TIMEOUT,
+  );
+
+  it(
+    'gives its incidents to an @OnNotification method',
+    async () => {
+      const sample = await sampleWith(await closing(ScriptedRegistryCenter.start()), 'en-US');
+      await sample.serve();
+      const prompt = new A2atContent().renderPrompt(SUBSCRIBE_INCIDENT, { notification_topic: 'Incident' });
+      const events = [];
+      class Watch {
+        @OnNotification({ agent: SAMPLE.name, content: A2atMessages.from(prompt) })
+        onIncident(event) {
+          events.push(event);
+        }
+      }
+      await boot({ agents: { cards: [sample.url] } }, { providers: [Watch] });
+      await until(() => events.some(({ data }) => data.length > 0));
+      expect(events.slice(0, 2).map(({ text, data }) => data[0] ?? text)).toMatchObject([
+        expect.stringMatching(/in progress/),
+        { 'faultManagement.Incident': { name: 'LASER_MOD_ERR' } },
+      ]);
     },
     PEER_TIMEOUT,
   );
