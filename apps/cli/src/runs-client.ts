@@ -94,7 +94,8 @@ export class RunsClient {
         ...{ headersTimeout: this.timeoutMs, bodyTimeout: MAX_SILENCE_MS },
       });
       if (statusCode !== 200 || !isEventStream(headers)) throw this.errorOf(undefined, statusCode);
-      for await (const text of body.setEncoding('utf8')) parser.feed(text as string);
+      const decoder = new TextDecoder();
+      for await (const chunk of body) parser.feed(decoder.decode(chunk as Buffer, { stream: true }));
     } catch (error) {
       throw networkErrorOf(error, `${PEER} at ${origin}`);
     }

@@ -52,7 +52,7 @@ describe('a2at runs', () => {
     await run('foreign', [local('flaky')], { caller: { id: 'bo', claims: {} } });
     const { stdout } = await runs('list', '--state', 'failed', '--since', '1h', '--text', '7 & 8');
     expect(stdout.replace(/\S+Z/, 'TIME')).toBe(
-      `${executionId}  TIME  failed     Flow  ana  Lower cell 7 & 8 \\u001b[2J  cell.locked\n`,
+      `${executionId}  TIME  failed     Flow  ana  Lower cell 7 & 8 \\u001b[2J  at flaky\n`,
     );
     const all = await runs('list', '--json', '--limit', '500');
     expect([all.lines().length, all.lines().at(-1).runId, all.stderr]).toEqual([202, 'good 0', '']);
@@ -68,7 +68,10 @@ describe('a2at runs', () => {
     await until(() => following.output.stderr.includes('approve: waits for approval'));
     expect((await runs('resume', 'night/1', 'approval', 'yes')).code).toBe(2);
     expect((await runs('resume', 'night/1', 'approval', '{"approved":true}')).code).toBe(0);
-    expect(await following.result).toMatchObject({ code: 1, stderr: expect.stringContaining('[cell.locked]') });
+    expect(await following.result).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('[workflow.step_failed]'),
+    });
     expect((await runs('retry', 'night/1')).code).toBe(0);
     const followed = await runs('follow', 'night/1', '--json');
     expect([followed.code, followed.lines().at(-1)]).toMatchObject([0, { type: 'result', success: true }]);

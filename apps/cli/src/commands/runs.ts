@@ -145,9 +145,14 @@ function listLineOf({
   intent,
   waiting,
   errorCode,
+  failedStep,
 }: RunSummary): string {
   const texts = [workflow.name, caller.id, intent.slice(0, INTENT_WIDTH)].map((text) => oneLine(text) || '-');
-  const outcome = waiting[0] ? `waits for ${waitText(waiting[0])}` : (errorCode ?? '');
+  const outcome = waiting[0]
+    ? `waits for ${waitText(waiting[0])}`
+    : failedStep
+      ? `at ${failedStep}`
+      : (errorCode ?? '');
   return [executionId, timeText(startedAt), state.padEnd(9), ...texts, oneLine(outcome)].join('  ').trimEnd();
 }
 
