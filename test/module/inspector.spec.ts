@@ -5,7 +5,7 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { map } from 'rxjs';
 import { request } from 'undici';
 import { TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
-import { boot, until } from './spec-support/boot.js';
+import { boot, closing, until } from './spec-support/boot.js';
 
 @WorkflowControlPoint()
 class Local {
@@ -35,6 +35,8 @@ describe.each([ExpressAdapter, FastifyAdapter].map((Adapter) => [Adapter.name, A
       const settings = { inspector: { enabled: true, ...options } };
       const { app, url } = await boot(settings, { adapter: new Adapter(), providers: [Local, ...providers], prepare });
       const workflows = app.get(WorkflowRunner);
+      // A run that still waits would hold the app open for its grace period.
+      await closing(workflows);
       const send = async (route, init) => {
         const { statusCode, headers, body } = await request(url + path + route, { ...init, reset: true });
         const text = await body.text();
@@ -193,7 +195,7 @@ describe.each([ExpressAdapter, FastifyAdapter].map((Adapter) => [Adapter.name, A
         expect(answer).toMatchObject({ status: 400, json: { code: expect.stringMatching(/invalid/) } });
     });
 
-    it("streams a run's events, past and live, and ends the stream when the app closes", async () => {
+    it("streams a run's events, past and live, to its end", async () => {
       const { app, url, run, post } = await inspector(acting);
       const follow = async (id) => {
         await run(id, { caller: 'one', work: 'wait' });
@@ -203,8 +205,8 @@ describe.each([ExpressAdapter, FastifyAdapter].map((Adapter) => [Adapter.name, A
       await post('resume', 'answered', { key: 'approval' }, one);
       const text = await answered.text();
       expect(text).toMatch(/^data: {"type":"start".*"password":"\*\*\*".*"type":"close"[^\n]*\n\n$/s);
-      await app.close();
-      expect(await left.text()).toMatch(/event: error|"type":"close"/);
+      await app.get(WorkflowRunner).close();
+      expect(await left.text()).toMatch(/"errorCode":"app\.shutdown".*"type":"close"/s);
     });
 
     it('keeps the whole story of max-runs runs, and says where it has only the end of one', async () => {
