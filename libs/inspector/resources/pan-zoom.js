@@ -2,6 +2,7 @@ const MIN_SCALE = 0.04;
 const MAX_SCALE = 2;
 const MARGIN = 12;
 const DRAG_PIXELS = 5;
+const REST_MS = 600;
 
 /** Moves a canvas within its frame, by drag, wheel and pinch. It only sets a transform, so nothing is drawn again. */
 export class PanZoom {
@@ -13,6 +14,7 @@ export class PanZoom {
   /** @type {Map<number, { x: number, y: number }>} */
   #pointers = new Map();
   #dragged = 0;
+  #resting = 0;
 
   /** @param {HTMLElement} frame @param {HTMLElement} canvas */
   constructor(frame, canvas) {
@@ -44,6 +46,10 @@ export class PanZoom {
   /** @param {number} dx @param {number} dy */
   move(dx, dy) {
     this.wasMoved = true;
+    // A layer of its own moves without being painted again, but its text is sharp only once it is let go.
+    if (dx || dy) this.canvas.style.willChange = 'transform';
+    clearTimeout(this.#resting);
+    this.#resting = setTimeout(() => (this.canvas.style.willChange = ''), REST_MS);
     this.canvas.style.transform = `translate(${(this.x += dx)}px, ${(this.y += dy)}px) scale(${this.scale})`;
   }
 
