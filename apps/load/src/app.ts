@@ -61,7 +61,9 @@ class LoadedAgent implements AgentHandler {
       next: index + 1 < length ? [{ step: `s${index + 1}` }] : [],
     }));
     const result = await this.workflows.run({ workflow: { name: 'Chain', steps }, context: 'report 1' });
-    return result.success ? 'ok' : String(result.errorCode);
+    return result.success
+      ? 'ok'
+      : String(result.history.find(({ errorCode }) => errorCode)?.errorCode ?? result.errorCode);
   }
 }
 

@@ -119,7 +119,7 @@ export const MORE_CASES: Record<string, Case> = {
   'many dense artifacts from an agent': calls('pieces', 200, 0, 'remote.response_too_large'),
   'artifacts of new keys from an agent': calls('keys', 10, 0, 'remote.response_too_large'),
   'a run of 200 outputs of 2 MB': async ({ app }) =>
-    tally([await app.ask('chain 200')], 'workflow.too_large', 'workflow.step_failed'),
+    tally([await app.ask('chain 200')], 'workflow.too_large', 'remote.response_too_large'),
   'tasks of 4 MB for a webhook that hangs': async ({ app }) => {
     const webhook = createServer((request) => request.resume());
     await once(webhook.listen(0, '127.0.0.1'), 'listening');
