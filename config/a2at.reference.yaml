@@ -103,7 +103,7 @@ a2at:
     ssl-verify: true
     # The CAs to trust, in place of Node's.
     ca-certs-path:
-    # Servers' own certificates to trust beside the CAs, whatever names they hold.
+    # Servers' own certificates to trust beside the CAs. One without a name fits any host.
     server-certs-path:
     # The client certificate for mTLS.
     client-cert-path:
@@ -135,7 +135,7 @@ a2at:
     context-id-from: client
     # The size of one answer, one stream event, and a task's artifacts together.
     max-response-bytes: 67108864
-    # Tasks in progress on one agent at a time. Further ones wait their turn.
+    # Tasks in progress on one agent at a time; with a store, from all replicas together. Further ones wait their turn.
     max-concurrent-calls:
     # The silence that ends a subscription. 0 is never.
     notification-idle-timeout-seconds: 0
@@ -185,7 +185,7 @@ a2at:
     verify-server: true
     # The CAs to trust, in place of Node's.
     ca-certs-path:
-    # Servers' own certificates to trust beside the CAs, whatever names they hold.
+    # Servers' own certificates to trust beside the CAs. One without a name fits any host.
     server-certs-path:
     # The client certificate for mTLS.
     client-cert-path:
@@ -200,7 +200,7 @@ a2at:
       enabled: false
       # The center's OPENAN_CENTER_DISPATCH_KEY, of 32 bytes or more, which checks its proof.
       key:
-      # The ids of callers who are trusted as the center is, without a proof.
+      # The callers who are trusted as the center is, without a proof: `id`, or `tenant/id`.
       callers: []
     reporting:
       # Report the runs of workflows that were loaded from the center.
@@ -236,7 +236,7 @@ a2at:
     verify-server: true
     # The CAs to trust, in place of Node's.
     ca-certs-path:
-    # Servers' own certificates to trust beside the CAs, whatever names they hold.
+    # Servers' own certificates to trust beside the CAs. One without a name fits any host.
     server-certs-path:
     # The client certificate for mTLS.
     client-cert-path:
@@ -255,6 +255,8 @@ a2at:
     lang: zh
     # The deadline of one subtask or route decision. By default `agents.send-timeout-seconds`.
     task-timeout-seconds:
+    # Steps' policies by workflow id and then step name, laid over those in the PSOP.
+    policies:
     # Runs in progress on one replica. Past it, a new one fails with `workflow.busy`.
     max-live-runs: 10000
     # Ended runs that are kept in memory, without `store.url`; the oldest go first.
@@ -300,6 +302,8 @@ a2at:
   store:
     # The PostgreSQL database that replicas share. Without it, all is kept in memory.
     url:
+    # Reserves the database for the apps of this name. Any other refuses to start on it.
+    app-name:
     # Connections in each of a replica's two pools, ours and DBOS's.
     pool-size: 10
     # How long a replica may be silent before the others take over its work.
@@ -307,7 +311,7 @@ a2at:
     # How long ended tasks and runs are kept.
     retention-seconds: 604800
   inspector:
-    # Serve the read-only page of runs.
+    # Serve the console of runs, and its JSON API.
     enabled: false
     # Where the page is, below the app's global prefix.
     path: /a2at/inspector
@@ -315,7 +319,9 @@ a2at:
     guards:
     # Show a guarded viewer the runs of every caller, and not only their own.
     all-callers: false
-    # Runs that the page keeps; the oldest ended one goes first.
+    # Let a viewer whom a guard identifies answer, cancel and retry runs.
+    actions-enabled: false
+    # Runs whose messages the console keeps in memory; the oldest ended one goes first.
     max-runs: 100
   telemetry:
     # `openan` gives spans and metrics the names that OpenAN's views look for.

@@ -28,13 +28,17 @@ const SCHEMA = `
 
 it('the present stored format has a dump', () => expect(existsSync(dumpOf(FORMAT_VERSION))).toBe(true));
 
-// Every later release must pass this with the dump unchanged.
-describeWithPostgres('a database in format 1, whose only replica was killed', () => {
+// Every later release must pass this with the dumps unchanged.
+for (let version = 1; version <= FORMAT_VERSION; version++) {
+  describeWithPostgres(`a database in format ${version}, whose only replica was killed`, () => opensWhole(version));
+}
+
+function opensWhole(version) {
   const newDatabase = freshDatabases();
   let cluster, replica, manifest;
 
   beforeAll(async () => {
-    let dump = readFileSync(dumpOf(1), 'utf8');
+    let dump = readFileSync(dumpOf(version), 'utf8');
     manifest = JSON.parse(dump.slice(3, dump.indexOf('\n')));
     cluster = await Cluster.start(await newDatabase());
     for (const { text, id, contextId } of manifest.remoteTasks) {
@@ -118,4 +122,4 @@ describeWithPostgres('a database in format 1, whose only replica was killed', ()
     expect(cluster.peer.messages.map(({ text }) => text).sort()).toEqual(['after bound', 'follow-up', 'last']);
     expect(cluster.peer.tasks.filter(({ live }) => live)).toEqual([]);
   });
-});
+}
