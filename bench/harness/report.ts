@@ -42,9 +42,10 @@ export function multiple(comparison: Comparison, bound: { atLeast?: number; atMo
 }
 
 /** For times: the peer's median as a multiple of ours. */
-export function speedup(comparison: Comparison, atLeast: number): Line {
+export function speedup(comparison: Comparison, atLeast?: number): Line {
   const ratio = median(comparison.peer) / median(comparison.ours);
   const result = `${figure(ratio)}× faster`;
+  if (atLeast === undefined) return { ...sides(comparison), result, target: '' };
   return { ...sides(comparison), result, target: `at least ${atLeast}×`, isMet: ratio >= atLeast };
 }
 

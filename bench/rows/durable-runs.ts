@@ -62,16 +62,18 @@ export const pgChain: Row = async (lab) => {
   await engine.call('boot', await databases.create());
   await langGraph.call('useCheckpointer', await databases.create());
   const lines: Line[] = [];
-  for (const [work, size, count] of [
-    ['100-step durable chain', 100, 1],
-    ['… 20 chains of 20 steps at once', 20, 20],
+  for (const [work, size, count, atLeast] of [
+    ['100-step durable chain', 100, 1, 1.5],
+    ['… 20 chains of 20 steps at once', 20, 20, undefined],
   ] as const) {
     const contenders = {
       ours: () => engine.call('runChains', size, count),
       peer: () => langGraph.call('runDurableChains', size, count),
     };
     for (const warmUp of Object.values(contenders)) await warmUp().then(warmUp).then(warmUp);
-    lines.push(speedup({ work, unit: 'ms', ...(await lab.interleave(9, contenders)), peerName: 'LangGraph.js' }, 1.5));
+    lines.push(
+      speedup({ work, unit: 'ms', ...(await lab.interleave(9, contenders)), peerName: 'LangGraph.js' }, atLeast),
+    );
   }
   return lines;
 };

@@ -29,6 +29,18 @@ describeWithPostgres('the shared database', () => {
     ]);
   });
 
+  it("has the server keep DBOS's statements, save those that a new column would break", async () => {
+    const url = await newDatabase();
+    const client = await (await open(url)).dbosPool.connect();
+    const [byName, all] = ['id', '*'].map((columns) => `SELECT ${columns} FROM a2at.things WHERE id = $1`);
+    for (const change of ['INSERT INTO a2at.things VALUES (1)', 'ALTER TABLE a2at.things ADD name text']) {
+      await sql(url, change);
+      for (const text of [byName, all]) expect((await client.query(text, [1])).rows).toMatchObject([{ id: 1 }]);
+    }
+    const kept = await client.query('SELECT statement FROM pg_prepared_statements').finally(() => client.release());
+    expect(kept.rows).toEqual([{ statement: byName }]);
+  });
+
   it('refuses a newer format', async () => {
     const url = await newDatabase();
     await open(url);

@@ -52,8 +52,10 @@ export class Connections {
     return client;
   }
 
-  newPool(max: number, timeouts: Timeouts): Pool {
-    const newClient = () => this.newClient(timeouts);
+  /** Statements are never kept behind a pooler, whose server sessions outlive their clients. */
+  newPool(max: number, timeouts: Timeouts, { keepsStatements = false } = {}): Pool {
+    const newClient = () =>
+      Object.assign(this.newClient(timeouts), { keepsStatements: keepsStatements && !this.server.isPooled });
     const pool = new this.pg.Pool({
       max,
       connectionTimeoutMillis: timeouts.connectMs,

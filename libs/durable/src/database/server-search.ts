@@ -6,6 +6,7 @@ import { databaseError } from './sql.js';
 /** A server that takes writes, and how to reach it. */
 export interface Server {
   readonly config: Route;
+  readonly isPooled: boolean;
   /** Behind a pooler in transaction mode, where no setting, lock or LISTEN outlasts its transaction. */
   readonly sharesSessions: boolean;
 }
@@ -64,7 +65,7 @@ async function examine(config: ClientConfig, connect: Connect): Promise<Server> 
       const fix = `run ALTER ROLE … SET default_transaction_isolation = 'read committed', or pool in session mode`;
       throw unsuitable(`a pooler in transaction mode keeps us from changing the isolation from ${isolation}; ${fix}`);
     }
-    return { config, sharesSessions };
+    return { config, isPooled, sharesSessions };
   } finally {
     await client.end();
   }
