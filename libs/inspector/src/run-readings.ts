@@ -76,7 +76,7 @@ export class RunReadings {
   private makeRoom(spared: string): void {
     while (this.kept.size > (this.bytes > MAX_BYTES ? 1 : this.maxRuns)) {
       const others = [...this.kept].filter(([executionId]) => executionId !== spared);
-      const [oldest] = others.find(([, { trace, reading }]) => reading ?? trace.endedAt) ?? others[0]!;
+      const [oldest] = others.find(([, { trace, reading }]) => reading !== undefined || trace.endedAt) ?? others[0]!;
       this.forget(oldest);
     }
   }

@@ -60,7 +60,8 @@ export class StoredRun implements DrivenRun {
           batches.forEach(apply);
           if (state.result && state.scheduler.retries >= this.retries) resolve(state.result);
         } catch (error) {
-          reject(error);
+          const failure = error as Error;
+          reject(failure);
         }
       };
       stop = this.logs.read(this.spec.executionId, {

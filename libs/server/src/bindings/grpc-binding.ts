@@ -131,7 +131,7 @@ export class GrpcBinding {
       const method: Method = (call, callback) =>
         observe('request', { labels, incomingHeaders: headersOf(call) }, async (observation) => {
           try {
-            this.decode(call, definition);
+            this.decode(call, definition as Grpc.MethodDefinition<WireRequest, unknown>);
             await serve(operation, call, callback, name);
           } catch (error) {
             observation.fail(this.refuse(error, call, callback).code);
