@@ -145,6 +145,42 @@ describeWithBrowser('reading runs in the console', () => {
     await page.getByRole('status').getByText('succeeded').waitFor();
   });
 
+  it('rejects with a note and cancels, and gives a later wait no answer that was meant for an earlier one', async () => {
+    const { start, open } = await setUp();
+    const steps = [local('a', 'Lower one?', ['b']), local('b', 'Lower ten?', ['c']), local('c', 'Lower all?')];
+    const handle = start('r', steps);
+    await handle.started;
+    const [late, page] = [await open('?run=r'), await open('?run=r&tab=audit')];
+    const dialog = page.getByRole('dialog');
+    await late.getByRole('button', { name: 'Approve' }).click();
+
+    await page.getByRole('button', { name: 'Reject' }).click();
+    await dialog.getByLabel('Note').fill('<b>Not</b> tonight');
+    await picture(page, 'reject');
+    await dialog.getByRole('button', { name: 'Reject' }).click();
+    await page.locator('.notices').getByText('Lower ten?').waitFor();
+    await late.getByRole('dialog').getByRole('button', { name: 'Approve' }).click();
+    await late.getByRole('alert').getByText('has been answered').waitFor();
+
+    await page.getByRole('button', { name: 'Cancel run' }).click();
+    await dialog.getByRole('button', { name: 'Back' }).click();
+    expect((await handle.status()).waiting).toMatchObject([{ step: 'b' }]);
+    await page.getByRole('button', { name: 'Cancel run' }).click();
+    await picture(page, 'cancel');
+    await dialog.getByRole('button', { name: 'Cancel run' }).click();
+    await page.locator('.audit [data-type="end"]').getByText('cancelled', { exact: true }).waitFor();
+    expect(await page.locator('.audit li p').allTextContents()).toEqual([
+      'start',
+      'answer by ana',
+      'cancel by ana',
+      'end',
+    ]);
+    expect(await page.locator('[data-type="answer"]').innerText()).toMatch(
+      /approved\s+false\s+note\s+<b>Not<\/b> tonight/,
+    );
+    await picture(page, 'cancelled');
+  });
+
   it('tells 30 runs apart, and says in plain sight when the app is lost, until it is back', async () => {
     const { start, open } = await setUp();
     for (let index = 0; index < 30; index++) {

@@ -1,3 +1,4 @@
+import { redactText } from '../../platform/src/index.js';
 import { A2atError, type Caller } from '../../protocol/src/index.js';
 import type { RunStatus } from './run/run-status.js';
 import type { RunSummary } from './run/run-summary.js';
@@ -62,12 +63,12 @@ export async function pageOf(query: RunQuery, list: (filter: RunFilter) => Promi
   return { runs, nextPageToken: Buffer.from(`${summary.startedAt}.${sequence}`).toString('base64url') };
 }
 
+/** Without secrets, or a search would confirm a guess at one. */
 export function searchTextOf(summary: RunSummary, intent: string): string {
   const { runId, executionId, taskId, workflow, caller, errorCode, error } = summary;
-  const fields = [runId, executionId, taskId, workflow.id, workflow.name, caller.id, errorCode, error];
-  return [...new Set([...fields, String(intent).slice(0, SEARCHED_LENGTH)])]
-    .map((field) => folded(field ?? ''))
-    .join('\n');
+  const fields = [runId, executionId, taskId, workflow.id, workflow.name, caller.id, errorCode];
+  const prose = [error ?? '', String(intent).slice(0, SEARCHED_LENGTH)].map((text) => redactText(text));
+  return [...new Set([...fields, ...prose.filter(Boolean)])].map((field) => folded(field ?? '')).join('\n');
 }
 
 /** The same on both drivers, whatever the database's locale. Full-width letters and digits count as plain ones. */

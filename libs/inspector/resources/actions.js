@@ -30,7 +30,8 @@ export function ActionDialog({ run, asked: { action, wait }, viewer, close }) {
     event.preventDefault();
     if (progress.isBusy) return;
     const form = new FormData(/** @type {HTMLFormElement} */ (event.target));
-    const answer = wait && { key: wait.key, value: { approved: action === 'approve', note: form.get('note') } };
+    const value = { approved: action === 'approve', note: form.get('note') };
+    const answer = wait && { key: wait.key, expiresAt: wait.expiresAt, value };
     setProgress({ isBusy: true, problem: '' });
     try {
       await act(

@@ -1,4 +1,4 @@
-import type { DrivenRun, WorkflowRunner } from '../../engine/src/index.js';
+import type { DrivenRun, RunStatus, WorkflowRunner } from '../../engine/src/index.js';
 import { logError, redactText, redactValue, type A2atLogger } from '../../platform/src/index.js';
 import { A2atError, isRecord, type Caller } from '../../protocol/src/index.js';
 import { readBody, type Body } from '../../server/src/bindings/index.js';
@@ -58,8 +58,9 @@ export class RunsApi {
         return { audit: redactValue(await runner.audit(executionId)) };
       }),
       this.json('GET', 'run/events', (exchange) => this.follow(exchange)),
-      this.action('resume', (id, { key, value }, by) => {
+      this.action('resume', async (id, { key, value, expiresAt }, by) => {
         if (typeof key !== 'string') throw badRequest('key must name the wait to answer');
+        if (expiresAt !== undefined) checkSameWait(await (await runner.require(id, by)).status(), key, expiresAt);
         return runner.resume(id, key, value, by);
       }),
       this.action('cancel', (id, _body, by) => runner.cancel(id, by)),
@@ -206,6 +207,12 @@ export class RunsApi {
     logError(this.options.logger, 'INSPECTOR_FAILED', error);
     return { code: 'inspector.failed', message: "The request failed; the app's log says why", details: {} };
   }
+}
+
+/** A later step may wait under the same key, and must not get an answer that was meant for an earlier question. */
+function checkSameWait({ waiting }: RunStatus, key: string, expiresAt: unknown): void {
+  if (waiting.some((wait) => wait.key === key && wait.expiresAt === expiresAt)) return;
+  throw new A2atError('workflow.not_waiting', 'This wait has been answered or has ended');
 }
 
 const isTexts = (value: unknown): value is string[] =>

@@ -128,6 +128,11 @@ export function describeHistoryBehaviour(newDriver) {
       expect((await listed({ pageSize: 1 }))[0].intent).toHaveLength(1000);
     });
 
+    it('confirms no guess at a secret', async () => {
+      await run('login', undefined, { intent: 'Log in with password=hunter2 tonight' });
+      expect([await ids({ text: 'hunter' }), await ids({ text: 'tonight' })]).toEqual([[], ['login']]);
+    });
+
     it('keeps its pages while runs arrive', async () => {
       for (const runId of 'abcdef') await run(runId);
       const pages = [];
