@@ -178,6 +178,8 @@ describeWithBrowser('reading runs in the console', () => {
     expect(await page.locator('[data-type="answer"]').innerText()).toMatch(
       /approved\s+false\s+note\s+<b>Not<\/b> tonight/,
     );
+    await page.getByRole('status').getByText('cancelled').waitFor();
+    expect(await page.locator('.notices').getByText('The run was cancelled').count()).toBe(1);
     await picture(page, 'cancelled');
   });
 

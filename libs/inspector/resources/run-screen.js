@@ -108,15 +108,13 @@ function notices(run, place, ask, readOnly) {
       ],
       wait.key,
     );
+  const ending = `The run ${run.state === 'failed' ? 'failed' : 'was cancelled'}`;
   return [
     run.error !== undefined &&
-      notice(
-        run.state,
-        cause
-          ? [`${cause.culprit} failed at `, stepLink(cause.step)]
-          : `The run ${run.state === 'failed' ? 'failed' : 'was cancelled'}`,
-        [h('pre', { tabIndex: 0 }, run.error), h('small', {}, h('code', {}, run.errorCode))],
-      ),
+      notice(run.state, cause ? [`${cause.culprit} failed at `, stepLink(cause.step)] : ending, [
+        run.error !== ending && h('pre', { tabIndex: 0 }, run.error),
+        h('small', {}, h('code', {}, run.errorCode)),
+      ]),
     notUndone.length > 0 &&
       notice('failed', 'Some changes could not be undone', h('p', {}, 'They may still be in force:', notUndone)),
     missingControlPoint &&
