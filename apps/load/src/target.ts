@@ -10,6 +10,7 @@ import { textMessage } from './documents.js';
 const PREFIX = '/a2a/json';
 const TIMEOUT_MS = 60_000;
 const HEADERS = { 'content-type': 'application/json', 'a2a-version': '1.0' };
+const ignore = () => undefined;
 
 export interface Answer {
   /** 0 where the connection was cut. */
@@ -37,7 +38,9 @@ export class Target {
   async request(path: string, body?: string | Buffer, headers?: OutgoingHttpHeaders): Promise<Answer> {
     const options = { method: body ? 'POST' : 'GET', headers: { ...HEADERS, ...headers }, agent: this.agent };
     const sent = httpRequest(this.url + PREFIX + path, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const answered = once(sent.on('error', () => undefined).end(body), 'response');
+    // A refusal can come while the body is still being written, and the request does not hear of a later error.
+    sent.on('socket', (socket) => socket.off('error', ignore).on('error', ignore));
+    const answered = once(sent.on('error', ignore).end(body), 'response');
     const [response] = (await answered.catch(() => [])) as [IncomingMessage?];
     if (!response) return { status: 0, text: '' };
     if (response.statusCode === 429) assert.ok(response.headers['retry-after'], 'A 429 has no Retry-After');
@@ -57,7 +60,7 @@ export class Target {
 
   /** Sends a request, less so many bytes of its body, and reads nothing until `hangUp`. */
   async stall(path: string, body: Buffer, withheld = 0): Promise<void> {
-    const socket = connect(Number(new URL(this.url).port), '127.0.0.1').on('error', () => undefined);
+    const socket = connect(Number(new URL(this.url).port), '127.0.0.1').on('error', ignore);
     this.held.push(socket.pause());
     const fields = Object.entries({ ...HEADERS, host: 'localhost', 'content-length': body.length });
     const head = fields.map(([name, value]) => `${name}: ${value}\r\n`).join('');
@@ -67,7 +70,7 @@ export class Target {
 
   /** Resolves with the status of a SendMessage, or as soon as it is sent where bytes are withheld. */
   grpcSend(message: Uint8Array, { isGzipped = false, withheld = 0 } = {}): Promise<number> {
-    const session = connectHttp2(`http://127.0.0.1:${this.grpcPort}`).on('error', () => undefined);
+    const session = connectHttp2(`http://127.0.0.1:${this.grpcPort}`).on('error', ignore);
     this.held.push(session);
     const frame = Buffer.concat([Buffer.of(Number(isGzipped), 0, 0, 0, 0), message]);
     frame.writeUInt32BE(message.length, 1);
@@ -81,7 +84,7 @@ export class Target {
     return new Promise((resolve) => {
       const onHeaders = ({ 'grpc-status': status }: IncomingHttpHeaders) => status && resolve(Number(status));
       stream.on('response', onHeaders).on('trailers', onHeaders).resume();
-      stream.on('error', () => undefined).on('close', () => resolve(-1));
+      stream.on('error', ignore).on('close', () => resolve(-1));
       stream.setTimeout(TIMEOUT_MS, () => stream.close());
       if (withheld) stream.write(frame.subarray(0, -withheld), () => resolve(-1));
       else stream.end(frame);
