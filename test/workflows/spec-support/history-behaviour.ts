@@ -133,6 +133,11 @@ export function describeHistoryBehaviour(newDriver) {
       expect([await ids({ text: 'hunter' }), await ids({ text: 'tonight' })]).toEqual([[], ['login']]);
     });
 
+    it('keeps no part of a password that the cut of an intent would split', async () => {
+      await run('long', undefined, { intent: `${'x'.repeat(980)} https://ops:hunter2hunter2@oss.test` });
+      expect((await listed({}))[0].intent).toBe(`${'x'.repeat(980)} https://`);
+    });
+
     it('keeps its pages while runs arrive', async () => {
       for (const runId of 'abcdef') await run(runId);
       const pages = [];

@@ -59,4 +59,8 @@ export function summaryOf(run: RunState): RunSummary {
   };
 }
 
-const cut = (text: string) => String(text).slice(0, MAX_TEXT_LENGTH);
+/** A URL that is cut before its `@` loses what follows the scheme, since redaction would not know it for a password. */
+function cut(text: string): string {
+  const whole = String(text);
+  return whole.length <= MAX_TEXT_LENGTH ? whole : whole.slice(0, MAX_TEXT_LENGTH).replace(/:\/\/[^\s/]*$/, '://');
+}
