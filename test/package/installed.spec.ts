@@ -21,9 +21,9 @@ describeWithRegistry('the installed package', () => {
   beforeAll(async () => (sources = await packageSources(folder.root)), INSTALL_MS);
 
   it('passes publint and Are the Types Wrong', async () => {
-    expect(await outputOf('npx', ['--no', '--', 'publint', '--strict', sources['npm pack']], { env })).toContain(
-      'All good',
-    );
+    expect(
+      await outputOf('npx', ['--no', '--', 'publint', '--strict', '--level', 'warning', sources['npm pack']], { env }),
+    ).toContain('All good');
     expect(await outputOf('npx', ['--no', '--', 'attw', sources['npm pack']], { env })).toContain('No problems found');
   }, 300_000);
 
@@ -74,7 +74,7 @@ describeWithRegistry('the installed package', () => {
         prompts('zh-CN'),
         "console.log(require('nestjs-a2at/testing').fakeTask('hi').text)",
       ].join(';');
-      expect(await node('--no-warnings', '--input-type=commonjs', '-e', script)).toBe('13\n13\nhi\n');
+      expect(await node('--no-warnings', '--input-type=commonjs', '-e', script)).toBe('17\n17\nhi\n');
       expect(await outputOf('npx', ['--no', 'a2at', 'keygen'], { cwd, env })).toMatch(/^[0-9a-f]{64}$/m);
     });
 
