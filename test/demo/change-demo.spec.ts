@@ -33,7 +33,8 @@ describe('npm run demo:change', () => {
     'stays up with --serve, with the run in the inspector',
     async () => {
       const [, url] = await start('--serve').printed(/waits for approval:\n {2}(\S+)\n/);
-      expect(await (await fetch(url)).text()).toContain('lower-power');
+      const { runs } = await (await fetch(`${url}/api/runs?waiting=true`)).json();
+      expect(runs).toMatchObject([{ workflow: { id: 'lower-power' }, state: 'suspended' }]);
     },
     TIMEOUT_MS,
   );
