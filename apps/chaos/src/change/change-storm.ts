@@ -2,19 +2,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { RunStatus } from '../../../../libs/engine/src/public.js';
 import type { ScriptedRequest } from '../../../../libs/testing/src/scripted-agent.js';
 import { RadioNetwork } from '../../../change-demo/src/radio-network.js';
-import { ReplicaProcess, until, type Keep, type LocalPostgres } from '../../../local-servers/src/index.js';
+import { ReplicaProcess, until } from '../../../local-servers/src/index.js';
 import { Random } from '../random.js';
 import { REPLICA_HEADER, type ReplicaSettings } from '../vocabulary.js';
+import type { StormOptions } from '../storm.js';
 import { CAPS, findChangeViolations } from './checks.js';
 
-export interface ChangeStormOptions {
-  readonly seed: string;
-  readonly leaseSeconds: number;
-  readonly postgres: LocalPostgres;
-  readonly keep: Keep;
-  readonly say: (line: string) => void;
-  readonly onLog: (who: string, line: string) => void;
-}
+export type ChangeStormOptions = Omit<StormOptions, 'workflows' | 'faults' | 'poolerUrl'>;
 
 const ALARM = { id: 'alarm-1', area: 'North' };
 const REPLICAS = 2;
