@@ -1,6 +1,6 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Command, InvalidArgumentError, Argument } from 'commander';
-import { runWithServers } from '../apps/local-servers/src/index.js';
+import { runWithServers } from '../apps/rigs/local-servers/src/index.js';
 import { Skipped } from './harness/databases.js';
 import { Lab } from './harness/lab.js';
 import { markdownTable, type Line, type Row } from './harness/report.js';

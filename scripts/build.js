@@ -10,7 +10,7 @@ const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 
-for (const parent of ['libs', 'apps']) {
+for (const parent of ['libs', 'apps/examples']) {
   for (const room of readdirSync(parent)) {
     const resources = join(parent, room, 'resources');
     if (existsSync(resources)) cpSync(resources, join('dist', resources), { recursive: true });

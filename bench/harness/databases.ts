@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { findPrograms, LocalPostgres } from '../../apps/local-servers/src/index.js';
+import { findPrograms, LocalPostgres } from '../../apps/rigs/local-servers/src/index.js';
 
 /** Why a row cannot run on this machine. */
 export class Skipped extends Error {}

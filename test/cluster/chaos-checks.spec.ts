@@ -1,6 +1,6 @@
-import { findViolations } from '../../apps/chaos/src/checks.js';
-import { outputOf, UNLISTING_AGENT } from '../../apps/chaos/src/vocabulary.js';
-import { planWorkflow } from '../../apps/chaos/src/workflow-plan.js';
+import { findViolations } from '../../apps/rigs/chaos/src/checks.js';
+import { outputOf, UNLISTING_AGENT } from '../../apps/rigs/chaos/src/vocabulary.js';
+import { planWorkflow } from '../../apps/rigs/chaos/src/workflow-plan.js';
 
 const step = (name, agent, after = []) => ({
   ...{ name, type: 'AllSuccess', after },

@@ -1,7 +1,7 @@
 import { chmodSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findPrograms } from '../../apps/local-servers/src/programs.js';
+import { findPrograms } from '../../apps/rigs/local-servers/src/programs.js';
 import { describeWithNginx } from '../support/nginx.js';
 import { describeWithPostgres } from '../support/postgres.js';
 import { startTypeScript } from '../support/programs.js';
@@ -29,7 +29,7 @@ describeWithPostgres('npm run load', () => {
   it(
     'finds an app with a small heap refusing, and still answering, in memory and on PostgreSQL',
     async () => {
-      const load = start('load', ['--short']);
+      const load = start('rigs/load', ['--short']);
       const code = await load.exited;
       expect(load.output).toMatch(/\nPASSED\n/);
       for (const store of ['memory', 'postgres']) expect(load.output).toMatch(RegExp(`${store} .* at once: .*× 429`));
@@ -43,7 +43,7 @@ describeWithPostgres('npm run chaos', () => {
   it(
     'loses and repeats nothing through kills, a freeze, a redeploy, mute connections and a crash of the database',
     async () => {
-      const chaos = start('chaos', ['--short']);
+      const chaos = start('rigs/chaos', ['--short']);
       const code = await chaos.exited;
       expect(chaos.output).toMatch(/ratio \d\.\d\d\nPASSED\n/);
       expect(chaos.output.match(/s {2}SIGKILL r\d/g)).toHaveLength(3);
@@ -59,7 +59,7 @@ describeWithPostgres('npm run chaos', () => {
   it(
     'applies and undoes each of 300 items once, within its caps, through kills',
     async () => {
-      const chaos = start('chaos', ['--change', '--lease', '2']);
+      const chaos = start('rigs/chaos', ['--change', '--lease', '2']);
       const code = await chaos.exited;
       expect(chaos.output).toMatch(/\nPASSED\n/);
       expect(chaos.output).toMatch(/for approval[^]*for its window[^]*while applying[^]*while undoing/);
@@ -76,7 +76,7 @@ describeWithPostgres('npm run chaos', () => {
       try {
         // As root, the server runs as another user.
         chmodSync(folder, 0o755);
-        const chaos = start('chaos', ['--short'], { env: { ...process.env, TMPDIR: folder } });
+        const chaos = start('rigs/chaos', ['--short'], { env: { ...process.env, TMPDIR: folder } });
         await chaos.printed(/^Seed 1/m);
         expect(databases()).toHaveLength(1);
         chaos.child.kill('SIGINT');
@@ -94,7 +94,7 @@ describeWithPostgres('npm run demo:cluster', () =>
     it(
       'gives the diagnosis although the replica that began it is killed',
       async () => {
-        const demo = start('cluster-demo');
+        const demo = start('examples/cluster-demo');
         const code = await demo.exited;
         expect(demo.output).toContain('Verdict: SPN-1042 is broken in Guangzhou');
         const [, killed] = /SIGKILL to (replica\d)/.exec(demo.output);

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { dirname } from 'node:path';
-import { readCaseFolder } from '../../apps/eval/src/case-files.js';
-import { evaluate } from '../../apps/eval/src/evaluate.js';
+import { readCaseFolder } from '../../apps/rigs/eval/src/case-files.js';
+import { evaluate } from '../../apps/rigs/eval/src/evaluate.js';
 import { ScriptedLlm } from '../../libs/testing/src/scripted-llm.js';
 import { scratchFolder } from '../support/scratch.js';
 import { describeWithSharedData, sharedData } from '../support/shared-data.js';
@@ -60,12 +60,12 @@ describe('npm run eval', () => {
   });
 
   it('passes only the off-topic and filler cases for a model that matches and extracts nothing', async () => {
-    const { total } = await score('apps/eval/cases', [], { matched: false });
+    const { total } = await score('apps/rigs/eval/cases', [], { matched: false });
     expect(total).toEqual({ passed: 4, failed: 20, unanswered: 0 });
   });
 
   it('gives no credit for a refusal that was no judgement', async () => {
-    expect((await score('apps/eval/cases', [], 'I cannot help')).total).toEqual({
+    expect((await score('apps/rigs/eval/cases', [], 'I cannot help')).total).toEqual({
       passed: 0,
       failed: 0,
       unanswered: 24,
@@ -91,7 +91,7 @@ describe('npm run eval', () => {
   ])(
     'exits with 2 for the arguments %j, and names the fix',
     async (given, fix) => {
-      const args = ['--import', '@swc-node/register/esm-register', 'apps/eval/src/main.ts', ...given];
+      const args = ['--import', '@swc-node/register/esm-register', 'apps/rigs/eval/src/main.ts', ...given];
       const ended = await new Promise((resolve) =>
         execFile(process.execPath, args, { env: { PATH: process.env.PATH } }, (error, _out, stderr) =>
           resolve({ code: error?.code, stderr }),

@@ -6,7 +6,7 @@ import { useScriptedLlm } from './support/fixtures.js';
 const scripted = useScriptedLlm();
 
 async function runSample(env = {}) {
-  const args = ['--import', '@swc-node/register/esm-register', 'apps/subscribe-incident/src/main.ts'];
+  const args = ['--import', '@swc-node/register/esm-register', 'apps/examples/subscribe-incident/src/main.ts'];
   const { stdout } = await promisify(execFile)(process.execPath, args, { env: { PATH: process.env.PATH, ...env } });
   expect(stdout).toMatch(/The agent asks:[^]*1\. subscribe_condition/);
   expect(stdout.match(/INC-\d/g)).toEqual(['INC-1', 'INC-3']);

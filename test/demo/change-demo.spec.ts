@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
 import { startTypeScript } from '../support/programs.js';
 
-const FOLDER = 'apps/change-demo/src';
+const FOLDER = 'apps/examples/change-demo/src';
 const TIMEOUT_MS = 180_000;
 const started = [];
 afterEach(() => Promise.all(started.splice(0).map((program) => program.close())));

@@ -3,7 +3,7 @@ import { ScriptedLlm } from '../../libs/testing/src/scripted-llm.js';
 import { call, message } from '../server/spec-support/boot.js';
 import { startTypeScript } from '../support/programs.js';
 
-const FILE = 'apps/chat-agent/src/main.ts';
+const FILE = 'apps/examples/chat-agent/src/main.ts';
 
 describe('npm run demo:chat', () => {
   let llm, program, base;

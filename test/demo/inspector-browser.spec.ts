@@ -1,5 +1,5 @@
 import { jest } from '@jest/globals';
-import { CityNetwork } from '../../apps/spn-demo/src/city/city-network.js';
+import { CityNetwork } from '../../apps/examples/spn-demo/src/city/city-network.js';
 import { closing } from '../module/spec-support/boot.js';
 import { describeWithBrowser, launchBrowser, picture } from '../support/browser.js';
 import { startDemo } from './spec-support/demo.js';

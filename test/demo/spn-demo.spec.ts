@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { firstValueFrom } from 'rxjs';
-import { RecoveryWatch } from '../../apps/spn-demo/src/host/recovery-watch.js';
-import { readNetworkData } from '../../apps/spn-demo/src/network-data.js';
+import { RecoveryWatch } from '../../apps/examples/spn-demo/src/host/recovery-watch.js';
+import { readNetworkData } from '../../apps/examples/spn-demo/src/network-data.js';
 import { ScriptedLlm, ScriptedOrchestrationCenter } from '../../libs/testing/src/public.js';
 import { closing } from '../module/spec-support/boot.js';
 import { outputOf, startTypeScript } from '../support/programs.js';
@@ -10,7 +10,7 @@ import { startDemo } from './spec-support/demo.js';
 
 const VERDICT = 'SPN-1042 is broken in Guangzhou 广州 at GZ-PE7/1/2: the access fibre is cut';
 const runDemo = (args = [], env = {}) =>
-  closing(startTypeScript('apps/spn-demo/src/main.ts', args, { env: { PATH: process.env.PATH, ...env } }));
+  closing(startTypeScript('apps/examples/spn-demo/src/main.ts', args, { env: { PATH: process.env.PATH, ...env } }));
 
 describe('npm run demo', () => {
   it('cleans up, negotiates, diagnoses, hears of the recovery and exits 0', async () => {

@@ -1,4 +1,4 @@
-import { findPrograms, LocalPgBouncer, LocalPostgres } from '../../apps/local-servers/src/index.js';
+import { findPrograms, LocalPgBouncer, LocalPostgres } from '../../apps/rigs/local-servers/src/index.js';
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableStore } from '../../libs/durable/src/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';

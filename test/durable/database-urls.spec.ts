@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { realpathSync } from 'node:fs';
 import { inspect, promisify } from 'node:util';
-import { findPrograms, LocalPostgres } from '../../apps/local-servers/src/index.js';
+import { findPrograms, LocalPostgres } from '../../apps/rigs/local-servers/src/index.js';
 import { parseDatabaseUrl } from '../../libs/durable/src/database/database-url.js';
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableStore } from '../../libs/durable/src/index.js';

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { until } from '../../apps/local-servers/src/until.js';
+import { until } from '../../apps/rigs/local-servers/src/until.js';
 import { alarmAgent } from '../support/alarm-agent.js';
 import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
 import { Replica } from './spec-support/replica.js';

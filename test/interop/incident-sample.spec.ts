@@ -1,5 +1,9 @@
-import { AGENT_NAME, IncidentAgent, SUBSCRIBE_INCIDENT } from '../../apps/subscribe-incident/src/incident.agent.js';
-import { cardAt, subscribe } from '../../apps/subscribe-incident/src/subscriber.js';
+import {
+  AGENT_NAME,
+  IncidentAgent,
+  SUBSCRIBE_INCIDENT,
+} from '../../apps/examples/subscribe-incident/src/incident.agent.js';
+import { cardAt, subscribe } from '../../apps/examples/subscribe-incident/src/subscriber.js';
 import { A2atContent, A2atMessages, OnNotification } from '../../libs/nest/src/public.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
 import { startClient } from '../agents/spec-support/harness.js';

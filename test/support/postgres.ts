@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
 
-export { DatabaseProxy } from '../../apps/local-servers/src/database-proxy.js';
+export { DatabaseProxy } from '../../apps/rigs/local-servers/src/database-proxy.js';
 
 /** A PostgreSQL server on which the tests may create and drop databases. */
 export const serverUrl = process.env.A2AT_TEST_DATABASE_URL;

@@ -79,8 +79,9 @@ describe('reading a policy', () => {
 describe('the JSON Schema (npm run docs:config writes it)', () => {
   it('is that of the code', () => expect(shipped).toEqual(JSON.parse(JSON.stringify(psopSchema()))));
 
-  it.each(['apps/change-demo/src/lower-power.yaml', 'config/workflows/cross-city-diagnosis.json'])('takes %s', (file) =>
-    expect(fitsSchema(parse(readFileSync(file, 'utf8')))).toBe(true),
+  it.each(['apps/examples/change-demo/src/lower-power.yaml', 'config/workflows/cross-city-diagnosis.json'])(
+    'takes %s',
+    (file) => expect(fitsSchema(parse(readFileSync(file, 'utf8')))).toBe(true),
   );
 });
 

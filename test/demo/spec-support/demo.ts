@@ -1,6 +1,6 @@
-import { DemoNetwork } from '../../../apps/spn-demo/src/demo-network.js';
-import { readNetworkData } from '../../../apps/spn-demo/src/network-data.js';
-import { FAULT_REPORT, reportFault } from '../../../apps/spn-demo/src/report-fault.js';
+import { DemoNetwork } from '../../../apps/examples/spn-demo/src/demo-network.js';
+import { readNetworkData } from '../../../apps/examples/spn-demo/src/network-data.js';
+import { FAULT_REPORT, reportFault } from '../../../apps/examples/spn-demo/src/report-fault.js';
 import { closing } from '../../module/spec-support/boot.js';
 
 /** The demo's servers in this process, closed after the test. */
