@@ -1,4 +1,4 @@
-# Every setting, with its default. Written by `npm run docs:config`; see docs/configuration.md.
+# Every setting, with its default. Written by `npm run docs`; see docs/reference/configuration.md.
 a2at:
   server:
     # Serve the app's `@A2aAgent` providers.

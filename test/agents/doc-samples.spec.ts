@@ -5,7 +5,7 @@ import * as engine from '../../libs/engine/src/public.js';
 import { codeBlocks } from '../package/spec-support/markdown.js';
 import { startAgent } from './spec-support/harness.js';
 
-const samples = codeBlocks('docs/calling-agents.md', 'ts').map(({ code }) => code);
+const samples = codeBlocks('docs/guides/calling-agents.md', 'ts').map(({ code }) => code);
 const AsyncFunction = (async () => undefined).constructor;
 
 /** Runs a sample against a travel agent, and gives what it printed. */

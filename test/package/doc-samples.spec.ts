@@ -1,6 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import ts from 'typescript';
+import { PAGES } from '../../scripts/reference/generated.js';
 import { codeBlocks } from './spec-support/markdown.js';
 
 const DOORS = { '': 'nest', '/engine': 'engine', '/content': 'content', '/testing': 'testing' };
@@ -8,14 +8,8 @@ const DOORS = { '': 'nest', '/engine': 'engine', '/content': 'content', '/testin
 const UNDECLARED_NAME = [2304, 2552, 2582, 2593, 18004];
 
 it('the samples of the docs that import the package compile against its public doors', () => {
-  const pages = [
-    'README.md',
-    ...readdirSync('docs')
-      .filter((name) => name.endsWith('.md'))
-      .map((name) => `docs/${name}`),
-  ];
   const samples = new Map(
-    pages.flatMap((page) =>
+    PAGES.flatMap((page) =>
       codeBlocks(page, 'ts')
         .map(({ code }, index) => [resolve(`${page}.${index + 1}.ts`), code])
         .filter(([, code]) => code.includes("from 'nestjs-a2at")),

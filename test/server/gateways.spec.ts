@@ -15,7 +15,7 @@ import {
 } from './spec-support/boot.js';
 import { desk, Desk } from './spec-support/desk.js';
 
-const guide = readFileSync(new URL('../../docs/gateways.md', import.meta.url), 'utf8');
+const guide = readFileSync(new URL('../../docs/guides/gateways.md', import.meta.url), 'utf8');
 const [rewriting, forwarding] = [...guide.matchAll(/```nginx\n([^`]+)```/g)].map(([, block]) => block);
 const NO_COLONS = 'if ($uri ~ ":") { return 400; }';
 

@@ -76,7 +76,7 @@ describe('reading a policy', () => {
   });
 });
 
-describe('the JSON Schema (npm run docs:config writes it)', () => {
+describe('the JSON Schema (npm run docs writes it)', () => {
   it('is that of the code', () => expect(shipped).toEqual(JSON.parse(JSON.stringify(psopSchema()))));
 
   it.each(['apps/examples/change-demo/src/lower-power.yaml', 'config/workflows/cross-city-diagnosis.json'])(

@@ -1,16 +1,14 @@
-import { envNames, springNames, yamlName } from '../libs/config/src/names.js';
-import { describeType, Setting, settingsOf, type Section, type SettingType } from '../libs/config/src/setting.js';
-import { settingsTree } from '../libs/config/src/tree.js';
-
-const MARKER = '<!-- The rest is written by `npm run docs:config`. -->';
+import { envNames, springNames, yamlName } from '../../libs/config/src/names.js';
+import { describeType, Setting, settingsOf, type Section, type SettingType } from '../../libs/config/src/setting.js';
+import { settingsTree } from '../../libs/config/src/tree.js';
+import { code, table } from './table.js';
 
 const spelled = (key: string) => yamlName(key).slice('a2at.'.length);
 
-/** The page with everything after its marker written anew. */
-export function configurationDoc(page: string): string {
-  const sections = Object.entries(settingsTree).map(([name, section]) => sectionTable(name, section));
-  return `${[page.slice(0, page.indexOf(MARKER)) + MARKER, ...sections].join('\n\n')}\n`;
-}
+export default () =>
+  Object.entries(settingsTree)
+    .map(([name, section]) => sectionTable(name, section))
+    .join('\n\n');
 
 function sectionTable(name: string, section: Section): string {
   const rows = settingsOf(section).map(([key, { type, description, defaultValue }]) => {
@@ -20,9 +18,9 @@ function sectionTable(name: string, section: Section): string {
     const meaning = otherNames.length > 0 ? `${description} Also ${otherNames.join(', ')}.` : description;
     const shownDefault =
       defaultValue === undefined || typeof defaultValue === 'object' ? '' : `\`${scalar(defaultValue)}\``;
-    return `| \`${spelled(key)}\` | ${typeName(type)} | ${shownDefault} | ${meaning.replaceAll('|', '\\|')} |`;
+    return [code(spelled(key)), typeName(type), shownDefault, meaning];
   });
-  return [`### ${spelled(name)}`, '', '| Key | Value | Default | Meaning |', '|---|---|---|---|', ...rows].join('\n');
+  return `### ${spelled(name)}\n\n${table(['Key', 'Value', 'Default', 'Meaning'], rows)}`;
 }
 
 function typeName(type: SettingType): string {
@@ -37,7 +35,7 @@ function typeName(type: SettingType): string {
 
 export function referenceYaml(): string {
   const head = [
-    '# Every setting, with its default. Written by `npm run docs:config`; see docs/configuration.md.',
+    '# Every setting, with its default. Written by `npm run docs`; see docs/reference/configuration.md.',
     'a2at:',
   ];
   return `${[...head, ...yamlLines(settingsTree, '  ')].join('\n')}\n`;
