@@ -2,8 +2,9 @@ import { isRecord } from '../../protocol/src/index.js';
 import type { WorkflowProblem } from './model.js';
 import { EDGE_KEYS, fold, keyMeantBy, POLICY_KEYS, STEP_KEYS, type KeyTable, type NumberKey } from './psop-keys.js';
 
-/** Subtasks, edges, `context_from` names and retried codes together. */
+/** @limit The subtasks, edges, `context_from` names and retried codes of one workflow, together. */
 export const MAX_ENTRIES = 200_000;
+/** @limit The problems that are reported for one workflow. */
 export const MAX_REPORTED_PROBLEMS = 100;
 
 /** By folded name. */

@@ -32,9 +32,9 @@ export interface WorkflowEdge {
 }
 
 export const POLICY_LIMITS = {
-  /** Of one step: its items times its subtasks. */
+  /** @limit The items of one step, times its subtasks. */
   items: 100_000,
-  /** Of one step's items, as JSON. */
+  /** @limit The items of one step, as JSON. */
   itemBytes: 16 * 1024 * 1024,
   concurrency: 1_000,
   attempts: 100,

@@ -14,6 +14,7 @@ import {
 import { EDGE_KEYS, fold, STEP_KEYS, SUBTASK_KEYS, WORKFLOW_KEYS } from './psop-keys.js';
 import { readPolicy } from './read-policy.js';
 
+/** @limit The steps of one workflow. */
 export const MAX_STEPS = 20_000;
 
 const TYPES = new Map(STEP_TYPES.map((type) => [fold(type), type]));
