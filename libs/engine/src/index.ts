@@ -2,14 +2,14 @@ export { isVersioned, versionedName, type ControlPoints } from './control-points
 export * from './default-control-point.js';
 export { CLAIM_SECONDS, type ProofClaims } from './dispatch/proof.js';
 export * from './execute-psop.js';
-export { searchTextOf, type ListedRun, type RunFilter, type RunPage, type RunQuery } from './history.js';
+export { searchTextOf, type ListedRun, type RunFilter, type RunPage, type RunQuery } from './run-list.js';
 export * from './outages.js';
 export * from './run-driver.js';
 export type { RunHandle } from './run-handle.js';
 export type { RunObserver } from './run-observers.js';
 export type { AuditEntry } from './run/audit-trail.js';
 export * from './run/execution.js';
-export type { RunHost } from './run/job-work.js';
+export type { RunHost } from './run/job-performer.js';
 export * from './run/run-facts.js';
 export * from './run/run-state.js';
 export * from './run/run-summary.js';

@@ -1,6 +1,6 @@
 import { Holding, weigh } from '../../platform/src/index.js';
 import { AbortCode, type Caller } from '../../protocol/src/index.js';
-import { searchTextOf, type ListedRun, type RunFilter } from './history.js';
+import { searchTextOf, type ListedRun, type RunFilter } from './run-list.js';
 import { MemoryRun, type RunKeeper } from './memory-run.js';
 import {
   runnerClosed,

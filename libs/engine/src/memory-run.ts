@@ -3,7 +3,7 @@ import type { ExecutionResult, Suspension } from '../../workflow/src/index.js';
 import { notWaiting, type DrivenRun } from './run-driver.js';
 import type { AuditEntry } from './run/audit-trail.js';
 import { Execution, type EventListener, type RunServices } from './run/execution.js';
-import type { RunHost } from './run/job-work.js';
+import type { RunHost } from './run/job-performer.js';
 import { RecentEvents } from './run/recent-events.js';
 import {
   abortFactOf,

@@ -1,6 +1,6 @@
 import { A2atError, type Caller } from '../../protocol/src/index.js';
 import type { ExecutionResult } from '../../workflow/src/index.js';
-import type { ListedRun, RunFilter } from './history.js';
+import type { ListedRun, RunFilter } from './run-list.js';
 import type { AuditEntry } from './run/audit-trail.js';
 import type { EventListener, RunServices } from './run/execution.js';
 import type { Answer, Cancellation, RetryFact, RunInfo, RunSpec } from './run/run-facts.js';

@@ -28,7 +28,7 @@ import { controlPointOf, isVersioned, pinnedName, type ControlPoints } from './c
 import { DispatchGate, type DispatchOptions } from './dispatch/dispatch-gate.js';
 import type { ProofClaims } from './dispatch/proof.js';
 import { EarlierRuns } from './earlier-runs.js';
-import { pageOf, type RunPage, type RunQuery } from './history.js';
+import { pageOf, type RunPage, type RunQuery } from './run-list.js';
 import { MemoryDriver } from './memory-driver.js';
 import { throughOutages } from './outages.js';
 import { definitionFor, failureOf } from './run-definition.js';

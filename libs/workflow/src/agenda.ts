@@ -1,4 +1,13 @@
-import { isTaskJob, marksOf, taskJob, type Effects, type Job, type TaskJob, type TimerJob, type Try } from './jobs.js';
+import {
+  isSubtaskJob,
+  marksOf,
+  subtaskJob,
+  type Effects,
+  type Job,
+  type SubtaskJob,
+  type TimerJob,
+  type Try,
+} from './jobs.js';
 import { POLICY_LIMITS, type RetryPolicy } from './model.js';
 import type { HistoryEntry, SubtaskOutcome, TryOutcome } from './results.js';
 import { historyEntry } from './run-outputs.js';
@@ -6,7 +15,7 @@ import { historyEntry } from './run-outputs.js';
 /** One subtask for one item, or the undoing of it, through all its tries. */
 export class Work {
   /** The try in progress, or the pause before the next. */
-  pending: TaskJob | TimerJob | undefined;
+  pending: SubtaskJob | TimerJob | undefined;
   /** The latest try that ended while it was wanted. */
   last: Try | undefined;
   /** The latest try that succeeded or may have, until it is undone. */
@@ -19,7 +28,7 @@ export class Work {
   firstAttempt = 1;
   undo: Work | undefined;
 
-  constructor(public job: TaskJob) {}
+  constructor(public job: SubtaskJob) {}
 }
 
 export interface Group {
@@ -37,7 +46,7 @@ export class Agenda {
   /** Works that only wait: for a person, for a time, or for their next try. */
   readonly idle = new Set<Work>();
   /** Cancelled tries that have yet to say what they did. */
-  readonly stopping = new Map<TaskJob, Work>();
+  readonly stopping = new Map<SubtaskJob, Work>();
   effects = noEffects();
   private readonly awaited = new Map<Job, Work>();
 
@@ -65,7 +74,7 @@ export class Agenda {
 
   /** Gives the work the job of its next try. */
   renew(work: Work): Work {
-    work.job = taskJob(this.executionId, { ...work.job, attempt: work.job.attempt + 1 });
+    work.job = subtaskJob(this.executionId, { ...work.job, attempt: work.job.attempt + 1 });
     return work;
   }
 
@@ -100,7 +109,7 @@ export class Agenda {
     if (!job) return false;
     this.release(work);
     this.effects.cancel.push(job);
-    if (isTaskJob(job)) {
+    if (isSubtaskJob(job)) {
       this.stopping.set(job, work);
       this.announce(job, historyEntry(job, 'cancelled', outcome));
     }
@@ -108,12 +117,12 @@ export class Agenda {
   }
 
   /** A cancelled try has stopped. It is in no history, but it may have changed something. */
-  stopped(job: TaskJob, outcome: TryOutcome): void {
+  stopped(job: SubtaskJob, outcome: TryOutcome): void {
     const work = this.stopping.get(job);
     if (this.stopping.delete(job)) note(work!, { job, outcome });
   }
 
-  private request(work: Work): TaskJob {
+  private request(work: Work): SubtaskJob {
     const job = (work.pending = work.job);
     const { step, agent, subtask, index: subtaskIndex, taskId, item } = job;
     const { executionId } = this;
@@ -130,7 +139,7 @@ export class Agenda {
     work.pending = undefined;
   }
 
-  private announce(job: TaskJob, entry: HistoryEntry, retryInMs?: number): void {
+  private announce(job: SubtaskJob, entry: HistoryEntry, retryInMs?: number): void {
     const { executionId } = this;
     const { step, subtaskIndex, task, agent, status, taskId, outputs, error, errorCode, errorDetails } = entry;
     const success = status === 'success';

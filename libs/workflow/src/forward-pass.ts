@@ -2,7 +2,7 @@ import { AbortCode, type JsonValue } from '../../protocol/src/index.js';
 import type { Agenda, Work } from './agenda.js';
 import { Frontier } from './frontier.js';
 import { graphOf } from './graph.js';
-import type { ItemsJob, RouteJob, TaskJob } from './jobs.js';
+import type { ItemsJob, RouteJob, SubtaskJob } from './jobs.js';
 import type { Workflow } from './model.js';
 import { RouteDecision, TaskResult, type Failure, type SubtaskOutcome, type TryOutcome } from './results.js';
 import { RunOutputs } from './run-outputs.js';
@@ -68,14 +68,14 @@ export class ForwardPass {
 
   itemsListed(job: ItemsJob, outcome: readonly JsonValue[] | Failure): void {
     const step = this.active.get(job.stepIndex);
-    if (!step?.questions?.delete(job)) return;
+    if (!step?.awaitedCallbacks?.delete(job)) return;
     if ('errorCode' in outcome) step.fault = `failed: onItems ended in ${outcome.errorCode}: ${outcome.error}`;
     else step.items = outcome;
     step.fill();
     this.review(step);
   }
 
-  taskFinished(work: Work, outcome: TryOutcome): void {
+  subtaskFinished(work: Work, outcome: TryOutcome): void {
     const step = this.active.get(work.job.stepIndex)!;
     step.finish(work, outcome);
     this.review(step);
@@ -87,13 +87,13 @@ export class ForwardPass {
       const step = this.active.get(work.job.stepIndex)!;
       if (!this.failure && !step.fault) continue;
       step.giveUp(work, this.failure ? NO_LONGER_AWAITED : STEP_HAS_FAILED);
-      if (step.isOver) this.endTasks(step);
+      if (step.isOver) this.endSubtasks(step);
     }
   }
 
   routeDecided(job: RouteJob, outcome: RouteDecision | Failure): void {
     const step = this.active.get(job.stepIndex);
-    if (!step?.questions?.delete(job)) return;
+    if (!step?.awaitedCallbacks?.delete(job)) return;
     if ('allowed' in outcome) step.decisions[job.index] = outcome;
     else {
       const { executionId, effects } = this.agenda;
@@ -103,15 +103,15 @@ export class ForwardPass {
       effects.events.push({ type: 'error', data: { executionId, step: from, next, ...failure } });
       this.fail(failure);
     }
-    if (step.questions.size === 0) this.settleEdges(step);
+    if (step.awaitedCallbacks.size === 0) this.settleEdges(step);
   }
 
   /** Ends the pass now. A failure that came first stays its error. */
-  abort(reason: Failure, outcomeOf: (job: TaskJob) => SubtaskOutcome): void {
+  abort(reason: Failure, outcomeOf: (job: SubtaskJob) => SubtaskOutcome): void {
     this.failure ??= reason;
     for (const step of this.active.values()) {
-      for (const job of step.questions ?? []) this.agenda.effects.cancel.push(job);
-      step.questions = undefined;
+      for (const job of step.awaitedCallbacks ?? []) this.agenda.effects.cancel.push(job);
+      step.awaitedCallbacks = undefined;
       for (const work of step.works) if (work?.pending) this.agenda.cancel(work, outcomeOf(work.job));
       if (!step.results && step.works.some((work) => work?.last)) this.outputs.close(step.index, step.resultsSoFar());
     }
@@ -126,7 +126,7 @@ export class ForwardPass {
     run.steps.set(stepIndex, step);
     this.active.set(stepIndex, step);
     // A handled failure stands too, unless what led to it has been done anew.
-    if (step.results && (!step.fault || (step.hasLeft && !frontier.isBehindNewWork(stepIndex)))) {
+    if (step.results && (!step.fault || (step.tookAnEdge && !frontier.isBehindNewWork(stepIndex)))) {
       this.outputs.close(stepIndex, step.results);
       return this.route(step);
     }
@@ -144,19 +144,19 @@ export class ForwardPass {
   }
 
   private ask(step: StepRun, jobs: readonly (ItemsJob | RouteJob)[]): void {
-    step.questions = new Set(jobs);
+    step.awaitedCallbacks = new Set(jobs);
     this.agenda.effects.start.push(jobs);
   }
 
   private review(step: StepRun): void {
-    if (step.isOver) this.endTasks(step);
+    if (step.isOver) this.endSubtasks(step);
     if (!step.fault) return;
     // A step that can only fail stops the run at once, though its other subtasks still finish.
     if (step.hasFailureEdge) this.endNeedlessWaits();
     else this.fail(this.failureOf(step)!);
   }
 
-  private endTasks(step: StepRun): void {
+  private endSubtasks(step: StepRun): void {
     const { executionId, effects } = this.agenda;
     const { name } = step.definition;
     const failure = this.failureOf(step);
@@ -192,18 +192,18 @@ export class ForwardPass {
     this.active.delete(index);
     if (this.failure) return;
     const { executionId, effects } = this.agenda;
-    const isNews = step.hasLeft === undefined;
+    const isFirstTime = step.tookAnEdge === undefined;
     definition.next.forEach(({ step: next, condition }, edge) => {
       const { allowed, reason } = decisions[edge]!;
       this.frontier.settle(index, edge, allowed);
-      if (!isNews) return;
+      if (!isFirstTime) return;
       effects.events.push({
         type: 'route_decision',
         data: { executionId, step: definition.name, next, condition, conditional: condition !== '', allowed, reason },
       });
     });
-    step.hasLeft = decisions.some(({ allowed }) => allowed);
-    if (step.fault && !step.hasLeft) this.fail(this.failureOf(step)!);
+    step.tookAnEdge = decisions.some(({ allowed }) => allowed);
+    if (step.fault && !step.tookAnEdge) this.fail(this.failureOf(step)!);
   }
 
   private fail(failure: Failure): void {

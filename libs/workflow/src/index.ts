@@ -6,4 +6,4 @@ export * from './parse-workflow.js';
 export * from './policies.js';
 export * from './results.js';
 export * from './scheduler.js';
-export * from './task-id.js';
+export * from './subtask-ids.js';

@@ -2,7 +2,7 @@ import { isRecord, type JsonValue } from '../../protocol/src/index.js';
 import type { EventDraft } from './events.js';
 import type { Subtask, WorkflowEdge, WorkflowStep } from './model.js';
 import type { TryMarks, TryOutcome } from './results.js';
-import { laterTaskIdOf, taskIdOf } from './task-id.js';
+import { laterTryIdOf, subtaskIdOf } from './subtask-ids.js';
 
 /** Stored facts name jobs by their `ref`, so its form must never change. */
 interface JobOfStep {
@@ -16,7 +16,7 @@ interface JobOfStep {
 }
 
 /** One try of a subtask, or of its undo. One that the host does may go on as a wait, for a person or for a time. */
-export interface TaskJob extends JobOfStep {
+export interface SubtaskJob extends JobOfStep {
   readonly kind: 'remote' | 'local' | 'undo';
   readonly index: number;
   readonly subtask: Subtask;
@@ -42,12 +42,12 @@ export interface ItemsJob extends JobOfStep {
 /** The pause between two tries. */
 export interface TimerJob extends JobOfStep {
   readonly kind: 'timer';
-  readonly after: TaskJob;
+  readonly after: SubtaskJob;
   readonly delayMs: number;
 }
 
 /** A piece of work that a driver does for the scheduler. */
-export type Job = TaskJob | RouteJob | ItemsJob | TimerJob;
+export type Job = SubtaskJob | RouteJob | ItemsJob | TimerJob;
 
 export interface Item {
   readonly value: JsonValue;
@@ -58,7 +58,7 @@ export interface Item {
 
 /** A try that has ended. */
 export interface Try {
-  readonly job: TaskJob;
+  readonly job: SubtaskJob;
   readonly outcome: TryOutcome;
 }
 
@@ -71,16 +71,19 @@ export interface Effects {
   readonly events: EventDraft[];
 }
 
-export const isTaskJob = (job: Job): job is TaskJob => 'taskId' in job;
+export const isSubtaskJob = (job: Job): job is SubtaskJob => 'taskId' in job;
 
-type Identity = Pick<TaskJob, 'step' | 'stepIndex' | 'index' | 'item' | 'attempt' | 'undoes'>;
+type Identity = Pick<SubtaskJob, 'step' | 'stepIndex' | 'index' | 'item' | 'attempt' | 'undoes'>;
 
-export function taskJob(executionId: string, { step, stepIndex, index, item, attempt, undoes }: Identity): TaskJob {
+export function subtaskJob(
+  executionId: string,
+  { step, stepIndex, index, item, attempt, undoes }: Identity,
+): SubtaskJob {
   const subtask = step.subtasks[index]!;
   const first = undoes ? `${undoes.job.ref}/undo` : `s${stepIndex}/t${index}${item ? `/i${item.index}` : ''}`;
   const ref = attempt > 1 ? `${first}/a${attempt}` : first;
   const taskId =
-    item || undoes || attempt > 1 ? laterTaskIdOf(executionId, ref) : taskIdOf(executionId, step.name, index);
+    item || undoes || attempt > 1 ? laterTryIdOf(executionId, ref) : subtaskIdOf(executionId, step.name, index);
   const kind = undoes ? 'undo' : step.type === 'SelfLoop' ? 'local' : 'remote';
   const agent = (item && agentOfItem(step, item.value)) ?? subtask.agent;
   return { kind, ref, step, stepIndex, index, subtask, agent, item, attempt, taskId, undoes };
@@ -94,7 +97,7 @@ export function agentOfItem({ policy }: WorkflowStep, item: JsonValue): string |
 }
 
 /** Undefined for the only try of a plain subtask. */
-export function marksOf({ step, item, attempt, undoes }: TaskJob): TryMarks | undefined {
+export function marksOf({ step, item, attempt, undoes }: SubtaskJob): TryMarks | undefined {
   if (!step.policy && attempt === 1) return undefined;
   return { ...(item && { itemIndex: item.index }), attempt, ...(undoes && { undo: true }) };
 }

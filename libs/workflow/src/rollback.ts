@@ -1,5 +1,5 @@
 import { Work, type Agenda } from './agenda.js';
-import { taskJob } from './jobs.js';
+import { subtaskJob } from './jobs.js';
 import type { HistoryEntry, SubtaskOutcome, TryOutcome, UndoResult } from './results.js';
 import { historyEntry } from './run-outputs.js';
 import type { StepRun } from './step-run.js';
@@ -79,6 +79,8 @@ export class Rollback {
   private undoOf(work: Work): Work {
     const { applied, undo } = work;
     if (undo && undo.job.undoes === applied) return this.agenda.renew(undo);
-    return (work.undo = new Work(taskJob(this.agenda.executionId, { ...applied!.job, attempt: 1, undoes: applied })));
+    return (work.undo = new Work(
+      subtaskJob(this.agenda.executionId, { ...applied!.job, attempt: 1, undoes: applied }),
+    ));
   }
 }

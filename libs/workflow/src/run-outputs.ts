@@ -1,6 +1,6 @@
 import type { UpstreamResult, WorkflowInput } from './callbacks.js';
 import { ancestorsOf, type WorkflowGraph } from './graph.js';
-import { marksOf, type TaskJob, type Try } from './jobs.js';
+import { marksOf, type SubtaskJob, type Try } from './jobs.js';
 import { ALL_ANCESTORS, type Workflow } from './model.js';
 import {
   NONE,
@@ -87,7 +87,7 @@ export function stepResults(stepName: string, lastTries: readonly (Try | undefin
   return { upstream, outputs: stepOutputs(tries) };
 }
 
-export function historyEntry(job: TaskJob, status: TaskStatus, outcome: TryOutcome): HistoryEntry {
+export function historyEntry(job: SubtaskJob, status: TaskStatus, outcome: TryOutcome): HistoryEntry {
   const { success, receivedMessages, outcomeUnknown, callback } = outcome;
   const entry: HistoryEntry = {
     step: job.step.name,

@@ -5,7 +5,7 @@ import { RouteDecision, TaskResult } from './results.js';
 import { Scheduler } from './scheduler.js';
 import { NaiveModel } from './spec-support/naive-model.js';
 import { cellOf, dice, nameOf, play, randomDag } from './spec-support/random-runs.js';
-import { laterTaskIdOf, taskIdOf } from './task-id.js';
+import { laterTryIdOf, subtaskIdOf } from './subtask-ids.js';
 
 const cellOfEntry = ({ step, subtaskIndex, itemIndex = 0 }) => `${step}/t${subtaskIndex}/i${itemIndex}`;
 
@@ -96,7 +96,7 @@ describe('Scheduler', () => {
       while (!scheduler.result.success && scheduler.retries < 3) {
         assert.deepEqual(
           scheduler
-            .unknown()
+            .unknownOutcomes()
             .map(({ taskId }) => taskId)
             .sort(),
           [...doubts.values()].sort(),
@@ -147,7 +147,7 @@ describe('Scheduler', () => {
     }));
     const scheduler = new Scheduler(parseWorkflow({ steps }), 'run', '');
     const first = scheduler.begin().start.flat();
-    const startedMeanwhile = first.flatMap((job) => scheduler.taskFinished(job, TaskResult.success()).start);
+    const startedMeanwhile = first.flatMap((job) => scheduler.subtaskFinished(job, TaskResult.success()).start);
     expect([first.length, startedMeanwhile, scheduler.result, scheduler.hasBacklog]).toEqual([
       256,
       [],
@@ -173,7 +173,7 @@ describe('Scheduler', () => {
   });
 
   it('keeps task ids as they are, since stored runs depend on them', () => {
-    expect(taskIdOf('run', '诊断', 0)).toBe('adf04366-6c6f-3d7f-8e6a-960a89a9cc79');
-    expect(laterTaskIdOf('run', 's0/t1/i5/a2')).toBe('52cf0bd1-7fd5-3608-92b0-01b572f6fab4');
+    expect(subtaskIdOf('run', '诊断', 0)).toBe('adf04366-6c6f-3d7f-8e6a-960a89a9cc79');
+    expect(laterTryIdOf('run', 's0/t1/i5/a2')).toBe('52cf0bd1-7fd5-3608-92b0-01b572f6fab4');
   });
 });

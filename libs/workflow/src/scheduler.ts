@@ -1,7 +1,7 @@
 import { AbortCode, type JsonValue } from '../../protocol/src/index.js';
 import { Agenda } from './agenda.js';
 import { ForwardPass, type RunContext } from './forward-pass.js';
-import type { Effects, ItemsJob, RouteJob, TaskJob, TimerJob, Try } from './jobs.js';
+import type { Effects, ItemsJob, RouteJob, SubtaskJob, TimerJob, Try } from './jobs.js';
 import type { Workflow } from './model.js';
 import {
   TaskResult,
@@ -71,7 +71,7 @@ export class Scheduler {
   }
 
   /** The tries and undos of which nobody knows what they did. */
-  unknown(): HistoryEntry[] {
+  unknownOutcomes(): HistoryEntry[] {
     return [...this.run.steps.values()].flatMap(({ works }) =>
       works.flatMap((work) => (work?.doubt ? historyEntry(work.doubt.job, 'failed', work.doubt.outcome) : [])),
     );
@@ -106,16 +106,16 @@ export class Scheduler {
   }
 
   /** Cancelled jobs too must say how they ended. */
-  taskFinished(job: TaskJob, outcome: TryOutcome): Effects {
+  subtaskFinished(job: SubtaskJob, outcome: TryOutcome): Effects {
     const work = this.agenda.workOf(job);
     if (!work) this.agenda.stopped(job, outcome);
     else if (this.rollback) this.rollback.finish(work, outcome);
-    else this.pass.taskFinished(work, outcome);
+    else this.pass.subtaskFinished(work, outcome);
     return this.advance();
   }
 
   /** A subtask now waits for a person or for a time. */
-  taskSuspended(job: TaskJob, isSleep = false): Effects {
+  subtaskWaits(job: SubtaskJob, isSleep = false): Effects {
     const step = this.run.steps.get(job.stepIndex)!;
     step.hasSlept ||= isSleep;
     const work = this.agenda.workOf(job);
@@ -137,7 +137,7 @@ export class Scheduler {
   }
 
   /** Ends the steps now. Only a shutdown also ends the undoing. */
-  abort(reason: Failure, wasSent: (job: TaskJob) => boolean = () => true): Effects {
+  abort(reason: Failure, wasSent: (job: SubtaskJob) => boolean = () => true): Effects {
     const outcome = TaskResult.failure(reason.errorCode, reason.error);
     if (reason.errorCode === AbortCode.shutdown && !this.ending) this.shutdown = outcome;
     if (this.phase === 'forward') {

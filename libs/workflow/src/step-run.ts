@@ -1,6 +1,6 @@
 import { AbortCode, type JsonValue } from '../../protocol/src/index.js';
 import { Work, type Agenda, type Group } from './agenda.js';
-import { taskJob, type ItemsJob, type RouteJob, type TaskJob, type Try } from './jobs.js';
+import { subtaskJob, type ItemsJob, type RouteJob, type SubtaskJob, type Try } from './jobs.js';
 import type { WorkflowStep } from './model.js';
 import { TaskResult, type Failure, type RouteDecision, type SubtaskOutcome, type TryOutcome } from './results.js';
 import { stepResults, type StepResults } from './run-outputs.js';
@@ -19,10 +19,10 @@ export class StepRun {
   /** Set once the subtasks have ended, for as long as all that they did stands. */
   results: StepResults | undefined;
   /** Whether any edge was taken; undefined until they are settled. */
-  hasLeft: boolean | undefined;
+  tookAnEdge: boolean | undefined;
   decisions: RouteDecision[];
   /** The host's answers that the step waits for. */
-  questions: Set<ItemsJob | RouteJob> | undefined;
+  awaitedCallbacks: Set<ItemsJob | RouteJob> | undefined;
   /** These two tell of the time since the step last began. */
   wasUndone = false;
   hasSlept = false;
@@ -51,7 +51,7 @@ export class StepRun {
 
   /** Forgets what an earlier pass left, but for its items and for work that succeeded or is in doubt. */
   reset(): void {
-    this.fault = this.hasLeft = this.results = undefined;
+    this.fault = this.tookAnEdge = this.results = undefined;
     this.wasUndone = this.hasSlept = false;
     this.decisions = [];
     this.nextItem = this.running = this.failures = 0;
@@ -152,7 +152,7 @@ export class StepRun {
         if (work) return work.last ? undefined : agenda.renew(work);
         const attempt = this.spentAttempts + 1;
         const identity = { step, stepIndex: this.index, index, item, attempt, undoes: undefined };
-        return (this.works[itemIndex * earlier.length + index] = new Work(taskJob(agenda.executionId, identity)));
+        return (this.works[itemIndex * earlier.length + index] = new Work(subtaskJob(agenda.executionId, identity)));
       })
       .filter((work) => work !== undefined);
     if (works.length === 0) return;
@@ -179,6 +179,6 @@ export class StepRun {
 
 const isKept = (work: Work | undefined) => work?.applied?.outcome.success === true;
 
-function culpritOf({ kind, agent }: TaskJob, { callback }: TryOutcome): string {
+function culpritOf({ kind, agent }: SubtaskJob, { callback }: TryOutcome): string {
   return callback ?? (kind === 'local' ? 'onSelfTask' : `the call to the agent ${JSON.stringify(agent)}`);
 }

@@ -17,7 +17,7 @@ export function centerEventsOf(event: WorkflowEvent): CenterEvent[] {
   const { type, timestamp } = event;
   // The center records a run as failed on any `error`. It sees a handled failure in the subtasks' states.
   if (type === 'close' || (event.type === 'error' && event.data.handled)) return [];
-  const data = bounded(snakeCased({ ...event.data, ...drawnFields(event) }));
+  const data = bounded(snakeCased({ ...event.data, ...centerPageFields(event) }));
   if (event.type === 'error' && event.data.step === undefined) return failureEvents(data, timestamp);
   if (event.type !== 'task_request') return [{ type, data, timestamp }];
   const running = { ...data, task: undefined, status: 'running', state: 'running' };
@@ -28,7 +28,7 @@ export function centerEventsOf(event: WorkflowEvent): CenterEvent[] {
 }
 
 /** The fields that the center's page reads, in place of whole messages. */
-function drawnFields({ type, data }: WorkflowEvent): object | undefined {
+function centerPageFields({ type, data }: WorkflowEvent): object | undefined {
   switch (type) {
     case 'agent_request':
       return { content: undefined, request: data.content.text, metadata: data.content.metadata };
@@ -47,15 +47,15 @@ function drawnFields({ type, data }: WorkflowEvent): object | undefined {
     case 'complete':
     case 'error':
       return {
-        history: data.history?.map(drawnEntry),
-        undo: data.undo && { done: data.undo.done.map(drawnEntry), failed: data.undo.failed.map(drawnEntry) },
+        history: data.history?.map(centerEntry),
+        undo: data.undo && { done: data.undo.done.map(centerEntry), failed: data.undo.failed.map(centerEntry) },
       };
     default:
       return undefined;
   }
 }
 
-const drawnEntry = (entry: HistoryEntry) => snakeCased({ ...entry, receivedMessages: undefined });
+const centerEntry = (entry: HistoryEntry) => snakeCased({ ...entry, receivedMessages: undefined });
 
 const negotiatedText = (message: ReceivedMessage | MessageContent) => A2atMessages.negotiationOf(message)?.text;
 

@@ -2,7 +2,7 @@ import type { ExecutionEventKind, ReportEntry } from '../../../centers/src/repor
 import { redactBody } from '../../../net/src/index.js';
 import { redactText } from '../../../platform/src/index.js';
 import { AbortCode, type JsonObject, type JsonValue } from '../../../protocol/src/index.js';
-import { taskIdOf, type TryMarks, type WorkflowEvent } from '../../../workflow/src/index.js';
+import { subtaskIdOf, type TryMarks, type WorkflowEvent } from '../../../workflow/src/index.js';
 import type { RunInfo } from '../run/run-facts.js';
 
 type Untimed = readonly [ExecutionEventKind, JsonObject];
@@ -15,7 +15,7 @@ const INTERACTIONS = {
   negotiation_failed: { kind: 'negotiation', phase: 'failed' },
 } as const;
 
-type TaskEvent = TryMarks & { readonly step: string; readonly subtaskIndex: number; readonly taskId: string };
+type SubtaskEvent = TryMarks & { readonly step: string; readonly subtaskIndex: number; readonly taskId: string };
 
 /** The center's highest `attempt`. */
 const MAX_ATTEMPT = 65_535;
@@ -61,18 +61,18 @@ export class RunReport {
         this.steps.set(data.step, 'open');
         return [['step.started', this.stepOf(data.step)]];
       case 'task_request':
-        return this.startTask(data);
+        return this.startSubtask(data);
       case 'agent_request':
       case 'agent_response':
       case 'negotiation_request':
       case 'negotiation_resolved':
       case 'negotiation_failed':
-        return this.ofTask('task.progressed', data, { interaction: INTERACTIONS[type] });
+        return this.ofSubtask('task.progressed', data, { interaction: INTERACTIONS[type] });
       case 'task_response': {
         const outcome = data.success ? 'succeeded' : data.status === 'cancelled' ? 'cancelled' : 'failed';
         if (outcome === 'failed' && !data.undo && data.retryInMs === undefined) this.steps.set(data.step, 'failing');
         const notes = data.success ? this.summaries && resultOf(data.outputs) : errorOf(data);
-        const entries = this.ofTask('task.finished', data, { outcome, ...notes });
+        const entries = this.ofSubtask('task.finished', data, { outcome, ...notes });
         this.attempts.delete(data.taskId);
         return entries;
       }
@@ -115,24 +115,24 @@ export class RunReport {
     return { step_ref: this.stepRefs.get(step) ?? '' };
   }
 
-  private startTask(task: TaskEvent): Untimed[] {
-    const ref = this.taskRefOf(task);
+  private startSubtask(subtask: SubtaskEvent): Untimed[] {
+    const ref = this.taskRefOf(subtask);
     const attempt = (this.attemptCounts.get(ref) ?? 0) + 1;
     this.attemptCounts.set(ref, attempt);
-    if (attempt <= MAX_ATTEMPT) this.attempts.set(task.taskId, attempt);
+    if (attempt <= MAX_ATTEMPT) this.attempts.set(subtask.taskId, attempt);
     else this.isDegraded = true;
-    return this.ofTask('task.started', task, {});
+    return this.ofSubtask('task.started', subtask, {});
   }
 
-  private ofTask(kind: ExecutionEventKind, task: TaskEvent, fields: JsonObject): Untimed[] {
-    const attempt = this.attempts.get(task.taskId);
+  private ofSubtask(kind: ExecutionEventKind, subtask: SubtaskEvent, fields: JsonObject): Untimed[] {
+    const attempt = this.attempts.get(subtask.taskId);
     if (attempt === undefined) return [];
-    const task_id = taskIdOf(this.run.executionId, task.step, task.subtaskIndex);
-    const ids = { ...this.stepOf(task.step), task_ref: this.taskRefOf(task), task_id, attempt };
-    return [[kind, { ...ids, ...summaryOf(task), ...fields }]];
+    const task_id = subtaskIdOf(this.run.executionId, subtask.step, subtask.subtaskIndex);
+    const ids = { ...this.stepOf(subtask.step), task_ref: this.taskRefOf(subtask), task_id, attempt };
+    return [[kind, { ...ids, ...summaryOf(subtask), ...fields }]];
   }
 
-  private taskRefOf({ step, subtaskIndex }: TaskEvent): string {
+  private taskRefOf({ step, subtaskIndex }: SubtaskEvent): string {
     return `${this.stepOf(step).step_ref}/t${subtaskIndex}`;
   }
 }

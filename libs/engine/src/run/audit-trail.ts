@@ -1,6 +1,6 @@
 import { AbortCode, type JsonValue } from '../../../protocol/src/index.js';
 import type { EventDraft, ExecutionResult, Failure, Suspension } from '../../../workflow/src/index.js';
-import type { RetryFact, RunSpec, TaskFact } from './run-facts.js';
+import type { RetryFact, RunSpec, SubtaskFact } from './run-facts.js';
 
 export type EndState = 'succeeded' | 'failed' | 'cancelled';
 
@@ -49,7 +49,7 @@ export class AuditTrail {
     return this.end ? undefined : this.latestRetry;
   }
 
-  waitEnded({ step, key }: Suspension, { outcome, actor, isUnanswered }: TaskFact, at: number): void {
+  waitEnded({ step, key }: Suspension, { outcome, actor, isUnanswered }: SubtaskFact, at: number): void {
     if (!outcome.success || isUnanswered) this.add({ at, type: 'timeout', step, key });
     else this.add({ at, type: 'answer', step, key, value: outcome.outputs[0] ?? null }, actor);
   }

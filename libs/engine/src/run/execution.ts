@@ -2,17 +2,17 @@ import { context, type Attributes, type Context } from '@opentelemetry/api';
 import { log, MAX_TIMEOUT_MS, observe } from '../../../platform/src/index.js';
 import { A2atError, AbortCode } from '../../../protocol/src/index.js';
 import {
-  isTaskJob,
+  isSubtaskJob,
   marksOf,
   type ExecutionResult,
   type Job,
-  type TaskJob,
+  type SubtaskJob,
   type WorkflowEvent,
 } from '../../../workflow/src/index.js';
 import { JobScope } from './job-scope.js';
-import { JobWork, type JobServices, type RunHost } from './job-work.js';
+import { JobPerformer, type JobServices, type RunHost } from './job-performer.js';
 import { infoOf, type RunInfo, type RunSpec } from './run-facts.js';
-import { NO_ROOM, RunOutputs } from './run-outputs.js';
+import { NO_ROOM, OutputMemory } from './output-memory.js';
 import { RunState, type OpenJob } from './run-state.js';
 
 export type EventListener = (event: WorkflowEvent) => void;
@@ -30,10 +30,10 @@ export interface RunServices extends JobServices {
  */
 export class Execution {
   readonly state: RunState;
-  private readonly work: JobWork;
+  private readonly performer: JobPerformer;
   private readonly scopes = new Map<OpenJob, JobScope>();
   private readonly due: (readonly OpenJob[])[] = [];
-  private readonly outputs = new RunOutputs();
+  private readonly outputMemory = new OutputMemory();
   private nextSlice: NodeJS.Immediate | undefined;
   private span: { readonly context: Context; end(failure?: string): void } | undefined;
   private deadlineTimer: NodeJS.Timeout | undefined;
@@ -48,7 +48,7 @@ export class Execution {
     const observer = services.announce(infoOf(spec));
     this.state = new RunState(spec, {
       onEvent: (event) => {
-        this.outputs.note(event);
+        this.outputMemory.note(event);
         observer?.(event);
         onEvent?.(event);
       },
@@ -58,7 +58,7 @@ export class Execution {
         else this.scopes.get(open)?.abort(new A2atError(open.cancelled.errorCode, open.cancelled.error));
       },
     });
-    this.work = new JobWork(this.state, services, host);
+    this.performer = new JobPerformer(this.state, services, host);
   }
 
   /** Starts the jobs that are due. */
@@ -66,7 +66,7 @@ export class Execution {
     if (this.stopped || this.state.result) return;
     this.span ??= this.openSpan();
     if (this.hasExpired()) return;
-    if (!this.outputs.draw() && this.state.phase === 'forward')
+    if (!this.outputMemory.reserve() && this.state.phase === 'forward')
       return this.host.report({ kind: 'abort', reason: NO_ROOM });
     if (this.state.scheduler.hasBacklog) {
       this.nextSlice ??= setImmediate(() => {
@@ -80,7 +80,7 @@ export class Execution {
   /** Call once the state has a result. After a `retry` fact, `launch` goes on. */
   finish({ success, errorCode, error, undo }: ExecutionResult): void {
     clearTimeout(this.deadlineTimer);
-    this.outputs.release();
+    this.outputMemory.release();
     (this.span ?? this.openSpan()).end(errorCode);
     this.span = this.deadlineTimer = undefined;
     if (success) return;
@@ -101,7 +101,7 @@ export class Execution {
   abandon(): void {
     if (this.stopped) return;
     this.stopped = true;
-    this.outputs.release();
+    this.outputMemory.release();
     clearTimeout(this.deadlineTimer);
     this.span?.end();
     const reason = new A2atError(AbortCode.handover, 'Another replica goes on with this run');
@@ -141,12 +141,12 @@ export class Execution {
   private startGroup(group: readonly OpenJob[]): void {
     const jobs = group.filter((open) => this.state.jobs.get(open.job.ref) === open && !this.scopes.has(open));
     const first = jobs[0]?.job;
-    if (!first || !isTaskJob(first)) return jobs.forEach((open) => void this.run(open));
+    if (!first || !isSubtaskJob(first)) return jobs.forEach((open) => void this.run(open));
     const { type } = first.step;
     const labels = { 'a2at.workflow': this.spec.workflow.id, 'a2at.step.type': type };
     const forOpenAn = () => {
       const agents = new Set(
-        first.item ? jobs.map(({ job }) => (job as TaskJob).agent) : first.step.subtasks.map(({ agent }) => agent),
+        first.item ? jobs.map(({ job }) => (job as SubtaskJob).agent) : first.step.subtasks.map(({ agent }) => agent),
       );
       return { stepId: `s${first.stepIndex}`, owner: [...agents].join() };
     };
@@ -165,22 +165,22 @@ export class Execution {
     const scope = new JobScope(open.wakesAt === undefined ? this.timeoutOf(open.job) : Infinity, since);
     this.scopes.set(open, scope);
     if (open.cancelled) scope.abort(new A2atError(open.cancelled.errorCode, open.cancelled.error));
-    const fact = await this.work.perform(open, scope);
+    const fact = await this.performer.perform(open, scope);
     this.scopes.delete(open);
     if (this.stopped) return '';
-    if (fact.kind === 'task' && !fact.outcome.success && !open.cancelled) this.work.logFailure(open, fact.outcome);
+    if (fact.kind === 'task' && !fact.outcome.success && !open.cancelled) this.performer.logFailure(open, fact.outcome);
     this.host.report(fact);
     return fact.kind === 'task' ? fact.outcome.errorCode : '';
   }
 
   /** That of the job's callback. A policy's timeout of a remote try begins with its send. */
   private timeoutOf(job: Job): number {
-    const seconds = isTaskJob(job) && job.step.type === 'SelfLoop' ? job.step.policy?.timeoutSeconds : undefined;
+    const seconds = isSubtaskJob(job) && job.step.type === 'SelfLoop' ? job.step.policy?.timeoutSeconds : undefined;
     return seconds ? Math.ceil(seconds * 1000) : this.spec.taskTimeoutMs;
   }
 }
 
-function attributesOf(job: TaskJob): Attributes {
+function attributesOf(job: SubtaskJob): Attributes {
   const marks = marksOf(job);
   if (!marks) return { 'a2at.step': job.step.name };
   const { itemIndex, attempt, undo } = marks;

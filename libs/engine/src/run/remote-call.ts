@@ -14,13 +14,13 @@ import {
   NOT_SENT,
   POLICY_LIMITS,
   type ControlPoint,
-  type TaskJob,
+  type SubtaskJob,
   type TaskRequest,
   type TryOutcome,
 } from '../../../workflow/src/index.js';
 import { missingCallback, outcomeOfRemote } from './failures.js';
 import type { JobScope } from './job-scope.js';
-import type { RunHost } from './job-work.js';
+import type { RunHost } from './job-performer.js';
 import type { RunSpec } from './run-facts.js';
 import type { OpenJob } from './run-state.js';
 
@@ -31,7 +31,7 @@ export interface RemoteCallParts {
   readonly spec: RunSpec;
   readonly host: RunHost;
   readonly open: OpenJob;
-  readonly job: TaskJob;
+  readonly job: SubtaskJob;
   readonly scope: JobScope;
   readonly controlPoint: () => ControlPoint;
 }

@@ -46,7 +46,7 @@ export interface RetryFact {
   readonly actor?: string;
 }
 
-export interface TaskFact {
+export interface SubtaskFact {
   readonly kind: 'task';
   readonly job: string;
   readonly outcome: TryOutcome;
@@ -73,7 +73,7 @@ export type JobFact =
   | { readonly kind: 'items'; readonly job: string; readonly outcome: readonly JsonValue[] | Failure }
   | { readonly kind: 'timer'; readonly job: string }
   | { readonly kind: 'sleeping'; readonly job: string; readonly until: number }
-  | TaskFact
+  | SubtaskFact
   | { readonly kind: 'route'; readonly job: string; readonly outcome: RouteDecision | Failure }
   | { readonly kind: 'agent'; readonly job: string; readonly event: AgentEvent }
   | { readonly kind: 'suspended'; readonly job: string; readonly request: SuspendRequest }

@@ -7,7 +7,7 @@ import {
   type MessageContent,
 } from '../../../protocol/src/index.js';
 import {
-  isTaskJob,
+  isSubtaskJob,
   marksOf,
   RULES,
   Scheduler,
@@ -20,7 +20,7 @@ import {
   type RunPhase,
   type SuspendRequest,
   type Suspension,
-  type TaskJob,
+  type SubtaskJob,
   type TryOutcome,
   type WorkflowEvent,
 } from '../../../workflow/src/index.js';
@@ -119,7 +119,7 @@ export class RunState {
 
   /** The seeds of the remote tasks that may be live. A job is open here before its message is sent. */
   openTaskIds(): string[] {
-    return [...this.jobs.values()].flatMap(({ job }) => (isTaskJob(job) && job.kind !== 'local' ? job.taskId : []));
+    return [...this.jobs.values()].flatMap(({ job }) => (isSubtaskJob(job) && job.kind !== 'local' ? job.taskId : []));
   }
 
   status(): RunStatus {
@@ -129,10 +129,10 @@ export class RunState {
   /** Throws unless a `retry` fact with these task ids would take the run further. */
   checkRetry(resend: readonly string[]): void {
     if (!this.isRetryable) throw notRetryable();
-    const unknown = new Set(this.scheduler.unknown().map(({ taskId }) => taskId));
-    const stranger = resend.find((taskId) => !unknown.has(taskId));
-    if (stranger !== undefined) {
-      throw new A2atError('workflow.invalid_options', `${JSON.stringify(stranger)} is no task id of unknown outcome`);
+    const unknown = new Set(this.scheduler.unknownOutcomes().map(({ taskId }) => taskId));
+    const notInDoubt = resend.find((taskId) => !unknown.has(taskId));
+    if (notInDoubt !== undefined) {
+      throw new A2atError('workflow.invalid_options', `${JSON.stringify(notInDoubt)} is no task id of unknown outcome`);
     }
     const taskIds = this.scheduler.obstaclesToRetry(new Set(resend));
     if (taskIds.length === 0) return;
@@ -192,9 +192,9 @@ export class RunState {
     else if (fact.kind === 'agent' && !open.cancelled) this.noteAgentEvent(open, job, fact.event, at);
   }
 
-  private finish(open: OpenJob, job: TaskJob, outcome: TryOutcome, at: number): void {
+  private finish(open: OpenJob, job: SubtaskJob, outcome: TryOutcome, at: number): void {
     const isUnproven = this.rules === 1 && open.checkpoint && !outcome.success && outcome.receivedMessages.length === 0;
-    this.end(open, this.scheduler.taskFinished(job, isUnproven ? { ...outcome, isUnproven } : outcome), at);
+    this.end(open, this.scheduler.subtaskFinished(job, isUnproven ? { ...outcome, isUnproven } : outcome), at);
   }
 
   private end(open: OpenJob, effects: Effects, at: number): void {
@@ -203,7 +203,7 @@ export class RunState {
     this.take(effects, at);
   }
 
-  private suspend(open: OpenJob, job: TaskJob, request: SuspendRequest, at: number): void {
+  private suspend(open: OpenJob, job: SubtaskJob, request: SuspendRequest, at: number): void {
     const { key, prompt, timeoutMs, onTimeout } = request;
     if (open.cancelled || this.waits.has(key)) {
       const error = `Another subtask already waits under the key ${JSON.stringify(key)}`;
@@ -216,17 +216,17 @@ export class RunState {
     this.beginWait(open, job, open.suspension.expiresAt, at);
   }
 
-  private sleep(open: OpenJob, job: TaskJob, wakesAt: number, at: number): void {
+  private sleep(open: OpenJob, job: SubtaskJob, wakesAt: number, at: number): void {
     if (open.cancelled) return this.finish(open, job, TaskResult.failure(open.cancelled.errorCode), at);
     const data = { ...this.subtaskFields(job), status: 'pending', state: 'pending', wakesAt } as const;
     this.emit({ type: 'task_status_changed', data }, at);
     this.beginWait(open, job, wakesAt, at);
   }
 
-  private beginWait(open: OpenJob, job: TaskJob, wakesAt: number, at: number): void {
+  private beginWait(open: OpenJob, job: SubtaskJob, wakesAt: number, at: number): void {
     open.wakesAt = wakesAt;
     this.listener.onChange?.(open);
-    this.take(this.scheduler.taskSuspended(job, !open.suspension), at);
+    this.take(this.scheduler.subtaskWaits(job, !open.suspension), at);
   }
 
   private endWait(open: OpenJob): void {
@@ -260,7 +260,7 @@ export class RunState {
     return open;
   }
 
-  private noteAgentEvent(open: OpenJob, job: TaskJob, { type, ...fields }: AgentEvent, at: number): void {
+  private noteAgentEvent(open: OpenJob, job: SubtaskJob, { type, ...fields }: AgentEvent, at: number): void {
     if (type === 'agent_request' && !open.checkpoint) open.sentAt = at;
     open.remoteTaskId ??= fields.remoteTaskId;
     // On Node 20, a literal that begins with a spread and then gains keys is ten times slower.
@@ -268,7 +268,7 @@ export class RunState {
     this.emit({ type, data } as EventDraft, at);
   }
 
-  private subtaskFields(job: TaskJob) {
+  private subtaskFields(job: SubtaskJob) {
     const { step, index, agent, taskId } = job;
     const fields = { executionId: this.spec.executionId, step: step.name, subtaskIndex: index, agent, taskId };
     return Object.assign(fields, marksOf(job));

@@ -1,9 +1,8 @@
 import {
-  isTaskJob,
+  isSubtaskJob,
   marksOf,
   type ExecutionResult,
   type HistoryEntry,
-  type Job,
   type RunPhase,
   type Suspension,
   type TryMarks,
@@ -16,7 +15,7 @@ import type { OpenJob, RunState } from './run-state.js';
 export interface ActiveJob extends TryMarks {
   readonly step: string;
   /** `wait` is for a person, and `timer` is a sleep or the pause after a try. */
-  readonly kind: Job['kind'] | 'wait';
+  readonly kind: 'remote' | 'local' | 'undo' | 'route' | 'items' | 'timer' | 'wait';
   readonly agent?: string;
   readonly taskId?: string;
   readonly remoteTaskId?: string;
@@ -52,7 +51,7 @@ export function statusOf(run: RunState): RunStatus {
     result,
     phase,
     active: jobs.map(activeJobOf),
-    unknown: run.scheduler.unknown(),
+    unknown: run.scheduler.unknownOutcomes(),
     retries,
   };
 }
@@ -64,11 +63,11 @@ export function stateOf({ idleUntil, jobs }: RunState, result: ExecutionResult |
 }
 
 function activeJobOf({ job, startedAt, remoteTaskId, suspension, wakesAt }: OpenJob): ActiveJob {
-  const task = job.kind === 'timer' ? job.after : isTaskJob(job) ? job : undefined;
+  const tried = job.kind === 'timer' ? job.after : isSubtaskJob(job) ? job : undefined;
   return {
     step: job.step.name,
     kind: suspension ? 'wait' : wakesAt === undefined ? job.kind : 'timer',
-    ...(task && { agent: task.agent, taskId: task.taskId, attempt: task.attempt, ...marksOf(task) }),
+    ...(tried && { agent: tried.agent, taskId: tried.taskId, attempt: tried.attempt, ...marksOf(tried) }),
     ...(remoteTaskId !== undefined && { remoteTaskId }),
     startedAt,
     ...(wakesAt !== undefined && { wakesAt }),

@@ -4,7 +4,7 @@ import type {
   RouteJob,
   RouteRequest,
   RunRequest,
-  TaskJob,
+  SubtaskJob,
   TaskRequest,
   UndoRequest,
 } from '../../../workflow/src/index.js';
@@ -12,7 +12,7 @@ import { requestIn, type JobScope } from './job-scope.js';
 import type { RunState } from './run-state.js';
 
 /** What the host's callbacks are told of one run's jobs. */
-export class Requests {
+export class CallbackRequests {
   private readonly workflow: RunRequest['workflow'];
 
   constructor(private readonly state: RunState) {
@@ -29,17 +29,17 @@ export class Requests {
     return requestIn(scope, this.ofStep(job), { nextStep, condition, currentResults });
   }
 
-  task(job: TaskJob, scope: JobScope): TaskRequest {
-    return requestIn(scope, this.ofStep(job), this.ofTask(job));
+  subtask(job: SubtaskJob, scope: JobScope): TaskRequest {
+    return requestIn(scope, this.ofStep(job), this.ofSubtask(job));
   }
 
-  undo(job: TaskJob, scope: JobScope): UndoRequest {
+  undo(job: SubtaskJob, scope: JobScope): UndoRequest {
     const { success, outputs } = job.undoes!.outcome;
     const outcome: UndoRequest['outcome'] = success ? 'succeeded' : 'unknown';
-    return requestIn(scope, this.ofStep(job), { ...this.ofTask(job), outcome, outputs });
+    return requestIn(scope, this.ofStep(job), { ...this.ofSubtask(job), outcome, outputs });
   }
 
-  private ofStep({ step, stepIndex }: ItemsJob | RouteJob | TaskJob) {
+  private ofStep({ step, stepIndex }: ItemsJob | RouteJob | SubtaskJob) {
     const { spec, scheduler } = this.state;
     return {
       executionId: spec.executionId,
@@ -52,7 +52,7 @@ export class Requests {
     };
   }
 
-  private ofTask({ subtask, agent, taskId, item, attempt }: TaskJob) {
+  private ofSubtask({ subtask, agent, taskId, item, attempt }: SubtaskJob) {
     const fields = {
       taskId,
       agentName: agent,

@@ -80,9 +80,9 @@ const folded = (text: string) =>
 
 function filterOf(query: RunQuery): RunFilter {
   const { state, waiting, workflow, text = '', caller, pageSize = 50, pageToken } = query;
-  const stranger = Object.keys(query).find((key) => !KEYS.includes(key));
+  const unknownKey = Object.keys(query).find((key) => !KEYS.includes(key));
   const since = query.since === undefined ? undefined : new Date(query.since).getTime();
-  if (stranger) throw invalid(`${JSON.stringify(stranger)} is no filter; there are ${KEYS.join(', ')}`);
+  if (unknownKey) throw invalid(`${JSON.stringify(unknownKey)} is no filter; there are ${KEYS.join(', ')}`);
   if (state !== undefined && !STATES.includes(state)) throw invalid(`state must be one of ${STATES.join(', ')}`);
   if (waiting !== undefined && typeof waiting !== 'boolean') throw invalid('waiting must be true or false');
   if (workflow !== undefined && typeof workflow !== 'string') throw invalid("workflow must be a workflow's id");

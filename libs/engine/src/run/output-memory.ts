@@ -7,7 +7,7 @@ export const NO_ROOM: Failure = {
 };
 
 /** What a run's outputs draw on the memory budget while this process executes it. */
-export class RunOutputs {
+export class OutputMemory {
   private readonly holding = new Holding();
   private readonly keys = new Set<string>();
   private bytes = 0;
@@ -18,7 +18,7 @@ export class RunOutputs {
   }
 
   /** False, once, where a large run finds no room. What it holds is counted regardless, until it has ended. */
-  draw(): boolean {
+  reserve(): boolean {
     const { holding, bytes } = this;
     if (bytes === holding.bytes) return true;
     const hasRoom = bytes <= SMALL_BYTES || this.wasRefused || holding.grow(bytes);

@@ -4,12 +4,12 @@ import { hash } from 'node:crypto';
  * A name-based UUID of `<executionId>:<step>:<index>`: version 3 with no namespace, as Java's `nameUUIDFromBytes`
  * makes it. Stored runs derive their remote ids from it, so it must never change.
  */
-export function taskIdOf(executionId: string, step: string, index: number): string {
+export function subtaskIdOf(executionId: string, step: string, index: number): string {
   return uuidOf(`${executionId}:${step}:${index}`);
 }
 
 /** The id of an item, a further try or an undo. It must never change either. */
-export function laterTaskIdOf(executionId: string, ref: string): string {
+export function laterTryIdOf(executionId: string, ref: string): string {
   return uuidOf(`${executionId}/${ref}`);
 }
 

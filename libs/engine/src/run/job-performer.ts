@@ -2,7 +2,7 @@ import type { EngineClient } from '../../../agents/src/index.js';
 import { log, logError, sleep, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, type MessageContent } from '../../../protocol/src/index.js';
 import {
-  isTaskJob,
+  isSubtaskJob,
   isTaskResult,
   marksOf,
   TaskResult,
@@ -10,16 +10,16 @@ import {
   type Failure,
   type Job,
   type Suspension,
-  type TaskJob,
+  type SubtaskJob,
   type SubtaskOutcome,
   type TryOutcome,
 } from '../../../workflow/src/index.js';
-import { contentOf, decisionOf, itemsOf, resultOf } from './answers.js';
+import { contentOf, decisionOf, itemsOf, resultOf } from './callback-results.js';
 import { EXECUTION_FAILED, isUnexpected, missingCallback, outcomeOfError } from './failures.js';
 import type { JobScope } from './job-scope.js';
 import { RemoteCall } from './remote-call.js';
-import { Requests } from './requests.js';
-import type { Answer, RunFact, TaskFact } from './run-facts.js';
+import { CallbackRequests } from './callback-requests.js';
+import type { Answer, RunFact, SubtaskFact } from './run-facts.js';
 import type { OpenJob, RunState } from './run-state.js';
 
 /** What a run's jobs need from the app. */
@@ -42,15 +42,15 @@ export interface RunHost {
 type Callback = 'onTask' | 'onSelfTask' | 'onRoute' | 'onItems' | 'onUndo';
 
 /** Does single jobs: asks the host, calls the agent, and turns whatever happens into a fact. */
-export class JobWork {
-  private readonly requests: Requests;
+export class JobPerformer {
+  private readonly requests: CallbackRequests;
 
   constructor(
     private readonly state: RunState,
     private readonly services: JobServices,
     private readonly host: RunHost,
   ) {
-    this.requests = new Requests(state);
+    this.requests = new CallbackRequests(state);
   }
 
   /** Never rejects. */
@@ -75,13 +75,13 @@ export class JobWork {
           if (job.kind !== 'local') return this.factOf(job, await this.remote(job, open, scope));
           return this.factOf(
             job,
-            resultOf(await this.ask('onSelfTask', requests.task(job, scope), scope), 'onSelfTask'),
+            resultOf(await this.ask('onSelfTask', requests.subtask(job, scope), scope), 'onSelfTask'),
           );
       }
     } catch (error) {
       const outcome = this.failureOf(error, job);
       if (job.kind === 'timer') return { kind: 'timer', job: job.ref };
-      if (!isTaskJob(job)) {
+      if (!isSubtaskJob(job)) {
         const failure: Failure = { error: outcome.error, errorCode: outcome.errorCode };
         return { kind: job.kind, job: job.ref, outcome: failure };
       }
@@ -118,7 +118,7 @@ export class JobWork {
   private async wait(
     { job, suspension, onTimeout, wakesAt }: OpenJob,
     scope: JobScope,
-  ): Promise<Omit<TaskFact, 'kind' | 'job'>> {
+  ): Promise<Omit<SubtaskFact, 'kind' | 'job'>> {
     scope.check();
     if (!suspension) {
       await sleepUntil(wakesAt!, scope);
@@ -134,14 +134,14 @@ export class JobWork {
   }
 
   /** Asks for the content and sends it. An undo may be done by its callback instead. */
-  private async remote(job: TaskJob, open: OpenJob, scope: JobScope): Promise<TryOutcome> {
+  private async remote(job: SubtaskJob, open: OpenJob, scope: JobScope): Promise<TryOutcome> {
     const { spec } = this.state;
     const client = job.step.type === 'SelfLoop' ? undefined : this.services.engineClient;
     if (!client && job.kind === 'remote') throw noCard(job);
     const controlPoint = () => this.controlPoint();
     const call = client && new RemoteCall({ client, spec, host: this.host, open, job, scope, controlPoint });
     const callback = job.undoes ? 'onUndo' : 'onTask';
-    const request = job.undoes ? this.requests.undo(job, scope) : this.requests.task(job, scope);
+    const request = job.undoes ? this.requests.undo(job, scope) : this.requests.subtask(job, scope);
     // A recovered job goes to the client even when it is cancelled or late: only the client can cancel its task.
     let content: MessageContent | undefined = open.content;
     try {
@@ -162,7 +162,7 @@ export class JobWork {
     return call.send(content, request).catch((error) => ({ ...this.failureOf(error, job), ...call.verdictOn(error) }));
   }
 
-  private factOf({ ref: job }: TaskJob, outcome: TaskResult): RunFact {
+  private factOf({ ref: job }: SubtaskJob, outcome: TaskResult): RunFact {
     if (outcome.suspend) return { kind: 'suspended', job, request: outcome.suspend };
     if (!outcome.sleep) return { kind: 'task', job, outcome };
     const { until } = outcome.sleep;
@@ -184,13 +184,13 @@ export class JobWork {
   }
 
   private logFields(job: Job) {
-    const ofTask = isTaskJob(job) ? { taskId: job.taskId, agent: job.agent, ...marksOf(job) } : undefined;
+    const ofSubtask = isSubtaskJob(job) ? { taskId: job.taskId, agent: job.agent, ...marksOf(job) } : undefined;
     const ofRoute = job.kind === 'route' ? { next: job.edge.step } : undefined;
-    return { executionId: this.state.spec.executionId, step: job.step.name, ...ofTask, ...ofRoute };
+    return { executionId: this.state.spec.executionId, step: job.step.name, ...ofSubtask, ...ofRoute };
   }
 }
 
-const noCard = ({ agent }: TaskJob) =>
+const noCard = ({ agent }: SubtaskJob) =>
   new A2atError(EXECUTION_FAILED, `No card is known for the agent ${JSON.stringify(agent)}`);
 
 /** Goes by the wall clock, and may last longer than one timer can. */
