@@ -1,5 +1,5 @@
 import {
-  isSubtaskJob,
+  isTaskJob,
   marksOf,
   subtaskJob,
   type Effects,
@@ -109,7 +109,7 @@ export class Agenda {
     if (!job) return false;
     this.release(work);
     this.effects.cancel.push(job);
-    if (isSubtaskJob(job)) {
+    if (isTaskJob(job)) {
       this.stopping.set(job, work);
       this.announce(job, historyEntry(job, 'cancelled', outcome));
     }

@@ -71,7 +71,7 @@ export interface Effects {
   readonly events: EventDraft[];
 }
 
-export const isSubtaskJob = (job: Job): job is SubtaskJob => 'taskId' in job;
+export const isTaskJob = (job: Job): job is SubtaskJob => 'taskId' in job;
 
 type Identity = Pick<SubtaskJob, 'step' | 'stepIndex' | 'index' | 'item' | 'attempt' | 'undoes'>;
 

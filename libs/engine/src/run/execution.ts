@@ -2,7 +2,7 @@ import { context, type Attributes, type Context } from '@opentelemetry/api';
 import { log, MAX_TIMEOUT_MS, observe } from '../../../platform/src/index.js';
 import { A2atError, AbortCode } from '../../../protocol/src/index.js';
 import {
-  isSubtaskJob,
+  isTaskJob,
   marksOf,
   type ExecutionResult,
   type Job,
@@ -141,7 +141,7 @@ export class Execution {
   private startGroup(group: readonly OpenJob[]): void {
     const jobs = group.filter((open) => this.state.jobs.get(open.job.ref) === open && !this.scopes.has(open));
     const first = jobs[0]?.job;
-    if (!first || !isSubtaskJob(first)) return jobs.forEach((open) => void this.run(open));
+    if (!first || !isTaskJob(first)) return jobs.forEach((open) => void this.run(open));
     const { type } = first.step;
     const labels = { 'a2at.workflow': this.spec.workflow.id, 'a2at.step.type': type };
     const forOpenAn = () => {
@@ -175,7 +175,7 @@ export class Execution {
 
   /** That of the job's callback. A policy's timeout of a remote try begins with its send. */
   private timeoutOf(job: Job): number {
-    const seconds = isSubtaskJob(job) && job.step.type === 'SelfLoop' ? job.step.policy?.timeoutSeconds : undefined;
+    const seconds = isTaskJob(job) && job.step.type === 'SelfLoop' ? job.step.policy?.timeoutSeconds : undefined;
     return seconds ? Math.ceil(seconds * 1000) : this.spec.taskTimeoutMs;
   }
 }

@@ -2,7 +2,7 @@ import type { EngineClient } from '../../../agents/src/index.js';
 import { log, logError, sleep, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, type MessageContent } from '../../../protocol/src/index.js';
 import {
-  isSubtaskJob,
+  isTaskJob,
   isTaskResult,
   marksOf,
   TaskResult,
@@ -81,7 +81,7 @@ export class JobPerformer {
     } catch (error) {
       const outcome = this.failureOf(error, job);
       if (job.kind === 'timer') return { kind: 'timer', job: job.ref };
-      if (!isSubtaskJob(job)) {
+      if (!isTaskJob(job)) {
         const failure: Failure = { error: outcome.error, errorCode: outcome.errorCode };
         return { kind: job.kind, job: job.ref, outcome: failure };
       }
@@ -184,7 +184,7 @@ export class JobPerformer {
   }
 
   private logFields(job: Job) {
-    const ofSubtask = isSubtaskJob(job) ? { taskId: job.taskId, agent: job.agent, ...marksOf(job) } : undefined;
+    const ofSubtask = isTaskJob(job) ? { taskId: job.taskId, agent: job.agent, ...marksOf(job) } : undefined;
     const ofRoute = job.kind === 'route' ? { next: job.edge.step } : undefined;
     return { executionId: this.state.spec.executionId, step: job.step.name, ...ofSubtask, ...ofRoute };
   }

@@ -7,7 +7,7 @@ import {
   type MessageContent,
 } from '../../../protocol/src/index.js';
 import {
-  isSubtaskJob,
+  isTaskJob,
   marksOf,
   RULES,
   Scheduler,
@@ -119,7 +119,7 @@ export class RunState {
 
   /** The seeds of the remote tasks that may be live. A job is open here before its message is sent. */
   openTaskIds(): string[] {
-    return [...this.jobs.values()].flatMap(({ job }) => (isSubtaskJob(job) && job.kind !== 'local' ? job.taskId : []));
+    return [...this.jobs.values()].flatMap(({ job }) => (isTaskJob(job) && job.kind !== 'local' ? job.taskId : []));
   }
 
   status(): RunStatus {

@@ -1,5 +1,5 @@
 import {
-  isSubtaskJob,
+  isTaskJob,
   marksOf,
   type ExecutionResult,
   type HistoryEntry,
@@ -63,7 +63,7 @@ export function stateOf({ idleUntil, jobs }: RunState, result: ExecutionResult |
 }
 
 function activeJobOf({ job, startedAt, remoteTaskId, suspension, wakesAt }: OpenJob): ActiveJob {
-  const tried = job.kind === 'timer' ? job.after : isSubtaskJob(job) ? job : undefined;
+  const tried = job.kind === 'timer' ? job.after : isTaskJob(job) ? job : undefined;
   return {
     step: job.step.name,
     kind: suspension ? 'wait' : wakesAt === undefined ? job.kind : 'timer',

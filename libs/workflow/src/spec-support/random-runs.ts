@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { isSubtaskJob } from '../jobs.js';
+import { isTaskJob } from '../jobs.js';
 import { RouteDecision, TaskResult } from '../results.js';
 
 const SIZE = 7;
@@ -63,7 +63,7 @@ export const cellOf = ({ step, index, item }) => `${step.name}/t${index}/i${item
 /** As the naive model names it. */
 export function nameOf(job) {
   if (job.kind === 'timer') return `${nameOf(job.after)}/pause`;
-  if (isSubtaskJob(job)) return `${cellOf(job)}${job.undoes ? '/undo' : ''}#${job.attempt}`;
+  if (isTaskJob(job)) return `${cellOf(job)}${job.undoes ? '/undo' : ''}#${job.attempt}`;
   return `${job.step.name}/${job.kind === 'items' ? 'items' : `e${job.index}`}`;
 }
 
@@ -74,7 +74,7 @@ export function play(scheduler, effects, roll, { onEffects, onInput }) {
   const waiting = new Set();
   for (;;) {
     for (const job of effects.start.flat()) awaited.add(job);
-    for (const job of effects.cancel) if (awaited.delete(job) && isSubtaskJob(job)) stopping.add(job);
+    for (const job of effects.cancel) if (awaited.delete(job) && isTaskJob(job)) stopping.add(job);
     onEffects(effects, awaited);
     const jobs = [...awaited, ...stopping];
     if (jobs.length === 0) return;
