@@ -9,7 +9,8 @@ import type {
   WorkflowEvent,
 } from '../../workflow/src/index.js';
 import { callSafely } from './run-observers.js';
-import { WorkflowRunner, type RunOptions } from './workflow-runner.js';
+import type { RunOptions } from './runner-options.js';
+import { WorkflowRunner } from './workflow-runner.js';
 
 /** Give `agentCards` with any of the client's other options, or a ready `engineClient` with none of them. */
 export interface ExecutePsopOptions

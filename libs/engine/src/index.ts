@@ -13,6 +13,7 @@ export type { RunHost } from './run/job-performer.js';
 export * from './run/run-facts.js';
 export * from './run/run-state.js';
 export * from './run/run-summary.js';
+export type * from './runner-options.js';
 export { checkJoin, isRetryNeeded, type RetryOptions, type RunAction, type RunLookup } from './steering.js';
 export type { BoundTask } from './task-binding.js';
 export * from './workflow-runner.js';

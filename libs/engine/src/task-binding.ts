@@ -1,13 +1,5 @@
 import { v5 as uuidV5 } from 'uuid';
-import {
-  centerEventMetadata,
-  MessageContent,
-  type Caller,
-  type CenterEvent,
-  type JsonObject,
-} from '../../protocol/src/index.js';
-import type { WorkflowEvent } from '../../workflow/src/index.js';
-import { centerEventsOf } from './dispatch/center-events.js';
+import type { Caller, JsonObject, MessageContent } from '../../protocol/src/index.js';
 import type { RunOrigin } from './run-driver.js';
 
 /** What a run needs of the A2A task that it is bound to. An `AgentTask` fits. */
@@ -49,38 +41,4 @@ export function nextOriginOf(task: BoundTask, workflowId: string, runId: string 
  */
 export function runIdOf(taskId: string, { messageId, name, ordinal }: RunOrigin): string {
   return uuidV5(JSON.stringify([taskId, messageId, name, ordinal]), RUN_ID_NAMESPACE);
-}
-
-/** Tells the task's caller of steps and their states. Nothing that a peer said is passed on. */
-export function reportProgress(task: BoundTask, event: WorkflowEvent): unknown {
-  const content = stepProgressOf(event);
-  return content && task.progress(content);
-}
-
-/** Tells the orchestration center of everything, outputs included. */
-export function reportToCenter(task: BoundTask, event: WorkflowEvent): unknown {
-  const content = stepProgressOf(event);
-  return Promise.all(centerEventsOf(event).map((drawn) => sendCenterEvent(task, drawn, content)));
-}
-
-export function sendCenterEvent(
-  task: BoundTask,
-  event: CenterEvent,
-  content = MessageContent.text(event.type),
-): unknown {
-  return task.progress(content, { metadata: centerEventMetadata(event) });
-}
-
-function stepProgressOf(event: WorkflowEvent): MessageContent | undefined {
-  const state = stepStateOf(event);
-  if (!state) return undefined;
-  const { step } = event.data as { step: string };
-  return MessageContent.of({ parts: [{ text: `${step}: ${state}` }], metadata: { step, state } });
-}
-
-function stepStateOf({ type, data }: WorkflowEvent): string | undefined {
-  if (type === 'step_start') return 'running';
-  if (type === 'task_suspended' || (type === 'task_status_changed' && data.status === 'pending')) return 'waiting';
-  if (type === 'step_complete') return 'success';
-  return type === 'error' && data.results ? 'failed' : undefined;
 }

@@ -1,101 +1,28 @@
 import { randomUUID } from 'node:crypto';
-import type { EngineClient } from '../../agents/src/index.js';
-import type { OrchestrationClient } from '../../centers/src/index.js';
 import { checkedOptions } from '../../config/src/checked-options.js';
 import { agentsSection } from '../../config/src/sections/agents.js';
 import { workflowSection } from '../../config/src/sections/workflow.js';
-import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
+import type { ValuesOf } from '../../config/src/setting.js';
 import { AbortScope, defaultLogger, log, onAbort, type A2atLogger } from '../../platform/src/index.js';
-import {
-  A2atError,
-  AbortCode,
-  abortErrorOf,
-  ANONYMOUS_CALLER,
-  failureEvents,
-  messageOf,
-  snapshot,
-  type Caller,
-} from '../../protocol/src/index.js';
-import {
-  RULES,
-  type ExecutionResult,
-  type Policies,
-  type Workflow,
-  type WorkflowDefinition,
-  type WorkflowEvent,
-} from '../../workflow/src/index.js';
-import { controlPointOf, isVersioned, pinnedName, type ControlPoints } from './control-points.js';
-import { DispatchGate, type DispatchOptions } from './dispatch/dispatch-gate.js';
-import type { ProofClaims } from './dispatch/proof.js';
-import { EarlierRuns } from './earlier-runs.js';
-import { pageOf, type RunPage, type RunQuery } from './run-list.js';
+import { A2atError, AbortCode, abortErrorOf, messageOf, snapshot } from '../../protocol/src/index.js';
+import type { ExecutionResult } from '../../workflow/src/index.js';
+import { controlPointOf, isVersioned, type ControlPoints } from './control-points.js';
+import { DispatchGate } from './dispatch/dispatch-gate.js';
 import { MemoryDriver } from './memory-driver.js';
 import { throughOutages } from './outages.js';
-import { definitionFor, failureOf } from './run-definition.js';
-import { runnerClosed, runNotFound, type DrivenRun, type RunDriver, type RunOrigin } from './run-driver.js';
+import { failureOf } from './run-definition.js';
+import { runnerClosed, runNotFound, type DrivenRun, type RunDriver } from './run-driver.js';
 import { CANCELLED, FollowedRun, type RunHandle } from './run-handle.js';
+import { pageOf, type RunPage, type RunQuery } from './run-list.js';
 import { callSafely, RunObservers, type RunObserver } from './run-observers.js';
+import { RUN_ID, RunOpener } from './run-opener.js';
 import type { AuditEntry } from './run/audit-trail.js';
-import { refusalOfMissingCallback } from './run/missing-callbacks.js';
-import type { RunSpec } from './run/run-facts.js';
-import {
-  nextOriginOf,
-  reportProgress,
-  reportToCenter,
-  runIdOf,
-  sendCenterEvent,
-  type BoundTask,
-} from './task-binding.js';
+import type { RunOptions, WorkflowRunnerOptions } from './runner-options.js';
 import { actorOf, retryFactOf, type RetryOptions, type RunAction, type RunLookup } from './steering.js';
 import { StepPolicies } from './step-policies.js';
-import { centerSource, localSource, noSource, type WorkflowSource } from './workflow-source.js';
-
-export interface WorkflowRunnerOptions extends OptionsOf<typeof workflowSection> {
-  /** Calls the agents. Its owner closes it. Workflows of local steps need none. */
-  readonly engineClient?: EngineClient;
-  readonly orchestration?: Pick<OrchestrationClient, 'search' | 'load'>;
-  /** The `orchestration.dispatch` settings, for runs that are bound to a task. */
-  readonly dispatch?: DispatchOptions;
-  /** Gives the names on the host's own cards. A search prefers a workflow that names one as its host. */
-  readonly hostNames?: () => readonly string[];
-  /** A function is asked whenever a callback is needed. */
-  readonly controlPoints?: ControlPoints | (() => ControlPoints);
-  readonly logger?: A2atLogger;
-  /** @internal */
-  readonly driver?: RunDriver;
-  /** @internal */
-  readonly proofClaims?: ProofClaims;
-}
-
-export interface RunOptions {
-  /** An id or a definition. Without it, the one that the center dispatched, or else a search by `intent`. */
-  readonly workflow?: string | WorkflowDefinition | Workflow;
-  /** @internal A definition as JSON or YAML, in place of `workflow`. */
-  readonly workflowText?: string;
-  /** By step name. Each part, such as `retry`, takes the place of the PSOP's and of `workflow.policies`'s. */
-  readonly policies?: Policies;
-  /** Callbacks read it as `workflowInput.runtimeIntent`. By default the task's text. */
-  readonly intent?: string;
-  /** Binds the run to an A2A task: its text, caller and signal, with steps and their states as its progress. */
-  readonly task?: BoundTask;
-  /**
-   * On a store, takes the task out of memory too while the run is at a long wait. `run` then rejects with
-   * `app.handover`; let that pass. When the run wakes, the handler is called again with `task.resumed`, and rejoins it.
-   */
-  readonly parkTask?: boolean;
-  /** An idempotency key: the same caller's second start under it gives the first run. */
-  readonly runId?: string;
-  readonly controlPoint?: string;
-  /** The host's own JSON, for callbacks and the AuthProvider. It is stored with the run, so keep secrets out of it. */
-  readonly context?: unknown;
-  readonly caller?: Caller;
-  readonly lang?: string;
-  /** Cancels the run. */
-  readonly signal?: AbortSignal;
-  /** The deadline of the whole run. By default only its subtasks have one. */
-  readonly timeoutMs?: number;
-  readonly onEvent?: (event: WorkflowEvent) => unknown;
-}
+import { nextOriginOf, runIdOf } from './task-binding.js';
+import { TaskProgress } from './task-progress.js';
+import { centerSource, localSource, noSource } from './workflow-source.js';
 
 const CODE_OPTIONS = [
   'engineClient',
@@ -107,18 +34,14 @@ const CODE_OPTIONS = [
   'driver',
   'proofClaims',
 ];
-const RUN_ID = /^[^\p{Cc}\p{Cs}]{1,256}$/u;
 
 /** Finds workflows and runs them. */
 export class WorkflowRunner {
   private readonly settings: ValuesOf<typeof workflowSection>;
   private readonly logger: A2atLogger;
-  private readonly source: WorkflowSource;
-  private readonly policies: StepPolicies;
-  private readonly gate: DispatchGate | undefined;
   private readonly driver: RunDriver;
   private readonly observers: RunObservers;
-  private readonly taskTimeoutMs: number;
+  private readonly opener: RunOpener;
   /** Aborts when the runner stops taking work. */
   private readonly accepting = new AbortScope();
   /** Aborts when the driver has closed. */
@@ -132,16 +55,22 @@ export class WorkflowRunner {
     this.logger = logger;
     this.driver = driver;
     this.observers = new RunObservers(logger);
-    this.gate = DispatchGate.of(options.dispatch, logger, options.proofClaims);
+    const gate = DispatchGate.of(options.dispatch, logger, options.proofClaims);
     const { hostNames = () => [] } = options;
-    this.policies = new StepPolicies(this.settings.policies, logger);
-    this.source = localEnabled
-      ? localSource(localPath, (workflows) => this.policies.checkLocal(workflows))
+    const policies = new StepPolicies(this.settings.policies, logger);
+    const source = localEnabled
+      ? localSource(localPath, (workflows) => policies.checkLocal(workflows))
       : orchestration
         ? centerSource(orchestration, hostNames)
         : noSource;
     const clientTimeoutMs = engineClient?.sendTimeoutMs ?? agentsSection.sendTimeoutSeconds.defaultValue * 1000;
-    this.taskTimeoutMs = taskTimeoutSeconds === undefined ? clientTimeoutMs : Math.ceil(taskTimeoutSeconds * 1000);
+    const taskTimeoutMs = taskTimeoutSeconds === undefined ? clientTimeoutMs : Math.ceil(taskTimeoutSeconds * 1000);
+    this.opener = new RunOpener({
+      ...{ driver, logger, gate, source, policies, taskTimeoutMs },
+      language: this.settings.lang,
+      controlPoints: () => this.controlPoints(),
+      closing: this.accepting.signal,
+    });
     driver.attach(
       {
         engineClient,
@@ -168,8 +97,8 @@ export class WorkflowRunner {
     const wanted = new AbortScope({ parents: [options.signal, task?.signal] });
     const followed = new AbortScope({ parents: [this.following.signal] });
     const isWatched = Boolean(task ?? onEvent ?? options.signal);
-    let report = reportProgress;
-    const run = this.open(options, { executionId, runId }, origin, wanted.signal, () => (report = reportToCenter));
+    const progress = task && new TaskProgress(task, this.logger);
+    const run = this.opener.open({ options, executionId, runId, origin, progress, signal: wanted.signal });
     const handle = new FollowedRun({
       runId,
       run,
@@ -178,7 +107,7 @@ export class WorkflowRunner {
       leaving: options.parkTask ? { isWilling: () => true, leave: (id) => task?.park?.(id) ?? false } : undefined,
       onCancel: () => wanted.abort(new A2atError(CANCELLED.errorCode, CANCELLED.error)),
       onEvent: (event) => {
-        if (task) callSafely(this.logger, 'LISTENER_FAILED', (value) => report(task, value), event);
+        progress?.report(event);
         if (onEvent) callSafely(this.logger, 'LISTENER_FAILED', onEvent, event);
       },
     });
@@ -191,10 +120,7 @@ export class WorkflowRunner {
       },
       (error: unknown) => {
         log(this.logger, 'warn', 'WORKFLOW_NOT_STARTED', { runId, reason: messageOf(error) });
-        if (!task || report !== reportToCenter || !A2atError.is(error)) return;
-        for (const event of failureEvents({ error: error.message, error_code: error.code })) {
-          callSafely(this.logger, 'LISTENER_FAILED', (value) => sendCenterEvent(task, value), event);
-        }
+        progress?.reportNotStarted(error);
       },
     );
     return handle;
@@ -259,80 +185,7 @@ export class WorkflowRunner {
     this.observers.flush();
   }
 
-  /** Calls `onDrawn`, before the first event, where the task's caller gets the center's events. */
-  private async open(
-    options: RunOptions,
-    ids: Pick<RunSpec, 'executionId' | 'runId'>,
-    origin: RunOrigin | undefined,
-    signal: AbortSignal,
-    onDrawn: () => void,
-  ) {
-    const { task, timeoutMs, caller = task?.caller ?? ANONYMOUS_CALLER } = options;
-    if (this.accepting.signal.aborted) throw runnerClosed();
-    if (typeof ids.runId !== 'string' || !RUN_ID.test(ids.runId)) {
-      throw new A2atError(
-        'workflow.invalid_options',
-        'A runId is 1 to 256 characters, none of them a control character',
-      );
-    }
-    if (timeoutMs !== undefined && !(timeoutMs > 0 && Number.isFinite(timeoutMs))) {
-      throw new A2atError('workflow.invalid_options', 'timeoutMs must be a number above 0');
-    }
-    const controlPoint = pinnedName(this.controlPoints(), options.controlPoint);
-    const point = controlPointOf(this.controlPoints(), controlPoint);
-    const context = options.context === undefined ? undefined : snapshot(options.context, 'The context');
-    const earlier = EarlierRuns.of(task);
-    const reached = earlier?.reached ?? 0;
-    const turn = (await task?.markResumable?.()) ?? undefined;
-    // A task has been accepted already, so its run waits for the store where another would be refused.
-    const stored = <T>(call: () => Promise<T>) => (task ? throughOutages(call, signal) : call());
-    const [existing] = ids.runId === ids.executionId ? [] : await stored(() => this.driver.find(ids.runId, caller));
-    const { gate } = this;
-    // After a takeover the proof may be too old, so the run says how it was let in.
-    const isResumed = existing && existing.info.taskId === task?.id;
-    const dispatch = task && gate && !isResumed ? await stored(() => gate.admit(task)) : undefined;
-    if (isResumed ? existing.info.dispatch : dispatch?.trust) onDrawn();
-    const runtimeIntent = options.intent ?? task?.text ?? '';
-    const load = () => stored(async () => (await this.driver.runsOf?.(task!.id)) ?? []);
-    if (existing && origin && earlier && !(await earlier.claim(existing, origin, { runtimeIntent, context }, load))) {
-      const { executionId, workflow } = existing.info;
-      log(this.logger, 'warn', 'RUN_INPUT_CHANGED', { executionId, workflow: workflow.id });
-    }
-    if (existing) return existing;
-    const definition = await definitionFor(
-      { ...options, dispatch, intent: runtimeIntent },
-      this.source,
-      (workflow) => this.policies.applyTo(workflow, options.policies),
-      signal,
-      this.accepting.signal,
-    );
-    // A refused run has no outputs to hide, and the center would record it as a success.
-    const isRefused = definition.refusal?.errorCode === 'dispatch.refused';
-    if (isRefused) onDrawn();
-    const spec: RunSpec = {
-      ...ids,
-      ...definition,
-      refusal: definition.refusal ?? refusalOfMissingCallback(definition.workflow, point),
-      rules: RULES,
-      dispatch: isRefused ? 'refused' : dispatch?.trust,
-      ...{ runtimeIntent, language: options.lang ?? this.settings.lang, controlPoint, context, caller },
-      ...{
-        taskId: task?.id,
-        taskDeadline: task?.deadlineAt,
-        startedAt: Date.now(),
-        taskTimeoutMs: this.taskTimeoutMs,
-        timeoutMs,
-      },
-    };
-    const renamed = origin && !spec.refusal && (await earlier?.rejoin({ spec, origin, reached }, load, signal));
-    if (!renamed)
-      return stored(() => this.driver.start(spec, origin && { origin, turn: spec.refusal ? undefined : turn }));
-    const { executionId, workflow } = renamed.info;
-    log(this.logger, 'info', 'RUN_REJOINED', { executionId, workflow: workflow.id, askedFor: spec.workflow.id });
-    if (renamed.info.dispatch) onDrawn();
-    return renamed;
-  }
-
+  /** Cancels a run that its starter no longer wants. On a handover a stored run goes on, and only its following ends. */
   private stop(run: DrivenRun, reason: A2atError, followed: AbortScope): void {
     if (reason.code === AbortCode.handover && !(this.driver instanceof MemoryDriver)) return followed.abort(reason);
     throughOutages(() => run.cancel(failureOf(reason)), followed.signal).catch((error: unknown) => {

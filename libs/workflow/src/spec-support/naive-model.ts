@@ -56,7 +56,7 @@ export class NaiveModel {
     const ofCells = this.cells
       .filter(isOpen)
       .map((c) => `${c.name}#${c.tries}${c.state === 'pausing' ? '/pause' : ''}`);
-    return [...this.awaitedCallbacks, ...ofCells].sort();
+    return [...this.questions, ...ofCells].sort();
   }
 
   /** The undos, each with what it was told and how it ended. */
@@ -87,7 +87,7 @@ export class NaiveModel {
   }
 
   private get isForward() {
-    return this.awaitedCallbacks.length > 0 || this.cells.some((cell) => isOpen(cell) && !cell.name.endsWith('undo'));
+    return this.questions.length > 0 || this.cells.some((cell) => isOpen(cell) && !cell.name.endsWith('undo'));
   }
 
   private advance() {
