@@ -2,6 +2,7 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import ts from 'typescript-eslint';
+import { noImportCircles } from './scripts/no-import-circles.js';
 
 // A room imports only from the tiers before its own.
 const tiers = [
@@ -41,6 +42,10 @@ export default defineConfig(
   { ignores: ['dist', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  {
+    plugins: { local: { rules: { 'no-import-circles': noImportCircles } } },
+    rules: { 'local/no-import-circles': 'error' },
+  },
   { files: ['libs/inspector/resources/*.js'], languageOptions: { globals: globals.browser } },
   {
     files: ['**/*.ts'],

@@ -12,7 +12,7 @@ import {
   type SendMessageResult,
   type SendTaskOptions,
 } from '../../protocol/src/index.js';
-import type { EngineClient } from './engine-client.js';
+import type { Conversation, ConversationOptions } from './conversation.js';
 
 /** `signal` ends only the reading of the cards. The other options hold for every call of a tool. */
 export interface ToolsOptions extends Omit<SendTaskOptions, 'contextId' | 'skill'> {
@@ -44,6 +44,12 @@ export interface AgentToolResult {
   readonly error?: string;
 }
 
+/** The methods of the EngineClient that a tool calls. */
+interface ToolClient {
+  conversation(agent: string, options: ConversationOptions): Conversation;
+  sendTask(agent: string, content: MessageContent, options: SendTaskOptions): Promise<SendMessageResult>;
+}
+
 interface Offer {
   readonly card: AgentCard;
   readonly skill?: AgentSkill;
@@ -67,7 +73,7 @@ const MESSAGE_SCHEMA = snapshot<JsonObject>(
 );
 
 /** A tool for each skill, and one for an agent that lists none. */
-export function toolsOf(client: EngineClient, cards: readonly AgentCard[], options: SendTaskOptions): AgentTool[] {
+export function toolsOf(client: ToolClient, cards: readonly AgentCard[], options: SendTaskOptions): AgentTool[] {
   const offers = cards.flatMap((card): Offer[] =>
     card.skills.length > 0 ? card.skills.map((skill) => ({ card, skill })) : [{ card }],
   );
@@ -89,7 +95,7 @@ export function toolsOf(client: EngineClient, cards: readonly AgentCard[], optio
   });
 }
 
-async function sendText(client: EngineClient, agent: string, input: unknown, options: SendTaskOptions) {
+async function sendText(client: ToolClient, agent: string, input: unknown, options: SendTaskOptions) {
   const { message, taskId } = typeof input === 'string' ? { message: input, taskId: '' } : fieldsOf(input);
   if (typeof message !== 'string' || !message.trim()) {
     throw new A2atError('agent.invalid_request', 'The input of the tool needs a "message" that is not empty');
@@ -100,7 +106,7 @@ async function sendText(client: EngineClient, agent: string, input: unknown, opt
 }
 
 /** A skill's own schema has no place for a task id, so a question ends the task and the model calls again. */
-async function sendData(client: EngineClient, agent: string, data: unknown, options: SendTaskOptions) {
+async function sendData(client: ToolClient, agent: string, data: unknown, options: SendTaskOptions) {
   try {
     return toolResultOf(await client.sendTask(agent, MessageContent.data(data), options));
   } catch (error) {

@@ -3,7 +3,7 @@ import type { ExecutionResult, Suspension } from '../../workflow/src/index.js';
 import { notWaiting, type DrivenRun } from './run-driver.js';
 import type { AuditEntry } from './run/audit-trail.js';
 import { Execution, type EventListener, type RunServices } from './run/execution.js';
-import type { RunHost } from './run/job-performer.js';
+import type { RunHost } from './run/run-host.js';
 import { RecentEvents } from './run/recent-events.js';
 import {
   abortFactOf,
@@ -15,7 +15,8 @@ import {
   type RunInfo,
   type RunSpec,
 } from './run/run-facts.js';
-import { notRetryable, type RunStatus } from './run/run-state.js';
+import { notRetryable } from './run/run-state.js';
+import { statusOf, type RunStatus } from './run/run-status.js';
 import { summaryOf, type RunSummary } from './run/run-summary.js';
 import { isRetryNeeded } from './steering.js';
 
@@ -77,7 +78,7 @@ export class MemoryRun implements DrivenRun, RunHost {
 
   status(onPast?: EventListener): Promise<RunStatus> {
     if (onPast) for (const event of this.recent.toArray()) onPast(event);
-    return Promise.resolve(this.ending?.status ?? this.execution!.state.status());
+    return Promise.resolve(this.ending?.status ?? statusOf(this.execution!.state));
   }
 
   summary(): RunSummary {
@@ -166,7 +167,7 @@ export class MemoryRun implements DrivenRun, RunHost {
     const { result } = execution.state;
     if (!result) return;
     execution.finish(result);
-    this.ending = { status: execution.state.status(), summary: summaryOf(execution.state) };
+    this.ending = { status: statusOf(execution.state), summary: summaryOf(execution.state) };
     if (!execution.state.isRetryable) this.execution = undefined;
     this.keeper.onEnded(this, result);
     this.end(result);

@@ -4,7 +4,7 @@ import type { ListedRun, RunFilter } from './run-list.js';
 import type { AuditEntry } from './run/audit-trail.js';
 import type { EventListener, RunServices } from './run/execution.js';
 import type { Answer, Cancellation, RetryFact, RunInfo, RunSpec } from './run/run-facts.js';
-import type { RunStatus } from './run/run-state.js';
+import type { RunStatus } from './run/run-status.js';
 
 export interface RunLimits {
   readonly maxLiveRuns: number;

@@ -5,7 +5,7 @@ import type { DrivenRun, Leaving } from './run-driver.js';
 import type { EventListener } from './run/execution.js';
 import { RecentEvents } from './run/recent-events.js';
 import type { RunInfo } from './run/run-facts.js';
-import type { RunStatus } from './run/run-state.js';
+import type { RunStatus } from './run/run-status.js';
 
 export interface RunHandle {
   /**

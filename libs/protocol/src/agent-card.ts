@@ -2,9 +2,10 @@ import { AgentCard, SecurityScheme } from '@a2a-js/sdk';
 import { cameFrom, originOf } from './card-origin.js';
 import { parseDocument, parseDocuments } from './document.js';
 import { A2atError } from './errors.js';
-import { isRecord, snapshot, type JsonObject } from './json.js';
+import { isRecord, type JsonObject } from './json.js';
 import { bareKey, listOf, respell, type Fields } from './loose-fields.js';
 import { withCurrentFields } from './older-cards.js';
+import { snapshot } from './snapshot.js';
 
 export { respell };
 

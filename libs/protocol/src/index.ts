@@ -14,6 +14,7 @@ export * from './parts.js';
 export * from './task-states.js';
 export * from './agent-card.js';
 export * from './skill-schema.js';
+export * from './snapshot.js';
 export * from './center-dispatch.js';
 export * from './resolution-dialect.js';
 export * from './null-data.js';

@@ -1,8 +1,9 @@
 import type { Artifact, Message } from '@a2a-js/sdk';
 import { A2atError } from './errors.js';
 import { declaredName, withStandardKeys, withStandardNames, type DeclaredExtension } from './extensions.js';
-import { snapshot, type JsonObject } from './json.js';
+import type { JsonObject } from './json.js';
 import { contentPart, fromSdkParts, textOf, type ContentPart, type PartInput } from './parts.js';
+import { snapshot } from './snapshot.js';
 
 export interface MessageContentInit {
   readonly parts: readonly PartInput[];

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Part } from '@a2a-js/sdk';
 import { A2atError } from './errors.js';
-import { isRecord, snapshot, type JsonObject, type JsonValue } from './json.js';
+import { isRecord, type JsonObject, type JsonValue } from './json.js';
 import { decodeJson } from './null-data.js';
+import { snapshot } from './snapshot.js';
 
 /** A part as A2A writes it in JSON: exactly one of `text`, `data`, `url` and `raw` (base64). */
 export interface ContentPart {

@@ -1,5 +1,6 @@
 import type { AgentSkill } from '@a2a-js/sdk';
-import { isRecord, snapshot, type JsonObject } from './json.js';
+import { isRecord, type JsonObject } from './json.js';
+import { snapshot } from './snapshot.js';
 
 /** The key of a message's metadata that names the skill which it is for. */
 export const SKILL_ID_KEY = 'skillId';

@@ -1,15 +1,13 @@
 import type { AgentCard } from '@a2a-js/sdk';
 import type { TaskStore } from '@a2a-js/sdk/server';
 import type { serverSection } from '../../config/src/sections/server.js';
-import type { OptionsOf, ValuesOf } from '../../config/src/setting.js';
+import type { OptionsOf } from '../../config/src/setting.js';
 import type { A2atLogger, ProxyOptions } from '../../platform/src/index.js';
 import type { Caller } from '../../protocol/src/index.js';
 import type { Agent, AgentInterceptor } from './agent/agent-handler.js';
 import type { Skill } from './agent/skill.js';
 import type { AddressLookup } from './push/webhook-targets.js';
 import type { TaskStorage } from './storage/task-repository.js';
-
-export type ServerSettings = ValuesOf<typeof serverSection>;
 
 export interface AgentServerOptions extends OptionsOf<typeof serverSection> {
   readonly agent: Agent;

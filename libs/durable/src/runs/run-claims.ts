@@ -1,6 +1,6 @@
 import type { Cancellation, RunState } from '../../../engine/src/index.js';
 import type { Database, Queryable } from '../database/index.js';
-import { LISTING, listingAt, listingOf } from './run-index.js';
+import { LISTING, listingAt, listingOf } from './run-listing.js';
 import { parsed, specOfText, type StoredSpec } from './stored-forms.js';
 
 /** One link of a run's chain of DBOS workflows. A replica begins one each time that it wakes the run or takes it over. */

@@ -1,16 +1,9 @@
-import { hash } from 'node:crypto';
-import {
-  searchTextOf,
-  summaryOf,
-  type ListedRun,
-  type RunFilter,
-  type RunState,
-  type RunSummary,
-} from '../../../engine/src/index.js';
+import { type ListedRun, type RunFilter, type RunState, type RunSummary } from '../../../engine/src/index.js';
 import { logError, type A2atLogger } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { isUnavailable, type Database } from '../database/index.js';
 import type { Segment } from './run-claims.js';
+import { keyOf, LISTING, listingAt, listingOf } from './run-listing.js';
 import { specOfText, type StoredSpec } from './stored-forms.js';
 
 export const HISTORY_COLUMNS = `ALTER TABLE a2at.run_answers ADD actor text;
@@ -34,26 +27,7 @@ export const HISTORY_COLUMNS = `ALTER TABLE a2at.run_answers ADD actor text;
   CREATE INDEX runs_listed_waiting ON a2at.runs (started_at, sequence) WHERE waits;
   CREATE INDEX runs_unlisted ON a2at.runs (execution_id) WHERE summary IS NULL`;
 
-/** The columns of a run's row that `listingOf` fills. */
-export const LISTING = 'started_at, workflow, state, waits, summary, search';
-
-export function listingOf(run: RunState): unknown[] {
-  const summary = summaryOf(run);
-  const { startedAt, workflow, state, waitingCount } = summary;
-  const search = searchTextOf(summary, run.spec.runtimeIntent);
-  return [startedAt, keyOf(workflow.id), state, waitingCount > 0, JSON.stringify(summary), search];
-}
-
-/** The placeholders of a listing whose first value is parameter number `first`. */
-export const listingAt = (first: number) =>
-  LISTING.split(',')
-    .map((_, index) => `$${first + index}`)
-    .join();
-
 export const scopeOf = ({ tenant = '', id }: Caller) => keyOf([tenant, id]);
-
-/** Fits an index, whatever its length or characters. */
-const keyOf = (value: unknown) => hash('sha256', JSON.stringify(value), 'base64url');
 
 const PAGE = 100;
 

@@ -14,7 +14,8 @@ import { A2atError, AbortCode, type Caller, type JsonValue } from '../../../prot
 import type { Database, Migrations } from '../database/index.js';
 import { SLOT_TABLE } from './agent-slots.js';
 import type { Segment } from './run-claims.js';
-import { HISTORY_COLUMNS, LISTING, listingAt, listingOf, scopeOf } from './run-index.js';
+import { HISTORY_COLUMNS, scopeOf } from './run-index.js';
+import { LISTING, listingAt, listingOf } from './run-listing.js';
 import { VERSION_TABLES } from './run-versions.js';
 import { parsed, rebuilt, specOfText, specToText, type StoredSpec } from './stored-forms.js';
 

@@ -7,6 +7,7 @@ import {
   notWaiting,
   runNotFound,
   RunState,
+  statusOf,
   type Answer,
   type AuditEntry,
   type Cancellation,
@@ -78,7 +79,7 @@ export class StoredRun implements DrivenRun {
   }
 
   async status(onPast?: EventListener): Promise<RunStatus> {
-    const status = (await this.rebuild(onPast)).status();
+    const status = statusOf(await this.rebuild(onPast));
     const { controlPoint } = this.spec;
     const isStranded = isVersioned(controlPoint) && !status.result && (await this.here.isMissing(controlPoint));
     return isStranded ? { ...status, missingControlPoint: controlPoint } : status;

@@ -10,7 +10,8 @@ import {
   type WorkflowEvent,
 } from '../../../workflow/src/index.js';
 import { JobScope } from './job-scope.js';
-import { JobPerformer, type JobServices, type RunHost } from './job-performer.js';
+import { JobPerformer, type JobServices } from './job-performer.js';
+import type { RunHost } from './run-host.js';
 import { infoOf, type RunInfo, type RunSpec } from './run-facts.js';
 import { NO_ROOM, OutputMemory } from './output-memory.js';
 import { RunState, type OpenJob } from './run-state.js';

@@ -9,7 +9,6 @@ import {
   type ControlPoint,
   type Failure,
   type Job,
-  type Suspension,
   type SubtaskJob,
   type SubtaskOutcome,
   type TryOutcome,
@@ -19,7 +18,8 @@ import { EXECUTION_FAILED, isUnexpected, missingCallback, outcomeOfError } from 
 import type { JobScope } from './job-scope.js';
 import { RemoteCall } from './remote-call.js';
 import { CallbackRequests } from './callback-requests.js';
-import type { Answer, RunFact, SubtaskFact } from './run-facts.js';
+import type { RunFact, SubtaskFact } from './run-facts.js';
+import type { RunHost } from './run-host.js';
 import type { OpenJob, RunState } from './run-state.js';
 
 /** What a run's jobs need from the app. */
@@ -27,16 +27,6 @@ export interface JobServices {
   readonly engineClient: EngineClient | undefined;
   readonly logger: A2atLogger;
   controlPoint(name: string | undefined): ControlPoint;
-}
-
-/** What a run's jobs need from their driver. */
-export interface RunHost {
-  /** The driver applies each fact, in order. */
-  report(fact: RunFact): void;
-  /** Like `report`, and resolves once the fact is stored. Only a driver whose runs outlive the process has it. */
-  record?(fact: RunFact): Promise<void>;
-  /** The value given to `resume`, or undefined once the wait has expired. */
-  awaitAnswer(job: string, suspension: Suspension, signal: AbortSignal): Promise<Answer | undefined>;
 }
 
 type Callback = 'onTask' | 'onSelfTask' | 'onRoute' | 'onItems' | 'onUndo';

@@ -20,8 +20,8 @@ import {
 } from '../../../workflow/src/index.js';
 import { missingCallback, outcomeOfRemote } from './failures.js';
 import type { JobScope } from './job-scope.js';
-import type { RunHost } from './job-performer.js';
 import type { RunSpec } from './run-facts.js';
+import type { RunHost } from './run-host.js';
 import type { OpenJob } from './run-state.js';
 
 const MAX_QUEUE_MS = POLICY_LIMITS.seconds * 1000;

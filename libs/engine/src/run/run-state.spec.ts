@@ -1,5 +1,6 @@
 import { parseWorkflow, RULES, TaskResult } from '../../../workflow/src/index.js';
 import { RunState } from './run-state.js';
+import { statusOf } from './run-status.js';
 
 const UNKNOWN = { ...TaskResult.failure('a2a.http.502'), outcomeUnknown: true };
 const step = (name, more = {}) => ({ name, subtasks: [{ agent: 'A', description: name }], ...more });
@@ -80,14 +81,14 @@ describe('RunState', () => {
     expect(refusalOf(() => state.checkRetry([]))).toBe('workflow.not_retryable');
     end('s2/t0', UNKNOWN);
     end('s1/t0/undo');
-    const { taskId } = state.status().unknown[0];
+    const { taskId } = statusOf(state).unknown[0];
     const refusals = [[], ['other'], [taskId]].map((resend) => refusalOf(() => state.checkRetry(resend)));
     expect(refusals).toEqual(['workflow.outcome_unknown', 'workflow.invalid_options', undefined]);
 
     for (const at of [1000, 2000]) state.apply({ kind: 'retry', resend: [taskId] }, at);
     expect([state.result, open(), state.runDeadline]).toEqual([undefined, ['s1/t0/a2'], 1100]);
     for (const job of ['s1/t0/a2', 's2/t0/a2']) end(job);
-    expect(state.status()).toMatchObject({ state: 'succeeded', retries: 1, unknown: [] });
+    expect(statusOf(state)).toMatchObject({ state: 'succeeded', retries: 1, unknown: [] });
     expect(Object.keys(state.result.stepOutputs)).toEqual(['kept', 'undone', 'c']);
     expect(events.filter(({ type }) => type === 'close')).toHaveLength(2);
   });

@@ -26,9 +26,6 @@ import {
 } from '../../../workflow/src/index.js';
 import { AuditTrail } from './audit-trail.js';
 import type { JobFact, RetryFact, RunFact, RunSpec } from './run-facts.js';
-import { statusOf, type RunStatus } from './run-status.js';
-
-export type { ActiveJob, RunStatus } from './run-status.js';
 
 /** A job from when the scheduler asks for it until its work has stopped. Times are in milliseconds since the epoch. */
 export interface OpenJob {
@@ -120,10 +117,6 @@ export class RunState {
   /** The seeds of the remote tasks that may be live. A job is open here before its message is sent. */
   openTaskIds(): string[] {
     return [...this.jobs.values()].flatMap(({ job }) => (isTaskJob(job) && job.kind !== 'local' ? job.taskId : []));
-  }
-
-  status(): RunStatus {
-    return statusOf(this);
   }
 
   /** Throws unless a `retry` fact with these task ids would take the run further. */

@@ -4,7 +4,7 @@ import { Agent, buildConnector, request } from 'undici';
 import { ClientTls, TlsPolicy } from '../../../net/src/index.js';
 import { Backoff, withAbortScope, type A2atLogger, type ProxyOptions } from '../../../platform/src/index.js';
 import { A2atError, causesOf } from '../../../protocol/src/index.js';
-import type { ServerSettings } from '../server-options.js';
+import type { ServerSettings } from '../server-settings.js';
 import { isLegacyWebhook } from './legacy-webhook.js';
 import type { WebhookTargets } from './webhook-targets.js';
 

@@ -10,7 +10,7 @@ import { RequestMalformedError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import type { A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, AbortCode } from '../../../protocol/src/index.js';
-import type { ServerSettings } from '../server-options.js';
+import type { ServerSettings } from '../server-settings.js';
 import { endingEvent, statusEvent, taskEvent, timestamp, type TaskEvent, type TaskIds } from './task-events.js';
 import type { TaskView } from './task-record.js';
 

@@ -1,4 +1,4 @@
-import { snapshot } from './json.js';
+import { snapshot } from './snapshot.js';
 
 describe('snapshot', () => {
   it("keeps keys that Object's prototype also has as plain keys, in their order", () => {
