@@ -9,7 +9,8 @@ const UNDECLARED_NAME = [2304, 2552, 2582, 2593, 18004];
 
 it('the samples of the docs that import the package compile against its public doors', () => {
   const samples = new Map(
-    PAGES.flatMap((page) =>
+    // The tutorial's files import each other, and stock-projects.spec.ts builds them.
+    PAGES.filter((page) => page !== 'docs/tutorial.md').flatMap((page) =>
       codeBlocks(page, 'ts')
         .map(({ code }, index) => [resolve(`${page}.${index + 1}.ts`), code])
         .filter(([, code]) => code.includes("from 'nestjs-a2at")),

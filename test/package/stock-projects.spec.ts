@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, delimiter, join } from 'node:path';
 import { closing } from '../module/spec-support/boot.js';
+import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
 import { outputOf, startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 import { until } from '../workflows/spec-support/until.js';
@@ -12,11 +13,12 @@ import {
   packageSources,
   writeFiles,
 } from './spec-support/consumer.js';
+import { TutorialReader } from './spec-support/tutorial-reader.js';
 
 /** Nest 12's command line and its Jest project need Node 24. */
 const node24 = process.versions.node.split('.')[0] >= 24 ? '' : process.env.A2AT_TEST_NODE_24_BIN;
 
-const NEST_12 = { cli: '@nestjs/cli@12', flags: ['--no-observe', '--skip-skills'], bin: node24 };
+// The tutorial makes the third kind of project: Nest 12 with Vitest.
 const PROJECTS = {
   'Nest 11, with nestjs-cls, JWT, the throttler, Swagger and socket.io': {
     cli: '@nestjs/cli@11',
@@ -26,9 +28,14 @@ const PROJECTS = {
       ...['@nestjs/throttler@6', 'nestjs-cls@6'],
     ],
   },
-  'Nest 12, with Vitest': NEST_12,
-  'Nest 12, with Jest': { ...NEST_12, flags: [...NEST_12.flags, '--type', 'cjs'] },
+  'Nest 12, with Jest': {
+    cli: '@nestjs/cli@12',
+    flags: ['--no-observe', '--skip-skills', '--type', 'cjs'],
+    bin: node24,
+  },
 };
+
+const envWith = (bin) => ({ ...env, NO_COLOR: '1', PATH: [bin, env.PATH].filter(Boolean).join(delimiter) });
 
 /** Adds a folder of stock-files, with its imports spelt as the generated code spells them. */
 function addFiles(cwd, name) {
@@ -60,7 +67,7 @@ describeWithRegistry('a project as `nest new` makes it', () => {
       `${title}: passes its own tests and build with an agent`,
       async () => {
         const cwd = join(folder.root, `app${index}`);
-        const options = { cwd, env: { ...env, NO_COLOR: '1', PATH: [bin, env.PATH].filter(Boolean).join(delimiter) } };
+        const options = { cwd, env: envWith(bin) };
         const npm = (...args) => outputOf('npm', args, options);
         const generate = ['new', `app${index}`, '--strict', '--skip-git', '--skip-install', '-p', 'npm', ...flags];
         await outputOf('npx', ['--yes', '--prefer-offline', cli, ...generate], { ...options, cwd: folder.root });
@@ -89,4 +96,29 @@ describeWithRegistry('a project as `nest new` makes it', () => {
       INSTALL_MS,
     );
   }
+
+  const tutorial = node24 === undefined ? describe.skip : describe;
+  tutorial('the tutorial (needs Node 24, or its folder in A2AT_TEST_NODE_24_BIN)', () => {
+    const { root } = scratchFolder();
+    const reader = new TutorialReader(root, {
+      ...envWith(node24),
+      npm_config_prefer_offline: 'true',
+      npm_config_audit: 'false',
+    });
+    afterAll(() => reader.close());
+
+    it(
+      'leads from `nest new` to an approved order',
+      async () => {
+        cpSync(tarball, join(root, basename(tarball)));
+        await reader.follow([1, 2, 3, 4, 5]);
+      },
+      INSTALL_MS,
+    );
+
+    describeWithPostgres('on two replicas', () => {
+      const newDatabase = freshDatabases();
+      it('finishes an order whose replica is killed', async () => reader.follow([6], await newDatabase()), INSTALL_MS);
+    });
+  });
 });
