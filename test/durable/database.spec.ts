@@ -41,6 +41,34 @@ describeWithPostgres('the shared database', () => {
     expect(kept.rows).toEqual([{ statement: byName }]);
   });
 
+  describe("a transaction on DBOS's connections", () => {
+    const INSERT = 'INSERT INTO a2at.things VALUES (1)';
+    const inTransaction = async (begin, work) => {
+      const url = await newDatabase();
+      const client = await (await open(url)).dbosPool.connect();
+      await client.query(begin);
+      await work(client, url).finally(() => client.query('ROLLBACK').finally(() => client.release()));
+      return sql(url, 'SELECT id FROM a2at.things');
+    };
+
+    it('holds the lock of its first read', () =>
+      inTransaction('BEGIN ISOLATION LEVEL READ COMMITTED', async (client, url) => {
+        await sql(url, INSERT);
+        const lock = 'SELECT id FROM a2at.things FOR UPDATE NOWAIT';
+        expect((await client.query(lock, [])).rows).toEqual([{ id: 1 }]);
+        await expect(sql(url, lock)).rejects.toMatchObject({ code: '55P03' });
+      }));
+
+    it('takes back its first write', async () => {
+      expect(await inTransaction('BEGIN', (client) => client.query(INSERT))).toEqual([]);
+    });
+
+    it.each([INSERT, 'SELECT 1'])('fails at %s, and writes nothing, if it could not begin', async (first) => {
+      const fails = (client) => expect(client.query(first)).rejects.toMatchObject({ code: '42601' });
+      expect(await inTransaction('BEGIN BADLY', fails)).toEqual([]);
+    });
+  });
+
   it('refuses a newer format', async () => {
     const url = await newDatabase();
     await open(url);

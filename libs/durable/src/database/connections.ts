@@ -2,6 +2,7 @@ import type { Client, ClientBase, ClientConfig, Pool } from 'pg';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
 import type { DatabaseUrl } from './database-url.js';
 import { findServer, requireWritable, type Server } from './server-search.js';
+import { thriftyClientClass } from './thrifty-client.js';
 import { MUTE, watchedClientClass, type WatchedClient, type WatchedClientClass } from './watched-client.js';
 
 interface Driver {
@@ -20,6 +21,7 @@ const SEARCH_TIMEOUT_MS = 10_000;
 /** Makes all of a replica's connections, to whichever of the URL's hosts takes writes, and throws mute ones away. */
 export class Connections {
   private readonly Client: WatchedClientClass;
+  private readonly ThriftyClient: WatchedClientClass;
   private readonly open = new Set<WatchedClient>();
   private readonly idle = new WeakSet<ClientBase>();
   private server!: Server;
@@ -32,6 +34,7 @@ export class Connections {
     private readonly logger: A2atLogger,
   ) {
     this.Client = watchedClientClass(pg.Client);
+    this.ThriftyClient = thriftyClientClass(this.Client);
   }
 
   static async open(pg: Driver, url: DatabaseUrl, leaseMs: number, logger: A2atLogger): Promise<Connections> {
@@ -44,18 +47,17 @@ export class Connections {
     return this.server.sharesSessions;
   }
 
-  newClient({ connectMs, statementMs }: Timeouts): WatchedClient {
+  newClient({ connectMs, statementMs }: Timeouts, Client = this.Client): WatchedClient {
     const config = { ...DEFAULTS, ...this.server.config, connectionTimeoutMillis: connectMs };
-    const client = new this.Client(config, statementMs);
+    const client = new Client(config, statementMs);
     this.open.add(client);
     client.once('end', () => this.open.delete(client)).once(MUTE, () => this.suspectAll());
     return client;
   }
 
-  /** Statements are never kept behind a pooler, whose server sessions outlive their clients. */
-  newPool(max: number, timeouts: Timeouts, { keepsStatements = false } = {}): Pool {
+  newPool(max: number, timeouts: Timeouts, { isThrifty = false } = {}): Pool {
     const newClient = () =>
-      Object.assign(this.newClient(timeouts), { keepsStatements: keepsStatements && !this.server.isPooled });
+      this.newClient(timeouts, isThrifty && !this.server.isPooled ? this.ThriftyClient : this.Client);
     const pool = new this.pg.Pool({
       max,
       connectionTimeoutMillis: timeouts.connectMs,

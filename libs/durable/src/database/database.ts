@@ -45,8 +45,7 @@ export class Database implements Queryable {
     const timeoutMs = Math.min(leaseMs, Math.max(leaseMs / 2, MIN_LEASE_TIMEOUT_MS));
     const watchful = { connectMs: timeoutMs, statementMs: timeoutMs };
     this.pool = connections.newPool(poolSize, WORK_TIMEOUTS);
-    // Every step repeats the same few lookups by key, and planning them costs more than running them.
-    this.dbosPool = connections.newPool(poolSize, WORK_TIMEOUTS, { keepsStatements: true });
+    this.dbosPool = connections.newPool(poolSize, WORK_TIMEOUTS, { isThrifty: true });
     this.leasePool = connections.newPool(1, watchful);
     this.pooled = queryable(this.pool);
     this.lease = new ReplicaLease(queryable(this.leasePool), leaseMs, logger, () =>

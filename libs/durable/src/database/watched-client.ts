@@ -7,8 +7,6 @@ export interface WatchedClient extends Client {
   limitMs: number;
   /** Runs with each BEGIN. */
   transactionSetup: string | undefined;
-  /** Whether a statement with parameters is parsed and planned once, and then kept by the server. */
-  keepsStatements: boolean;
   /** Gives the statement in progress, if any, only so much longer. */
   hurry(withinMs: number): void;
   /** Fails what is in progress. A pool drops the connection. */
@@ -19,15 +17,12 @@ export interface WatchedClient extends Client {
 export const MUTE = 'mute';
 
 const GOODBYE_MS = 1000;
-const MAX_KEPT_STATEMENTS = 100;
 
 export type WatchedClientClass = new (config: ClientConfig, limitMs: number) => WatchedClient;
 
 export function watchedClientClass(Base: typeof Client): WatchedClientClass {
   return class extends Base implements WatchedClient {
     transactionSetup: string | undefined;
-    keepsStatements = false;
-    private readonly statementNames = new Map<string, string>();
     private timer: NodeJS.Timeout | undefined;
     private dueAt = Infinity;
 
@@ -47,8 +42,7 @@ export function watchedClientClass(Base: typeof Client): WatchedClientClass {
       const { transactionSetup } = this;
       const begins = transactionSetup && typeof statement === 'string' && statement.startsWith('BEGIN');
       const text = begins ? `${statement}; ${transactionSetup}` : statement;
-      const name = typeof text === 'string' && Array.isArray(rest[0]) ? this.nameOf(text) : undefined;
-      return super.query((name ? { text, name } : text) as string, ...(rest as [])) as never;
+      return super.query(text as string, ...(rest as [])) as never;
     }
 
     override end(...callback: unknown[]): never {
@@ -63,14 +57,6 @@ export function watchedClientClass(Base: typeof Client): WatchedClientClass {
     cut(): void {
       // DBOS tries a statement again after an error with this code.
       this.connection.stream.destroy(Object.assign(new Error('The database did not answer'), { code: 'ETIMEDOUT' }));
-    }
-
-    private nameOf(text: string): string | undefined {
-      // A kept `SELECT *` fails once a newer replica's migration adds a column.
-      if (!this.keepsStatements || /(SELECT|RETURNING)\s+\*/i.test(text)) return undefined;
-      const names = this.statementNames;
-      if (!names.has(text) && names.size < MAX_KEPT_STATEMENTS) names.set(text, `a2at_${names.size}`);
-      return names.get(text);
     }
 
     private expectAnswer(withinMs: number, onSilence?: () => void): void {
