@@ -7,14 +7,14 @@ export type ControlPoints = Readonly<Record<string, ControlPoint>>;
 const VERSIONED = /^(.*) \(version ([^()]+)\)$/s;
 const versionOrder = new Intl.Collator('en', { numeric: true });
 
-/** The name under which one version is known, to the runner and to stored runs. So it must never change. */
+/** The name by which the runner knows one version of a control point. Stored runs hold it, so it must never change. */
 export function versionedName(name: string, version: string | number | undefined): string {
   return version === undefined ? name : `${name} (version ${version})`;
 }
 
 export const isVersioned = (name: string | undefined): name is string => name !== undefined && VERSIONED.test(name);
 
-/** What a new run stores as its control point: the latest version of the one that it asks for, if that has versions. */
+/** The name that a new run stores for its control point. Where that has versions, it is the name of the latest. */
 export function pinnedName(all: ControlPoints, asked: string | undefined): string | undefined {
   const latest = versionsOf(all, asked).at(-1);
   return isVersioned(latest) ? latest : asked;
@@ -27,7 +27,10 @@ export function controlPointOf(all: ControlPoints, name: string | undefined): Co
   return earliest === undefined ? {} : all[earliest]!;
 }
 
-/** Earliest first. It is empty only where the app has no control point, and the run names none. */
+/**
+ * The names of the control point's versions, earliest first. The list is empty only where the app has no control point
+ * and the run names none.
+ */
 function versionsOf(all: ControlPoints, asked: string | undefined): string[] {
   if (isVersioned(asked) && Object.hasOwn(all, asked)) return [asked];
   const known = Object.keys(all).map((key) => {

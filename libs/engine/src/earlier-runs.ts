@@ -6,11 +6,11 @@ import type { DrivenRun, RunOrigin, TaskRun } from './run-driver.js';
 import type { RunSpec } from './run/run-facts.js';
 import { runIdOf, type BoundTask } from './task-binding.js';
 
-/** A resumed handler's call for a run that no stored run has the id of. */
+/** A call by a resumed handler whose run id matches no stored run. */
 export interface RunCall {
   readonly spec: RunSpec;
   readonly origin: RunOrigin;
-  /** What `reached` was when the handler made the call. */
+  /** The value of `EarlierRuns.reached` when the handler made the call. */
   readonly reached: number;
 }
 
@@ -20,24 +20,33 @@ type Load = () => Promise<TaskRun[]>;
 interface Pairing {
   readonly call: RunCall;
   readonly earlier: TaskRun;
-  /** Higher is likelier, and 0 means that the two may or may not be the same work. */
+  /**
+   * How well the two match; higher is likelier. At 0 they may or may not be the same work, which makes the call
+   * ambiguous.
+   */
   readonly fit: number;
 }
 
-/** A handler's other calls get this long to claim their runs by id, before one is given a run of another name. */
+/**
+ * How long the handler's other calls get to claim their runs by id, before a call is paired with a run of another name.
+ */
 const QUIET_MS = 1000;
 const CHECK_MS = 20;
 const MAX_DERIVED_ORDINAL = 100;
 
-/** The runs that a task began before a takeover, and which of them each of its handler's calls means. */
+/**
+ * After a takeover a task's handler is called again, perhaps with newer code that names or orders its workflows
+ * differently. This pairs each of its calls with the run that the task had already begun for that work. Where the
+ * pairing is unclear it fails the call, since a second run could repeat a change.
+ */
 export class EarlierRuns {
   private static readonly ofTask = new WeakMap<BoundTask, EarlierRuns>();
-  /** When the youngest of the runs that the handler has been given began. */
+  /** The latest start time among the runs that the handler has been given, which tells how far the handler has come. */
   reached = 0;
   private stored: Promise<TaskRun[]> | undefined;
-  /** The execution ids of the runs that a call has. */
+  /** The execution ids of the runs that are paired with a call. */
   private readonly taken = new Set<string>();
-  /** By the run id that the new code gives them. */
+  /** The runs that were paired under another name, by the run id that the newer code gives them. */
   private readonly renamed = new Map<string, DrivenRun>();
   private readonly undecided = new Set<RunCall>();
   private readonly derived = new Map<string, Map<string, RunOrigin>>();
@@ -53,7 +62,10 @@ export class EarlierRuns {
     return this.ofTask.get(task);
   }
 
-  /** Notes that a call found its run by id. False where only its place among the calls says that it is the same. */
+  /**
+   * Notes that a call found its run by id. Resolves with false where the call's input differs from the run's, so that
+   * only its position among the handler's calls links the two.
+   */
   async claim({ info }: DrivenRun, origin: RunOrigin, input: RunInput, load: Load): Promise<boolean> {
     this.lastCallAt = performance.now();
     this.taken.add(info.executionId);
@@ -63,7 +75,8 @@ export class EarlierRuns {
     if (this.isKeyed(info.runId, origin)) return true;
     const alike = (await (this.stored ??= load())).filter(({ spec }) => hasSameInput(spec, input));
     if (alike.some(({ spec }) => spec.executionId === info.executionId)) return true;
-    // The handler has left a call out, so each that follows would get the run of the one before.
+    // The input is that of a sibling run, so the handler has left a call out and each later call would get the wrong
+    // run.
     const others = alike.map((earlier) => this.originOf(earlier, origin));
     if (others.some((other) => other?.name === origin.name && other.messageId === origin.messageId)) throw refusal();
     return false;
@@ -100,7 +113,7 @@ export class EarlierRuns {
       const { call, earlier, fit } = best;
       const overlaps = (other: Pairing) => other.call === call || other.earlier === earlier;
       const ties = open.filter((other) => other.fit === fit && overlaps(other));
-      // Calls that come in turn keep their order, so among equals a lone one means the oldest.
+      // Sequential calls keep their order, so a single waiting call means the oldest of the runs that fit equally well.
       if (fit === 0 || (ties.length > 1 && !isAlone)) {
         const candidates = [...new Set(ties.map((tie) => tie.earlier))].map(({ spec }) => spec.workflow);
         this.failure = ambiguous(call.spec.workflow, candidates);
@@ -120,7 +133,7 @@ export class EarlierRuns {
     return origin.messageId === call.origin.messageId && !isSibling;
   }
 
-  /** Undefined where the call cannot repeat the run's work. */
+  /** Rates the call against an earlier run. Undefined where the call is surely for other work. */
   private pairingOf(call: RunCall, earlier: TaskRun): Pairing | undefined {
     if (!this.isOpenTo(call, earlier)) return undefined;
     const [before, now] = [earlier.spec, call.spec];
@@ -132,24 +145,28 @@ export class EarlierRuns {
       const isSameInput = hasSameInput(before, now);
       if (earlier.hasEnded && areItems && now.workflow.id === before.workflow.id)
         return isSameInput ? doubtful : undefined;
-      // Only names may differ. To give a call a run that did other work would report its own as done.
+      // Only names may differ. If a call were given a run that did other work, its own work would be reported as done.
       if (workOf(before.workflow) !== workOf(now.workflow))
         return haveAnythingInCommon(before.workflow, now.workflow) ? doubtful : undefined;
       if (!isSameInput) return doubtful;
-      // The handler has gone past it, so it may have left that call out and want the same work done again.
+      // The handler has reached later runs, so it may have left this run's call out and now want the same work done
+      // again.
       if (earlier.hasEnded && before.startedAt < call.reached) return doubtful;
     }
-    // It may have served an earlier message of the task.
+    // Without an origin, the run may have served an earlier message of the task.
     if (earlier.hasEnded && !origin && this.messageIds().length > 1) return doubtful;
     return { call, earlier, fit: origin?.ordinal === call.origin.ordinal ? 2 : 1 };
   }
 
-  /** Whether the handler gave the run its id. */
+  /** Whether the handler chose the run's id, instead of leaving it to be derived from the origin. */
   private isKeyed(runId: string, origin: RunOrigin | undefined): boolean {
     return !origin || runId !== runIdOf(this.task.id, origin);
   }
 
-  /** Format 1 stored no origin, but the id of a run that was given none is derived from it. */
+  /**
+   * Format 1 stored no origin. A derived run id gives it away, so this tries the origins from which the id could have
+   * come.
+   */
   private originOf({ origin, spec }: TaskRun, asked: RunOrigin): RunOrigin | undefined {
     if (origin) return origin;
     const names = [asked.name, spec.workflow.id, spec.workflow.name, ''];

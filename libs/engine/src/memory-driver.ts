@@ -33,11 +33,11 @@ export class MemoryDriver implements RunDriver {
   private limits!: RunLimits;
   /** By run id and by execution id, then by caller. */
   private readonly byId = new Map<string, Map<string, MemoryRun>>();
-  /** Oldest first, each with its number. */
+  /** Every run, oldest first, with its sequence number. */
   private readonly all = new Map<MemoryRun, number>();
   private count = 0;
   private readonly live = new Set<MemoryRun>();
-  /** Oldest first, each with its size. */
+  /** The runs that have ended, oldest first, with their sizes. */
   private readonly ended = new Map<MemoryRun, { readonly bytes: number; readonly memory: Holding }>();
   private endedBytes = 0;
   private isClosed = false;

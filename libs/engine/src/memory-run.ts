@@ -22,7 +22,7 @@ import { isRetryNeeded } from './steering.js';
 
 export interface RunKeeper {
   onEnded(run: MemoryRun, result: ExecutionResult): void;
-  /** Throws if the run may not go on. */
+  /** Called before a retry. It throws to refuse the retry. */
   onRetry(run: MemoryRun): void;
 }
 
@@ -33,16 +33,19 @@ const VALUE_BYTES = 16;
 export class MemoryRun implements DrivenRun, RunHost {
   readonly info: RunInfo;
   readonly intent: string;
-  /** A retry replaces it. */
+  /** Resolves with the run's result. A retry replaces the promise. */
   ended: Promise<ExecutionResult>;
   private end!: (result: ExecutionResult) => void;
   private readonly recent: RecentEvents;
   private readonly listeners = new Set<EventListener>();
   private readonly facts: RunFact[] = [];
-  /** By job. An entry holds a value that came before the job began to wait, or the function that ends its wait. */
+  /**
+   * By job: the answer to its wait, which may come before the job has begun to wait, or else the function that wakes
+   * it.
+   */
   private readonly answers = new Map<string, { answer?: Answer; wake?: () => void }>();
   private readonly trail: readonly AuditEntry[];
-  /** Let go at the end, unless the run can be retried. */
+  /** Dropped when the run ends, unless the run can be retried. */
   private execution: Execution | undefined;
   private ending: { readonly status: RunStatus; readonly summary: RunSummary } | undefined;
   private hasBegun = false;

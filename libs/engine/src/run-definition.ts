@@ -15,7 +15,10 @@ export interface WorkflowChoice {
 
 const INVALID_DEFINITION = ['workflow.invalid', 'document.malformed', 'dispatch.invalid', 'dispatch.refused'];
 
-/** An invalid definition, or a cancel before the first step, makes a run that fails at once. `closing` only stops the search. */
+/**
+ * Finds and checks a run's workflow. An invalid definition, or a cancel by `signal`, gives a refusal, with which the
+ * run fails before its first step. An abort of `closing` only stops the search, and is thrown.
+ */
 export async function definitionFor(
   { workflowText, workflow: given, dispatch, intent }: WorkflowChoice,
   source: WorkflowSource,
@@ -47,6 +50,6 @@ export async function definitionFor(
 }
 
 export function failureOf({ message, code }: A2atError): Failure {
-  // A remote task is left running only for a replica that takes the run over, and a cancelled run has none.
+  // `app.handover` would leave remote tasks running for the next replica. A cancelled run has no next replica.
   return { error: message, errorCode: code === AbortCode.handover ? AbortCode.shutdown : code };
 }

@@ -13,7 +13,9 @@ export interface RunLimits {
   readonly maxReplayedEvents: number;
 }
 
-/** Which of a handler's calls began a run: its number among those under a name, for one message of its task. */
+/**
+ * Says which call of a handler began a run: the task's message, the name asked for, and its number among such calls.
+ */
 export interface RunOrigin {
   readonly messageId: string;
   readonly name: string;
@@ -22,7 +24,10 @@ export interface RunOrigin {
 
 export interface RunBinding {
   readonly origin: RunOrigin;
-  /** The stored task's turn. Once that has passed, the handler is another replica's, and this one starts no run. */
+  /**
+   * The number of the stored task's turn. If the task has a later turn, another replica has it, and no run is started
+   * here.
+   */
   readonly turn: number | undefined;
 }
 
@@ -39,33 +44,38 @@ export interface RunDriver {
   attach(services: RunServices, limits: RunLimits): void;
   /** A new run, or the one that the same caller started under the same run id. */
   start(spec: RunSpec, binding?: RunBinding): Promise<DrivenRun>;
-  /** The task's runs, oldest first. Only a driver whose runs outlive the process has it. */
+  /** The task's runs, oldest first. Only a driver whose runs outlive the process has this method. */
   runsOf?(taskId: string): Promise<TaskRun[]>;
-  /** The runs with this run id or execution id: the caller's, or anybody's. Two are enough to show a clash. */
+  /**
+   * The caller's runs with this run id or execution id; without a caller, anybody's. Two are enough to show that the id
+   * is ambiguous.
+   */
   find(id: string, caller: Caller | undefined): Promise<DrivenRun[]>;
-  /** Newest first. */
+  /** The runs that match the filter, newest first. */
   list(filter: RunFilter): Promise<ListedRun[]>;
   /** Lets runs go on for the grace period, then stops them or hands them over. */
   close(graceMs: number): Promise<void>;
 }
 
-/** How a follower leaves a run that its store has parked, so that neither is in memory. */
+/** Lets a follower stop following a run that the store has parked, so that neither of them stays in memory. */
 export interface Leaving {
   isWilling(): boolean;
-  /** If it returns true, the following rejects with `app.handover`. */
+  /** Called once the run is parked. If it returns true, `follow` rejects with `app.handover`. */
   leave(executionId: string): boolean;
 }
 
 export interface DrivenRun {
   readonly info: RunInfo;
-  /** Gives past events and then live ones. The signal ends the following, never the run. */
+  /**
+   * Gives the listener past events and then live ones. The signal only stops the following, and never cancels the run.
+   */
   follow(listener: EventListener, signal: AbortSignal, leaving?: Leaving): Promise<ExecutionResult>;
-  /** `onPast` is first given the events so far; in memory, the latest of them. */
+  /** `onPast` is given the run's events so far. The memory driver has only the latest of them. */
   status(onPast?: EventListener): Promise<RunStatus>;
   /** Does nothing to a run that has ended. */
   cancel(reason: Cancellation): Promise<void>;
   resume(key: string, answer: Answer): Promise<void>;
-  /** From then on, `follow` gives the retry's result. */
+  /** Retries a failed run. From then on, `follow` gives the retry's result. */
   retry(fact: RetryFact): Promise<void>;
   audit(): Promise<AuditEntry[]>;
 }

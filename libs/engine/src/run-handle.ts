@@ -34,11 +34,14 @@ export interface FollowOptions {
   readonly signal: AbortSignal;
   readonly onEvent?: EventListener;
   readonly leaving?: Leaving;
-  /** Stops whatever comes before the run, such as a search at the center. */
+  /** Called on a cancel, to stop whatever comes before the run, such as a search at the center. */
   readonly onCancel?: () => void;
 }
 
-/** Follows the run from the first use of `events` or `result`, so that asking for its status costs no more. */
+/**
+ * A handle that follows its run only from the first use of `events` or `result`, so that asking for the status alone
+ * stays cheap.
+ */
 export class FollowedRun implements RunHandle {
   runId: string;
   private recent: RecentEvents;

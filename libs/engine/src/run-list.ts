@@ -42,7 +42,7 @@ export interface ListedRun {
 /** A checked query, as a driver takes it. */
 export interface RunFilter extends Pick<RunQuery, 'state' | 'waiting' | 'workflow' | 'caller'> {
   readonly since: number | undefined;
-  /** To be found in `searchTextOf`. */
+  /** The folded text to find in a run's `searchTextOf`. */
   readonly text: string | undefined;
   readonly before: ListPosition | undefined;
   readonly limit: number;
@@ -63,7 +63,7 @@ export async function pageOf(query: RunQuery, list: (filter: RunFilter) => Promi
   return { runs, nextPageToken: Buffer.from(`${summary.startedAt}.${sequence}`).toString('base64url') };
 }
 
-/** Without secrets, or a search would confirm a guess at one. */
+/** The text in which a search looks for a run. Secrets are redacted, since a match would confirm a guess at one. */
 export function searchTextOf(summary: RunSummary, intent: string): string {
   const { runId, executionId, taskId, workflow, caller, errorCode, error } = summary;
   const fields = [runId, executionId, taskId, workflow.id, workflow.name, caller.id, errorCode];
@@ -71,7 +71,10 @@ export function searchTextOf(summary: RunSummary, intent: string): string {
   return [...new Set([...fields, ...prose.filter(Boolean)])].map((field) => folded(field ?? '')).join('\n');
 }
 
-/** The same on both drivers, whatever the database's locale. Full-width letters and digits count as plain ones. */
+/**
+ * Folds text here, so that both drivers agree whatever the database's locale. Full-width letters and digits count as
+ * plain ones.
+ */
 const folded = (text: string) =>
   text
     .normalize('NFKC')

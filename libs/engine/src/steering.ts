@@ -32,7 +32,10 @@ export function retryFactOf(options: RetryOptions): RetryFact {
   return { kind: 'retry', resend: Object.freeze([...new Set(resend)]), actor: actorOf(options) };
 }
 
-/** False where a retry that is under way does all that this one would. Throws if the run cannot be retried so. */
+/**
+ * Returns false where a retry under way already does all that this one would. Throws if the run cannot be retried like
+ * this.
+ */
 export function isRetryNeeded(state: RunState, fact: RetryFact): boolean {
   const { retryUnderWay } = state.audit;
   if (retryUnderWay) checkJoin(retryUnderWay, fact);
@@ -40,6 +43,7 @@ export function isRetryNeeded(state: RunState, fact: RetryFact): boolean {
   return !retryUnderWay;
 }
 
+/** Throws unless the second retry can join the first, which it can if it resends nothing more. */
 export function checkJoin(first: RetryFact, second: RetryFact): void {
   const resent = new Set(first.resend);
   if (second.resend.every((taskId) => resent.has(taskId))) return;

@@ -22,7 +22,7 @@ export function checkPolicySetting(setting: unknown = {}): ReadonlyMap<string, u
 /** Lays the configured policies, and then a run's own, over a workflow, and logs the keys that have no effect. */
 export class StepPolicies {
   private readonly configured: ReadonlyMap<string, unknown>;
-  /** A center's workflow is read again for each run. */
+  /** The warnings that have been logged. A center's workflow is read again for each run, and would repeat them. */
   private readonly warned = new LRUCache<string, true>({ max: MAX_REMEMBERED_WARNINGS });
 
   constructor(
@@ -44,7 +44,7 @@ export class StepPolicies {
     return withPolicies(configured, ofRun, 'The option policies');
   }
 
-  /** At start-up, so that a misspelt step or id shows then, and not in the first run. */
+  /** Checks the local workflows at start-up, so that a misspelt step or id shows then, and not in the first run. */
   checkLocal(workflows: readonly Workflow[]): void {
     for (const workflow of workflows) this.applyTo(workflow);
     for (const id of this.configured.keys()) {

@@ -25,7 +25,10 @@ export interface BoundTask {
 const RUN_ID_NAMESPACE = '6f0c8f0e-3b0d-4a53-9d0b-52a7c1a2a7f1';
 const runsStarted = new WeakMap<BoundTask, Map<string, number>>();
 
-/** Counts the handler's calls under each name: the workflow as it asks for it, or the run id that it gives. */
+/**
+ * The origin of the handler's next run. Calls are counted by the workflow that they ask for; a given run id is a name
+ * of its own.
+ */
 export function nextOriginOf(task: BoundTask, workflowId: string, runId: string | undefined): RunOrigin {
   const { messageId } = task.message;
   if (runId !== undefined) return { messageId, name: runId, ordinal: 0 };
@@ -36,8 +39,8 @@ export function nextOriginOf(task: BoundTask, workflowId: string, runId: string 
 }
 
 /**
- * A handler that is called again after a takeover arrives at the same ids, and so finds its runs. Stored runs depend on
- * this, so it must never change.
+ * Derives a run's id from its origin, so that a handler that is called again after a takeover arrives at the same ids
+ * and finds its runs. Stored runs depend on this, so it must never change.
  */
 export function runIdOf(taskId: string, { messageId, name, ordinal }: RunOrigin): string {
   return uuidV5(JSON.stringify([taskId, messageId, name, ordinal]), RUN_ID_NAMESPACE);

@@ -20,11 +20,11 @@ export class Work {
   last: Try | undefined;
   /** The latest try that succeeded or may have, until it is undone. */
   applied: Try | undefined;
-  /** The try, or the undo, of which nobody knows what it did. */
+  /** The try or undo whose outcome is unknown, so that it may or may not have taken effect. */
   doubt: Try | undefined;
-  /** The works that started with this one. */
+  /** This work and those that started with it, which are the subtasks of one item. */
   group!: Group;
-  /** The try from which the policy's `attempts` count. */
+  /** The number of the try from which the policy's `attempts` are counted. A retry of the run moves it on. */
   firstAttempt = 1;
   undo: Work | undefined;
 
@@ -39,13 +39,13 @@ export interface Group {
 
 const noEffects = (): Effects => ({ start: [], cancel: [], events: [] });
 
-/** The jobs that a run has asked for: starts them, tries them again, cancels them, and tells of it. */
+/** Keeps the jobs that a run has asked for. It starts, repeats and cancels them, and emits their events. */
 export class Agenda {
   /** One entry for each try that ended while it was wanted. */
   readonly history: HistoryEntry[] = [];
   /** Works that only wait: for a person, for a time, or for their next try. */
   readonly idle = new Set<Work>();
-  /** Cancelled tries that have yet to say what they did. */
+  /** Tries that were cancelled and have not yet reported how they ended. */
   readonly stopping = new Map<SubtaskJob, Work>();
   effects = noEffects();
   private readonly awaited = new Map<Job, Work>();
@@ -82,7 +82,7 @@ export class Agenda {
   finish(work: Work, outcome: TryOutcome, mayRetry: boolean): HistoryEntry | undefined {
     const { job } = work;
     this.release(work);
-    note(work, (work.last = { job, outcome }));
+    noteTry(work, (work.last = { job, outcome }));
     const entry = historyEntry(job, outcome.success ? 'success' : 'failed', outcome);
     this.history.push(entry);
     const retry = mayRetry ? job.step.policy?.retry : undefined;
@@ -97,13 +97,13 @@ export class Agenda {
     return undefined;
   }
 
-  /** The pause is over. */
+  /** Starts the work's next try, once the pause before it is over. */
   tryAgain(work: Work): void {
     this.release(work);
     this.effects.start.push([this.request(this.renew(work))]);
   }
 
-  /** False if the work had ended. */
+  /** Cancels the work's try or pause. Returns false if the work had already ended. */
   cancel(work: Work, outcome: SubtaskOutcome): boolean {
     const job = work.pending;
     if (!job) return false;
@@ -116,10 +116,12 @@ export class Agenda {
     return true;
   }
 
-  /** A cancelled try has stopped. It is in no history, but it may have changed something. */
+  /**
+   * Notes how a cancelled try ended. The history leaves it out, but it may have changed something that needs an undo.
+   */
   stopped(job: SubtaskJob, outcome: TryOutcome): void {
     const work = this.stopping.get(job);
-    if (this.stopping.delete(job)) note(work!, { job, outcome });
+    if (this.stopping.delete(job)) noteTry(work!, { job, outcome });
   }
 
   private request(work: Work): SubtaskJob {
@@ -169,13 +171,13 @@ export class Agenda {
   }
 }
 
-function note(work: Work, ended: Try): void {
+function noteTry(work: Work, ended: Try): void {
   const { success, outcomeUnknown, isUnproven } = ended.outcome;
   if (success || outcomeUnknown) work.applied = ended;
   if (outcomeUnknown ?? isUnproven) work.doubt = ended;
 }
 
-/** Undefined where no try may follow. */
+/** The pause before the next try, in milliseconds, or undefined where no try may follow. */
 function pauseAfter(outcome: TryOutcome, tries: number, retry: RetryPolicy): number | undefined {
   const { success, outcomeUnknown, isRepeatable, errorCode, agentCode, retryAfterMs = 0 } = outcome;
   if (success || outcomeUnknown || tries >= retry.attempts) return undefined;

@@ -7,7 +7,7 @@ export const MAX_ENTRIES = 200_000;
 /** @limit The problems that are reported for one workflow. */
 export const MAX_REPORTED_PROBLEMS = 100;
 
-/** By folded name. */
+/** An object's values, by the folded form of their keys (see `fold`). */
 export type Fields = ReadonlyMap<string, unknown>;
 
 const FLAGS = new Map(Object.entries({ true: true, yes: true, false: false, no: false }));
@@ -40,7 +40,10 @@ export class FieldReader {
     return fields;
   }
 
-  /** An unknown key is refused where it may stand for one that is missing, since that one may be a gate. */
+  /**
+   * Most unknown keys only cause a warning. One that looks like a misspelling of a missing key is refused, because the
+   * missing key may be a condition that guards a step.
+   */
   checkKeys(value: unknown, fields: Fields, table: KeyTable, path: string): void {
     for (const key of isRecord(value) ? Object.keys(value) : []) {
       const name = fold(key);
@@ -64,7 +67,7 @@ export class FieldReader {
     return fields;
   }
 
-  /** One item stands for a list of one. */
+  /** Reads a list. A single value counts as a list of one. */
   list<T>(value: unknown, path: string, read: (item: unknown, path: string) => T): readonly T[] {
     const items: unknown[] = Array.isArray(value) ? value : value == null ? [] : [value];
     const wasWithinLimit = this.entries <= MAX_ENTRIES;

@@ -15,8 +15,8 @@ const UNCONDITIONAL = RouteDecision.allow('unconditional');
 const NOT_AFTER_FAILURE = RouteDecision.deny('the step failed');
 const ONLY_AFTER_FAILURE = RouteDecision.deny('the step succeeded');
 /**
- * A wider fan-out starts in slices, so that I/O goes on and quick steps free their memory early. Stored runs are
- * replayed through this, so it must never change.
+ * A wider fan-out starts in slices, so that I/O can go on and quick steps free their memory early. Replaying a stored
+ * run depends on this number, so it must never change.
  */
 const STEPS_PER_SLICE = 256;
 
@@ -26,7 +26,7 @@ export interface RunContext {
   readonly runtimeIntent: string;
   readonly rules: number;
   readonly agenda: Agenda;
-  /** By index, in the order in which they first started. */
+  /** The steps that have started, by index, in the order in which they first did. */
   readonly steps: Map<number, StepRun>;
   readonly hasFailed: () => boolean;
 }
@@ -81,7 +81,7 @@ export class ForwardPass {
     this.review(step);
   }
 
-  /** Unlike work in progress, a wait ends when its step or the run fails. */
+  /** Cancels the waits of a step or a run that has failed. Work in progress, by contrast, is left to finish. */
   endNeedlessWaits(): void {
     for (const work of this.agenda.idle) {
       const step = this.active.get(work.job.stepIndex)!;
@@ -106,7 +106,7 @@ export class ForwardPass {
     if (step.awaitedCallbacks.size === 0) this.settleEdges(step);
   }
 
-  /** Ends the pass now. A failure that came first stays its error. */
+  /** Ends the pass at once. If the pass had already failed, that earlier failure stays the run's error. */
   abort(reason: Failure, outcomeOf: (job: SubtaskJob) => SubtaskOutcome): void {
     this.failure ??= reason;
     for (const step of this.active.values()) {
@@ -125,7 +125,8 @@ export class ForwardPass {
     const step = earlier ?? new StepRun(stepIndex, definition, agenda, run.hasFailed);
     run.steps.set(stepIndex, step);
     this.active.set(stepIndex, step);
-    // A handled failure stands too, unless what led to it has been done anew.
+    // On a retry, a step that succeeded keeps its results. So does a step whose failure edge was taken, unless a step
+    // before it has run again.
     if (step.results && (!step.fault || (step.tookAnEdge && !frontier.isBehindNewWork(stepIndex)))) {
       this.outputs.close(stepIndex, step.results);
       return this.route(step);
@@ -151,7 +152,7 @@ export class ForwardPass {
   private review(step: StepRun): void {
     if (step.isOver) this.endSubtasks(step);
     if (!step.fault) return;
-    // A step that can only fail stops the run at once, though its other subtasks still finish.
+    // Without a failure edge, the run fails as soon as the step cannot succeed. The step's other subtasks still finish.
     if (step.hasFailureEdge) this.endNeedlessWaits();
     else this.fail(this.failureOf(step)!);
   }

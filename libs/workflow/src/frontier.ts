@@ -1,11 +1,13 @@
 import { NO_STEP, type WorkflowGraph } from './graph.js';
 
-/** One pass through a workflow's graph: which steps have all their incoming edges settled. Each edge is visited once. */
+/**
+ * Tracks, for one pass through a workflow, which steps have all their incoming edges settled. It visits each edge once.
+ */
 export class Frontier {
   private readonly unsettledEdges: number[];
   private readonly reached: Uint8Array;
   private readonly behindNewWork: Uint8Array;
-  /** Those from `next` on have yet to start or be skipped. */
+  /** The settled steps, in order. Those from position `next` on have yet to be started or skipped. */
   private readonly settled: number[] = [];
   private next = 0;
 
@@ -24,7 +26,7 @@ export class Frontier {
     return this.next < this.settled.length;
   }
 
-  /** The next settled step, or undefined where that one is skipped. */
+  /** Takes the next settled step. If no taken edge leads to it, the step is skipped and the result is undefined. */
   take(): number | undefined {
     const step = this.settled[this.next++]!;
     if (this.reached[step]) return step;
@@ -40,7 +42,7 @@ export class Frontier {
     if (--this.unsettledEdges[target]! === 0) this.settled.push(target);
   }
 
-  /** Notes that the step works in this pass, rather than standing from an earlier one. */
+  /** Notes that the step runs in this pass, instead of keeping the results of an earlier pass. */
   markNewWork(step: number): void {
     this.behindNewWork[step] = 1;
   }

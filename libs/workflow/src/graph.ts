@@ -5,9 +5,9 @@ export const NO_STEP = -1;
 /** A workflow's steps and edges by index. */
 export interface WorkflowGraph {
   readonly indexOf: ReadonlyMap<string, number>;
-  /** Per step, the target of each edge; NO_STEP where the edge ends the path. */
+  /** For each step, the target of each of its edges, or NO_STEP where an edge ends the path. */
   readonly targets: readonly (readonly number[])[];
-  /** Per step, in definition order. */
+  /** For each step, the steps that lead to it, in the order of the definition. */
   readonly predecessors: readonly (readonly number[])[];
 }
 
@@ -30,7 +30,7 @@ export function graphOf(workflow: Workflow): WorkflowGraph {
   return graph;
 }
 
-/** Every step after its predecessors. Steps on or behind a cycle are left out. */
+/** The steps, each after its predecessors. Steps on or behind a cycle are left out. */
 export function topologicalOrder({ targets, predecessors }: WorkflowGraph): number[] {
   const waiting = predecessors.map((sources) => sources.length);
   const order = [...waiting.keys()].filter((step) => waiting[step] === 0);
@@ -40,7 +40,7 @@ export function topologicalOrder({ targets, predecessors }: WorkflowGraph): numb
   return order;
 }
 
-/** Nearest first. */
+/** The steps from which a path leads to the given ones, nearest first. */
 export const ancestorsOf = ({ predecessors }: WorkflowGraph, steps: number | readonly number[]) =>
   reachedFrom([steps].flat(), predecessors);
 

@@ -15,16 +15,18 @@ interface JobOfStep {
   readonly stepIndex: number;
 }
 
-/** One try of a subtask, or of its undo. One that the host does may go on as a wait, for a person or for a time. */
+/** One try of a subtask, or of its undo. A local try may turn into a wait, for a person or for a time. */
 export interface SubtaskJob extends JobOfStep {
   readonly kind: 'remote' | 'local' | 'undo';
   readonly index: number;
   readonly subtask: Subtask;
   readonly agent: string;
   readonly item: Item | undefined;
-  /** From 1. */
+  /** The number of the try, from 1. */
   readonly attempt: number;
-  /** Seeds the remote ids. No other item, try or undo has the same. */
+  /**
+   * The engine's id for this try, which no other item, try or undo shares. The ids sent to the agent derive from it.
+   */
   readonly taskId: string;
   readonly undoes: Try | undefined;
 }
@@ -66,7 +68,7 @@ export interface Try {
 export interface Effects {
   /** Each group is one step's or one item's subtasks, one step's conditional edges, or a single job. */
   readonly start: (readonly Job[])[];
-  /** Jobs whose outcome is no longer wanted. */
+  /** Jobs whose outcome the run has stopped waiting for. */
   readonly cancel: Job[];
   readonly events: EventDraft[];
 }
@@ -89,14 +91,16 @@ export function subtaskJob(
   return { kind, ref, step, stepIndex, index, subtask, agent, item, attempt, taskId, undoes };
 }
 
-/** Undefined where the step has no `agent_from`, or the item names no agent there. */
+/**
+ * The agent that an item names. Undefined where the step has no `agent_from`, or the item has no name in that field.
+ */
 export function agentOfItem({ policy }: WorkflowStep, item: JsonValue): string | undefined {
   const field = policy?.forEach?.agentFrom;
   const name = field !== undefined && isRecord(item) ? item[field] : undefined;
   return (typeof name === 'string' && name.trim()) || undefined;
 }
 
-/** Undefined for the only try of a plain subtask. */
+/** What tells this try from the subtask's others. Undefined for the first try of a subtask that has no policy. */
 export function marksOf({ step, item, attempt, undoes }: SubtaskJob): TryMarks | undefined {
   if (!step.policy && attempt === 1) return undefined;
   return { ...(item && { itemIndex: item.index }), attempt, ...(undoes && { undo: true }) };

@@ -17,7 +17,10 @@ export function parsePolicies(policies: unknown, source: string): ReadonlyMap<st
   return new Map(entries);
 }
 
-/** Each part that is given, such as `retry`, takes the place of the step's own. */
+/**
+ * Lays policies over a workflow's steps. Each part that is given, such as `retry`, replaces that part of the step's
+ * own.
+ */
 export function withPolicies(workflow: Workflow, policies: unknown, source: string): Workflow {
   if (policies == null) return workflow;
   const byStep = parsePolicies(policies, source);

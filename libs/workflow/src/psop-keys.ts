@@ -18,9 +18,9 @@ export interface NumberKey extends Key {
 /** The keys of one kind of object. */
 export interface KeyTable<K extends Record<string, Key> = Record<string, Key>> {
   readonly keys: K;
-  /** What OpenAN's center stores beside them, to no effect. */
+  /** Further keys that OpenAN's center stores. They are accepted and have no effect. */
   readonly inert: readonly string[];
-  /** Refuses every unknown key, where others only warn. */
+  /** True where every unknown key is refused. Other tables only warn of most. */
   readonly isStrict: boolean;
   /** Every name, folded. */
   readonly known: ReadonlySet<string>;
@@ -122,7 +122,10 @@ export const RETRY_KEYS = table(
   { isStrict: true },
 );
 
-/** The key that an unknown, folded name may stand for. `when` beside a `condition` would be a second gate. */
+/**
+ * The key that an unknown, folded name may stand for. A typo counts only where the key is absent. A listed mistake
+ * always counts, since a `when` beside a `condition` would be a second condition that nothing checks.
+ */
 export function keyMeantBy(name: string, { keys }: KeyTable, isAbsent: (key: string) => boolean): string | undefined {
   return Object.keys(keys).find(
     (key) => keys[key]!.mistakes?.includes(name) || (isAbsent(key) && isTypoOf(name, fold(key))),

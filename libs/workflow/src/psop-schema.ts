@@ -21,7 +21,9 @@ const ref = (name: string) => ({ $ref: `#/definitions/${name}` });
 const listOf = (items: Schema) => ({ anyOf: [{ type: ['array', 'null'], items }, items] });
 const camelCase = (key: string) => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 
-/** A key without a shape is a number where its table says so, and otherwise text. */
+/**
+ * The schema of one key table. A key that `shapes` leaves out is a number where the table says so, and otherwise text.
+ */
 function objectOf<K extends Record<string, Key>>(
   { keys, inert }: KeyTable<K>,
   shapes: { [Name in keyof K]?: Schema },
@@ -31,7 +33,7 @@ function objectOf<K extends Record<string, Key>>(
     const plain = 'min' in key ? { type: key.type, minimum: key.min, maximum: key.max, default: key.default } : TEXT;
     return [name, { description: key.about, ...(shapes[name] ?? plain) }] as const;
   });
-  // As patterns, these are accepted but not offered by an editor.
+  // The camel-case spellings and the inert keys are patterns, so that an editor accepts them and does not suggest them.
   const others = [
     ...own.flatMap(([name, schema]) => (name.includes('_') ? [[camelCase(name), schema] as const] : [])),
     ...(inert.length > 0 ? [[inert.join('|').replace('$', '\\$'), {}] as const] : []),
@@ -45,7 +47,7 @@ function objectOf<K extends Record<string, Key>>(
   };
 }
 
-/** What config/psop.schema.json holds. How steps connect is beyond a schema. */
+/** The content of config/psop.schema.json. A schema cannot check how steps connect; `validateWorkflow` does that. */
 export function psopSchema(): Schema {
   const shouted = STEP_TYPES.map((type) => type.replace(/\B[A-Z]/g, '_$&').toUpperCase());
   const type = { enum: [...STEP_TYPES, ...shouted, null] };

@@ -4,7 +4,7 @@ import type { HistoryEntry, SubtaskOutcome, TryOutcome, UndoResult } from './res
 import { historyEntry } from './run-outputs.js';
 import type { StepRun } from './step-run.js';
 
-/** Undoes what succeeded or may have: one step at a time, the latest step and its last item first. */
+/** Undoes the work that succeeded or may have. It takes one step at a time, the latest step and its last item first. */
 export class Rollback {
   private readonly done: HistoryEntry[] = [];
   private readonly failed: HistoryEntry[] = [];
@@ -48,7 +48,7 @@ export class Rollback {
     if (--undo.group.outstanding === 0) this.running--;
   }
 
-  /** Sends nothing more. What is left counts as failed. */
+  /** Cancels the undos in progress and starts no more. All that are left count as failed. */
   stop(outcome: SubtaskOutcome): void {
     this.refusal = outcome;
     for (const undo of this.open.keys()) {

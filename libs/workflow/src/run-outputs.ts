@@ -22,7 +22,10 @@ export interface StepResults {
 export class RunOutputs {
   private readonly closed: (UpstreamResult | undefined)[];
   private readonly inputs: (WorkflowInput | undefined)[];
-  /** By step name. With no prototype until the run ends, so that any name is an ordinary key. */
+  /**
+   * The outputs by step name. The object has no prototype until the run ends, so that even `__proto__` is an ordinary
+   * key.
+   */
   private readonly outputs = Object.create(null) as Record<string, StepOutputs>;
 
   constructor(
@@ -44,7 +47,7 @@ export class RunOutputs {
     return this.closed[step]?.taskResults ?? NONE;
   }
 
-  /** Only for a step that has started: all its ancestors have ended or been skipped by then. */
+  /** The input of a step that has started. All its ancestors have ended or been skipped by then. */
   inputOf(step: number): WorkflowInput {
     return (this.inputs[step] ??= Object.freeze(this.buildInput(step)));
   }
@@ -62,7 +65,7 @@ export class RunOutputs {
       const sources = contextFrom ? [...new Set(contextFrom)].map((name) => graph.indexOf.get(name)!) : undefined;
       return { runtimeIntent, upstreamResults: this.thatRan(sources ?? graph.predecessors[step]!) };
     }
-    // Gathered on first use, or a chain of such steps would cost the square of its length.
+    // The ancestors are gathered on first use. Otherwise a chain of such steps would cost the square of its length.
     let results: readonly UpstreamResult[] | undefined;
     const gather = () => (results ??= this.thatRan(ancestorsOf(graph, step)));
     return {
@@ -79,7 +82,7 @@ export class RunOutputs {
   }
 }
 
-/** From each subtask's last try. A cancelled subtask has none. */
+/** A step's results, from the last try of each subtask. A cancelled subtask has no last try. */
 export function stepResults(stepName: string, lastTries: readonly (Try | undefined)[], failure?: Failure): StepResults {
   const tries = lastTries.filter((last) => last !== undefined);
   const taskResults = Object.freeze(tries.map(executionResult));
@@ -109,7 +112,10 @@ export function historyEntry(job: SubtaskJob, status: TaskStatus, outcome: TryOu
   return Object.freeze(entry);
 }
 
-/** `filter` leaves room for 16 more items, which a run would keep for each of its steps. The copy has none. */
+/**
+ * Drops the undefined items. V8's `filter` allocates room for 16 more, which a run would keep for each step; `slice`
+ * trims it.
+ */
 function present<T>(items: readonly (T | undefined)[]): readonly T[] {
   return Object.freeze(items.filter((item) => item !== undefined).slice());
 }

@@ -18,8 +18,9 @@ import { historyEntry, type RunOutputs } from './run-outputs.js';
 import { staleSteps } from './stale-steps.js';
 
 /**
- * The version of the rules by which facts give events and a result. A stored run is replayed by its own, so whatever
- * would change a replay needs a new one. From 2 on, errors name the step, and tell work that was never sent.
+ * The version of the rules by which facts give events and a result. A stored run is replayed by the version that it
+ * began with, so any change that would alter a replay needs a new version. From version 2 on, an error names its step,
+ * and work that was never sent has a code of its own.
  */
 export const RULES = 2;
 export const NOT_SENT = 'workflow.not_sent';
@@ -37,7 +38,7 @@ export class Scheduler {
   private readonly agenda: Agenda;
   private pass: ForwardPass;
   private rollback: Rollback | undefined;
-  /** Set when the process closes, and nobody is left to undo anything. */
+  /** Set when the process shuts down. It is the outcome of every undo that is then left undone. */
   private shutdown: SubtaskOutcome | undefined;
   private ending: ExecutionResult | undefined;
 
@@ -70,14 +71,14 @@ export class Scheduler {
     return this.run.workflow.steps.filter((_, index) => !this.run.steps.has(index)).map(({ name }) => name);
   }
 
-  /** The tries and undos of which nobody knows what they did. */
+  /** The tries and undos that may or may not have taken effect. */
   unknownOutcomes(): HistoryEntry[] {
     return [...this.run.steps.values()].flatMap(({ works }) =>
       works.flatMap((work) => (work?.doubt ? historyEntry(work.doubt.job, 'failed', work.doubt.outcome) : [])),
     );
   }
 
-  /** The task ids of unknown outcome that a retry must name, beyond `resend`, or else fail again. */
+  /** The ids of the tries of unknown outcome that `resend` lacks, and without which a retry would fail again. */
   obstaclesToRetry(resend: ReadonlySet<string>): string[] {
     const isResent = ({ job }: Try) => resend.has(job.taskId);
     return [...this.run.steps.values()].flatMap((step) => step.fatalDoubts(isResent)).map(({ job }) => job.taskId);
@@ -105,7 +106,7 @@ export class Scheduler {
     return this.advance();
   }
 
-  /** Cancelled jobs too must say how they ended. */
+  /** The driver calls this for a cancelled job too, since the job may have changed something. */
   subtaskFinished(job: SubtaskJob, outcome: TryOutcome): Effects {
     const work = this.agenda.workOf(job);
     if (!work) this.agenda.stopped(job, outcome);
@@ -114,7 +115,7 @@ export class Scheduler {
     return this.advance();
   }
 
-  /** A subtask now waits for a person or for a time. */
+  /** Notes that a subtask has begun to wait for a person or, with `isSleep`, for a time. */
   subtaskWaits(job: SubtaskJob, isSleep = false): Effects {
     const step = this.run.steps.get(job.stepIndex)!;
     step.hasSlept ||= isSleep;
@@ -136,7 +137,7 @@ export class Scheduler {
     return this.advance();
   }
 
-  /** Ends the steps now. Only a shutdown also ends the undoing. */
+  /** Ends the steps at once. Undoing still follows or goes on, unless the reason is a shutdown. */
   abort(reason: Failure, wasSent: (job: SubtaskJob) => boolean = () => true): Effects {
     const outcome = TaskResult.failure(reason.errorCode, reason.error);
     if (reason.errorCode === AbortCode.shutdown && !this.ending) this.shutdown = outcome;
@@ -149,8 +150,9 @@ export class Scheduler {
   }
 
   /**
-   * Takes a run that has failed, and whose cancelled jobs have stopped, through its steps again. What succeeded and was
-   * not undone stands, unless it is stale. So does a failure of unknown outcome, unless `resend` has its task id.
+   * Takes a failed run through its steps again, once its cancelled jobs have stopped. Work that succeeded and was not
+   * undone is kept, unless it is stale (see `staleSteps`). A try of unknown outcome is repeated only if `resend` has
+   * its id.
    */
   retry(resend: ReadonlySet<string>): Effects {
     for (const step of this.run.steps.values()) {

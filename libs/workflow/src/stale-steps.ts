@@ -3,8 +3,8 @@ import type { Workflow } from './model.js';
 import type { StepRun } from './step-run.js';
 
 /**
- * The steps whose success a retry of the run must not rely on: those behind an undone step, which saw a change that is
- * gone, and sleeps ahead of a step with `undo`, whose window may have closed.
+ * The steps that a retry must run again although they succeeded. A step after an undone step saw a change that is gone.
+ * A sleep before a step with `undo` waited for a maintenance window that may have closed since.
  */
 export function staleSteps(workflow: Workflow, steps: readonly StepRun[]): StepRun[] {
   const graph = graphOf(workflow);

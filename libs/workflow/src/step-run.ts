@@ -11,22 +11,31 @@ const MAX_CAUSE_LENGTH = 1000;
 
 /** One step in one run: which items start when, and whether the step fails. Without `for_each` it has one item. */
 export class StepRun {
-  /** By item, then by subtask. They outlast a failure, for the undo and for a retry of the run. */
+  /**
+   * The step's works, by item and then by subtask. They are kept after a failure, for the undo and for a retry of the
+   * run.
+   */
   works: (Work | undefined)[] = [];
   items: readonly JsonValue[] | undefined;
-  /** Set as soon as the step can only fail. It completes a sentence that begins with the step's name. */
+  /**
+   * Why the step fails, set as soon as it cannot succeed. The text completes a sentence that begins with the step's
+   * name.
+   */
   fault: string | undefined;
-  /** Set once the subtasks have ended, for as long as all that they did stands. */
+  /** Set once the subtasks have ended. It is cleared when some of their work is undone or must be repeated. */
   results: StepResults | undefined;
   /** Whether any edge was taken; undefined until they are settled. */
   tookAnEdge: boolean | undefined;
   decisions: RouteDecision[];
-  /** The host's answers that the step waits for. */
+  /** The `onItems` or `onRoute` calls whose answers the step waits for. */
   awaitedCallbacks: Set<ItemsJob | RouteJob> | undefined;
-  /** These two tell of the time since the step last began. */
+  /** `wasUndone` and `hasSlept` both cover the time since the step last began. */
   wasUndone = false;
   hasSlept = false;
-  /** The last try of works that were let go. No later one may have its ids. */
+  /**
+   * The highest try number among the works that `close` dropped. Later tries count on from it, so that no id is used
+   * twice.
+   */
   private spentAttempts = 0;
   private nextItem = 0;
   private running = 0;
@@ -49,7 +58,9 @@ export class StepRun {
     return this.definition.next.some(({ on }) => on === 'failure');
   }
 
-  /** Forgets what an earlier pass left, but for its items and for work that succeeded or is in doubt. */
+  /**
+   * Prepares the step for another pass. It keeps its items, and the work that succeeded or whose outcome is unknown.
+   */
   reset(): void {
     this.fault = this.tookAnEdge = this.results = undefined;
     this.wasUndone = this.hasSlept = false;
@@ -58,7 +69,7 @@ export class StepRun {
     for (const work of this.works) if (work) work.last = work.doubt ?? (isKept(work) ? work.applied : undefined);
   }
 
-  /** Has the next pass do even what succeeded, unless that still waits for its undo. */
+  /** Makes the next pass repeat even the work that succeeded. A step with `undo` keeps the work that was not undone. */
   expire(): void {
     this.results = undefined;
     if (!this.definition.policy?.undo) for (const work of this.works) if (work) work.applied = undefined;
@@ -98,7 +109,7 @@ export class StepRun {
 
   close(failure: Failure | undefined): StepResults {
     this.results = this.resultsSoFar(failure);
-    // Nothing of such a step can be undone or in doubt, and a run of many would keep their works for nothing.
+    // Such a step has nothing to undo and no unknown outcome, so its works are dropped to save memory in long runs.
     if (!failure && !this.definition.policy && !this.isRace) {
       for (const work of this.works) this.spentAttempts = Math.max(this.spentAttempts, work!.job.attempt);
       this.works = [];
@@ -106,14 +117,16 @@ export class StepRun {
     return this.results;
   }
 
-  /** Ends a work that only waits. */
+  /** Cancels a work that is only waiting. */
   giveUp(work: Work, outcome: SubtaskOutcome): void {
     this.agenda.cancel(work, outcome);
     this.fault ??= STOPPED;
     if (--work.group.outstanding === 0) this.running--;
   }
 
-  /** The doubts for which another pass would fail the run again, unless `isResent` lifts them. */
+  /**
+   * The tries of unknown outcome that would fail the step again in another pass, leaving out those that will be resent.
+   */
   fatalDoubts(isResent: (doubt: Try) => boolean): Try[] {
     if (this.hasFailureEdge) return [];
     const doubtOf = (work: Work | undefined) => (work?.doubt && !isResent(work.doubt) ? work.doubt : undefined);
@@ -157,7 +170,7 @@ export class StepRun {
       .filter((work) => work !== undefined);
     if (works.length === 0) return;
     this.running++;
-    // `filter` leaves room for 16 more, which the run would keep.
+    // V8's `filter` allocates room for 16 more items, which the run would keep; `slice` trims it.
     agenda.start(works.slice());
   }
 

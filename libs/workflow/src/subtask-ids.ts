@@ -8,7 +8,7 @@ export function subtaskIdOf(executionId: string, step: string, index: number): s
   return uuidOf(`${executionId}:${step}:${index}`);
 }
 
-/** The id of an item, a further try or an undo. It must never change either. */
+/** The id of a try for an item, of a second or later try, or of an undo. It must never change either. */
 export function laterTryIdOf(executionId: string, ref: string): string {
   return uuidOf(`${executionId}/${ref}`);
 }

@@ -82,7 +82,8 @@ function checkContexts({ steps }: Workflow, graph: WorkflowGraph, order: readonl
       }
     }
   });
-  // One pass over the graph answers for 32 sources, a bit each; a search per name would be quadratic on a chain.
+  // One pass over the graph checks 32 sources, with one bit for each. A search for each name would be quadratic on a
+  // chain.
   const sources = [...readersOf.keys()];
   for (let first = 0; first < sources.length; first += 32) {
     const batch = sources.slice(first, first + 32);

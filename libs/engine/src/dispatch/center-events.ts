@@ -12,7 +12,7 @@ import type { HistoryEntry, WorkflowEvent } from '../../../workflow/src/index.js
 const MAX_EVENT_LENGTH = 1024 * 1024;
 const MAX_FIELD_LENGTH = 16 * 1024;
 
-/** A run's event as those that OpenAN's orchestration center draws. */
+/** Translates one event of a run into the events that OpenAN's orchestration center shows on its page. */
 export function centerEventsOf(event: WorkflowEvent): CenterEvent[] {
   const { type, timestamp } = event;
   // The center records a run as failed on any `error`. It sees a handled failure in the subtasks' states.
@@ -62,7 +62,7 @@ const negotiatedText = (message: ReceivedMessage | MessageContent) => A2atMessag
 const textOf = (outputs: readonly JsonValue[]) =>
   outputs.map((output) => (typeof output === 'string' ? output : JSON.stringify(output))).join('\n');
 
-/** One level only: the keys below are the users' and the agents' own. */
+/** Renames only the top-level keys, since the keys below belong to users and agents. */
 function snakeCased(fields: object): CenterEvent['data'] {
   const rename = (key: string) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [rename(key), value]));

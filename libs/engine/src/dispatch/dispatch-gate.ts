@@ -38,7 +38,7 @@ export class DispatchGate {
     private readonly claims: ProofClaims,
   ) {}
 
-  /** Undefined unless dispatch is enabled. */
+  /** Returns undefined unless dispatch is enabled. */
   static of(options: DispatchOptions = {}, logger: A2atLogger, claims: ProofClaims = new MemoryProofClaims()) {
     const settings = checkedOptions(dispatchSection, options, []);
     if (!settings.enabled) return undefined;
@@ -92,7 +92,7 @@ export class DispatchGate {
     if (!key) return 'the host has no orchestration.dispatch.key to check its proof with';
     const proof = readProof(key, task.text, metadata);
     if ('fault' in proof) return proof.fault;
-    // The message holds the claim, so a replica that takes its task over is no replay.
+    // The claim is held by the message, not by the replica, so a takeover of its task does not count as a second use.
     const holder = JSON.stringify([task.id, task.message.messageId]);
     return (await this.claims.claim(proof.id, holder)) ? undefined : 'its proof has been used before';
   }

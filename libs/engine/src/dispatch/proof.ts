@@ -3,12 +3,15 @@ import { DispatchKey, isRecord, type JsonObject } from '../../../protocol/src/in
 
 const MAX_AGE_SECONDS = 300;
 const CLOCK_SKEW_SECONDS = 30;
-/** Well past a proof's life, since replicas' clocks differ too. */
+/**
+ * How long a used proof is remembered. This is much longer than a proof is valid, since the replicas' clocks may differ
+ * too.
+ */
 export const CLAIM_SECONDS = 900;
 
 /** Remembers which proofs were used, for all replicas. */
 export interface ProofClaims {
-  /** True for the first holder to claim the execution, however often it asks. */
+  /** Resolves with true for the first holder to claim the center's execution id, however often that holder asks. */
   claim(executionId: string, holder: string): Promise<boolean>;
 }
 

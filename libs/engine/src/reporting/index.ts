@@ -8,7 +8,10 @@ export interface ReportingOptions {
   readonly summaries?: boolean;
 }
 
-/** For `WorkflowRunner.observe`. Only a workflow that came from the center has the revision that a report needs. */
+/**
+ * An observer that reports runs to the orchestration center. It reports only workflows that came from the center, since
+ * a report needs their revision.
+ */
 export function reportingObserver(reporter: ExecutionReporter, options: ReportingOptions = {}): RunObserver {
   return (run) => {
     if (run.dispatch === 'proven') return undefined;

@@ -28,7 +28,9 @@ export type AuditEntry = { readonly at: number; readonly actor?: string } & (
 export const endStateOf = ({ success, errorCode }: ExecutionResult): EndState =>
   success ? 'succeeded' : errorCode === AbortCode.cancelled ? 'cancelled' : 'failed';
 
-/** Follows from a run's facts alone, so it is stored with them and is the same on every replica. */
+/**
+ * A run's audit entries. They follow from its facts alone, so they need no storage and are the same on every replica.
+ */
 export class AuditTrail {
   readonly entries: AuditEntry[] = [];
   private latestRetry: RetryFact | undefined;
@@ -54,7 +56,7 @@ export class AuditTrail {
     else this.add({ at, type: 'answer', step, key, value: outcome.outputs[0] ?? null }, actor);
   }
 
-  /** The first cancel stands. A replica that takes the run over reports it again. */
+  /** Notes only the first cancel, since a replica that takes the run over reports the same cancel again. */
   aborted({ error, errorCode }: Failure, actor: string | undefined, at: number): void {
     if (errorCode !== AbortCode.cancelled || this.isCancelled || this.end) return;
     this.isCancelled = true;

@@ -11,7 +11,7 @@ import type {
 import { requestIn, type JobScope } from './job-scope.js';
 import type { RunState } from './run-state.js';
 
-/** What the host's callbacks are told of one run's jobs. */
+/** Builds the request objects that the host's callbacks get for one run's jobs. */
 export class CallbackRequests {
   private readonly workflow: RunRequest['workflow'];
 

@@ -21,13 +21,13 @@ export type EventListener = (event: WorkflowEvent) => void;
 export interface RunServices extends JobServices {
   /** The names of the app's control points that have a version. */
   versions(): readonly string[];
-  /** Tells the observers of a run that this process executes. The listener never throws. */
+  /** Tells the observers that this process executes the run, and returns their listener, which never throws. */
   announce(run: RunInfo): EventListener | undefined;
 }
 
 /**
  * Does the work of one run in this process. The driver passes each reported fact to `state.apply`, and calls `launch`
- * whenever it has none left. Until then nothing starts, so stored facts can be replayed first.
+ * whenever it has no fact left. No job starts before that call, so stored facts can be replayed first.
  */
 export class Execution {
   readonly state: RunState;
@@ -78,7 +78,10 @@ export class Execution {
     for (const group of this.due.splice(0)) context.with(this.span.context, () => this.startGroup(group));
   }
 
-  /** Call once the state has a result. After a `retry` fact, `launch` goes on. */
+  /**
+   * Ends the run's span and logs a failure. Call it once the state has a result. After a `retry` fact, `launch` works
+   * again.
+   */
   finish({ success, errorCode, error, undo }: ExecutionResult): void {
     clearTimeout(this.deadlineTimer);
     this.outputMemory.release();
@@ -93,7 +96,7 @@ export class Execution {
       ...fields,
       done: undo.done.length,
       failed: undo.failed.length,
-      // In memory the result ends with the process, and the log is all that is left of it.
+      // Without a store the result is lost with the process, so the log has to say what was not undone.
       notUndone: undo.failed.map(({ step, itemIndex }) => (itemIndex === undefined ? step : `${step}[${itemIndex}]`)),
     });
   }
@@ -109,7 +112,10 @@ export class Execution {
     for (const scope of this.scopes.values()) scope.abort(reason);
   }
 
-  /** Past the run's deadline, asks for its abort. Otherwise makes sure that a timer watches it. */
+  /**
+   * Reports an abort and returns true if the run is past its deadline. Otherwise it sees that a timer watches the
+   * deadline.
+   */
   private hasExpired(): boolean {
     const { runDeadline } = this.state;
     if (runDeadline === undefined) return false;
@@ -161,7 +167,7 @@ export class Execution {
 
   /** Resolves with the job's error code, which is empty on success. */
   private async run(open: OpenJob): Promise<string> {
-    // An undo is still wanted after an outage, however long that was.
+    // An undo's timeout counts from now, since the undo is still wanted after an outage of any length.
     const since = open.job.kind === 'undo' ? Date.now() : open.startedAt;
     const scope = new JobScope(open.wakesAt === undefined ? this.timeoutOf(open.job) : Infinity, since);
     this.scopes.set(open, scope);
@@ -174,7 +180,10 @@ export class Execution {
     return fact.kind === 'task' ? fact.outcome.errorCode : '';
   }
 
-  /** That of the job's callback. A policy's timeout of a remote try begins with its send. */
+  /**
+   * The timeout of the job's callback. For a remote try, `RemoteCall` applies the policy's timeout from the moment of
+   * sending.
+   */
   private timeoutOf(job: Job): number {
     const seconds = isTaskJob(job) && job.step.type === 'SelfLoop' ? job.step.policy?.timeoutSeconds : undefined;
     return seconds ? Math.ceil(seconds * 1000) : this.spec.taskTimeoutMs;

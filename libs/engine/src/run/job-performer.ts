@@ -43,7 +43,7 @@ export class JobPerformer {
     this.requests = new CallbackRequests(state);
   }
 
-  /** Never rejects. */
+  /** Resolves with the fact that says how the job ended, or that it now waits. It never rejects. */
   async perform(open: OpenJob, scope: JobScope): Promise<RunFact> {
     const { job } = open;
     const { requests } = this;
@@ -75,9 +75,11 @@ export class JobPerformer {
         const failure: Failure = { error: outcome.error, errorCode: outcome.errorCode };
         return { kind: job.kind, job: job.ref, outcome: failure };
       }
-      // A callback that was cut off may go on, or may have run on a replica that has died.
+      // The outcome of an aborted callback is unknown: it may still be running, or may have run on a replica that has
+      // died.
       const isCutOff = job.kind === 'local' && open.wakesAt === undefined && scope.isAborted;
-      // So may a message, where this replica has no client to ask with.
+      // So is that of a message with a checkpoint, which may have been sent, where this replica has no client to ask
+      // the agent.
       const isUnknown = isCutOff || open.checkpoint !== undefined;
       return { kind: 'task', job: job.ref, outcome: isUnknown ? { ...outcome, outcomeUnknown: true } : outcome };
     } finally {
@@ -123,7 +125,7 @@ export class JobPerformer {
     return { outcome, isUnanswered: true };
   }
 
-  /** Asks for the content and sends it. An undo may be done by its callback instead. */
+  /** Asks the host for the message and sends it. `onUndo` may instead do the undo itself, and return its result. */
   private async remote(job: SubtaskJob, open: OpenJob, scope: JobScope): Promise<TryOutcome> {
     const { spec } = this.state;
     const client = job.step.type === 'SelfLoop' ? undefined : this.services.engineClient;
@@ -183,7 +185,7 @@ export class JobPerformer {
 const noCard = ({ agent }: SubtaskJob) =>
   new A2atError(EXECUTION_FAILED, `No card is known for the agent ${JSON.stringify(agent)}`);
 
-/** Goes by the wall clock, and may last longer than one timer can. */
+/** Sleeps until a time of the wall clock, which may be further off than one timer can reach. */
 async function sleepUntil(time: number, { signal }: JobScope): Promise<void> {
   while (Date.now() < time) await sleep(time - Date.now(), signal);
 }

@@ -25,7 +25,7 @@ export class JobScope {
     return this.reason !== undefined;
   }
 
-  /** Sets another deadline, which nothing watches yet. */
+  /** Sets another deadline. No timer watches it until `watchDeadline` is called. */
   restart(timeoutMs: number, since = Date.now(), timeoutError?: () => A2atError): void {
     this.dispose();
     [this.timeoutMs, this.since, this.timeoutError, this.timer] = [timeoutMs, since, timeoutError, undefined];
@@ -51,7 +51,7 @@ export class JobScope {
     if (this.reason) throw this.reason;
   }
 
-  /** Starts the timer, before waiting for anything. */
+  /** Starts the deadline's timer. Call it before waiting for anything. */
   watchDeadline(): void {
     const left = this.deadline - Date.now();
     if (left <= 0) this.expire();
@@ -79,7 +79,10 @@ export class JobScope {
   }
 }
 
-/** Its `signal` is an own property, so that a spread keeps it, with one shared getter: one each would double the GC. */
+/**
+ * The base of a callback's request. `signal` is an own property, so that a spread of the request keeps it. All requests
+ * share one getter, since a getter for each would double the time spent in garbage collection.
+ */
 class ScopedRequest {
   static readonly #signal: PropertyDescriptor = {
     enumerable: true,

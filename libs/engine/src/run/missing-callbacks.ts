@@ -1,6 +1,9 @@
 import type { ControlPoint, Failure, Workflow } from '../../../workflow/src/index.js';
 
-/** A change must not begin that could not be listed or undone. */
+/**
+ * Refuses a run whose policies need a callback that the control point lacks, so that no change begins that could not be
+ * finished or undone.
+ */
 export function refusalOfMissingCallback({ steps }: Workflow, point: ControlPoint): Failure | undefined {
   for (const { name, policy } of steps) {
     const needs =

@@ -6,7 +6,7 @@ export const NO_ROOM: Failure = {
   errorCode: 'workflow.too_large',
 };
 
-/** What a run's outputs draw on the memory budget while this process executes it. */
+/** Counts a run's outputs against the memory budget while this process executes the run. */
 export class OutputMemory {
   private readonly holding = new Holding();
   private readonly keys = new Set<string>();
@@ -17,7 +17,10 @@ export class OutputMemory {
     if (event.type === 'task_response') this.bytes += weigh(event.data.outputs, this.keys);
   }
 
-  /** False, once, where a large run finds no room. What it holds is counted regardless, until it has ended. */
+  /**
+   * Reserves memory for the outputs so far. It returns false the first time that a large run finds no room. The outputs
+   * are counted in either case, until the run has ended.
+   */
   reserve(): boolean {
     const { holding, bytes } = this;
     if (bytes === holding.bytes) return true;

@@ -3,19 +3,19 @@ import type { WorkflowEvent } from '../../../workflow/src/index.js';
 
 const MAX_BYTES = 8 * 1024 * 1024;
 
-// A handle has no end: it is simply let go.
+// A run handle is never closed, so its share of the memory budget is released when it is garbage-collected.
 const letGo = new FinalizationRegistry<Holding>((holding) => holding.release());
 
 /**
- * The latest events of a run, up to a number. What agents said is also bounded in bytes, and given up when memory is
- * short. The run's own events are not, as they only point to what its result holds.
+ * Keeps a run's latest events, up to a number. Events from agents are also bounded in bytes, and dropped when memory is
+ * short. The run's own events need no such bound, since they only point to what its result holds anyway.
  */
 export class RecentEvents {
   private readonly ring: (WorkflowEvent | undefined)[] = [];
   private readonly weights: number[] = [];
   private count = 0;
   private bytes = 0;
-  /** Agents' events before this one are gone. */
+  /** The agents' events before this position have been dropped. */
   private shedCount = 0;
   private memory: { readonly holding: Holding; readonly evict: () => void } | undefined;
 

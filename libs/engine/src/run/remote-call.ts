@@ -36,9 +36,12 @@ export interface RemoteCallParts {
   readonly controlPoint: () => ControlPoint;
 }
 
-/** One try at an agent: keeps its clock, and knows afterwards whether it may have done anything. */
+/**
+ * One try of a subtask at an agent. It keeps the try's deadline, and can tell afterwards whether the agent may have
+ * acted.
+ */
 export class RemoteCall {
-  /** Set where the try's time counts from its send, so that a queue takes none of it. */
+  /** Set where the try's timeout counts from the moment of sending, so that time in a queue does not use it up. */
   private readonly sendTimeoutMs: number | undefined;
   private mayHaveTask: boolean;
   private failedCallback: string | undefined;
@@ -78,18 +81,21 @@ export class RemoteCall {
     return outcomeOfRemote(result);
   }
 
-  /** What an error of `send` leaves known. */
+  /**
+   * Says what is known after `send` threw: whether the agent may have acted, and whether the message may be sent again.
+   */
   verdictOn(error: unknown): Partial<TryOutcome> {
-    // The host stopped a task that was waiting for its answer.
+    // The host's callback refused to answer a task that was waiting for it, so the outcome is known.
     if (BusinessFailure.findIn(error) && !hasCode(error, 'auth.provider_failed') && this.mayHaveTask) {
       return { callback: this.failedCallback ?? 'onNegotiation' };
     }
     const callback = hasCode(error, 'auth.provider_failed') ? 'AuthProvider' : this.failedCallback;
     const refusal = error instanceof RemoteA2AError ? error : undefined;
     const status = refusal?.equivalentStatus ?? 0;
-    // A gateway also answers 500 or 503 when the agent took the request and then broke off. It does not speak A2A.
-    const isAgents = (refusal?.status ?? refusal?.reason ?? refusal?.details.code) !== undefined;
-    if (this.mayHaveTask || (status >= 500 && !isAgents)) return { outcomeUnknown: true, callback };
+    // A gateway answers 500 or 503 even where the agent took the request and then broke off. Only an A2A error body
+    // shows that the refusal is the agent's own.
+    const isFromAgent = (refusal?.status ?? refusal?.reason ?? refusal?.details.code) !== undefined;
+    if (this.mayHaveTask || (status >= 500 && !isFromAgent)) return { outcomeUnknown: true, callback };
     const isUnreachable = causesOf(error).some((cause) =>
       hasCode(cause, 'net.unreachable', 'net.failed', 'net.timeout'),
     );
@@ -145,7 +151,7 @@ export class RemoteCall {
     }
   }
 
-  /** What the client tells a callback, with the subtask and its run. */
+  /** Adds the subtask and its run to the prompt that the client gives a callback. */
   private requestOf<Prompt extends { readonly remainingWait: number }>(task: TaskRequest, prompt: Prompt) {
     const { executionId, runId, workflow, caller, context } = task;
     const remainingWait = Math.max(0, Math.min(prompt.remainingWait, this.parts.scope.deadline - Date.now()));

@@ -18,9 +18,9 @@ export interface RunInfo {
 
 /** All that is fixed when a run begins. With the run's facts, in order, it gives every event and the result. */
 export interface RunSpec extends RunInfo {
-  /** The version of the rules that replay the run. Without it, the first. */
+  /** The version of the rules by which the run is replayed. Absent means version 1. */
   readonly rules?: number;
-  /** When the calling task ends by itself, in milliseconds since the epoch. */
+  /** When the calling task times out, in milliseconds since the epoch. */
   readonly taskDeadline?: number;
   /** Why the run fails before its first step. */
   readonly refusal?: Failure;
@@ -39,20 +39,21 @@ export type RunFact =
   | { readonly kind: 'abort'; readonly reason: Failure; readonly actor?: string }
   | RetryFact;
 
-/** Takes a failed run further. `resend` has the task ids of unknown outcome that may be sent again. */
+/** Retries a failed run. `resend` has the ids of the tries of unknown outcome that may be sent again. */
 export interface RetryFact {
   readonly kind: 'retry';
   readonly resend: readonly string[];
   readonly actor?: string;
 }
 
+/** A try of a subtask has ended. Its stored `kind` is `task`. */
 export interface SubtaskFact {
   readonly kind: 'task';
   readonly job: string;
   readonly outcome: TryOutcome;
   /** Who answered the subtask's wait. */
   readonly actor?: string;
-  /** Nobody did. */
+  /** Set where the subtask's wait expired without an answer. */
   readonly isUnanswered?: true;
 }
 
@@ -68,7 +69,7 @@ export interface Cancellation extends Failure {
 
 export const abortFactOf = ({ actor, ...reason }: Cancellation): RunFact => ({ kind: 'abort', reason, actor });
 
-/** `job` is a Job's `ref`. */
+/** A fact about one job, which `job` names by its `ref`. */
 export type JobFact =
   | { readonly kind: 'items'; readonly job: string; readonly outcome: readonly JsonValue[] | Failure }
   | { readonly kind: 'timer'; readonly job: string }
@@ -81,7 +82,7 @@ export type JobFact =
       readonly kind: 'checkpoint';
       readonly job: string;
       readonly checkpoint: JsonObject;
-      /** What `onTask` returned; in the job's first checkpoint only. */
+      /** What `onTask` returned. Only the job's first checkpoint has it. */
       readonly content?: MessageContent;
     };
 

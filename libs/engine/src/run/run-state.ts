@@ -31,13 +31,13 @@ import type { JobFact, RetryFact, RunFact, RunSpec } from './run-facts.js';
 export interface OpenJob {
   readonly job: Job;
   readonly startedAt: number;
-  /** Set once its outcome is no longer wanted. */
+  /** Set once the run has stopped waiting for the job's outcome. */
   cancelled?: Failure;
   sentAt?: number;
   remoteTaskId?: string;
   checkpoint?: JsonObject;
   content?: MessageContent;
-  /** Set while it only waits: for a person, for a time, or between two tries. */
+  /** When the job wakes. It is set while the job only waits: for a person, for a time, or between two tries. */
   wakesAt?: number;
   suspension?: Suspension;
   onTimeout?: JsonValue;
@@ -46,7 +46,7 @@ export interface OpenJob {
 export interface RunStateListener {
   onEvent(event: WorkflowEvent): void;
   onDue?(group: readonly OpenJob[]): void;
-  /** The job was cancelled, or began to wait. */
+  /** Called when a job is cancelled, or begins to wait. */
   onChange?(job: OpenJob): void;
 }
 
@@ -83,7 +83,7 @@ export class RunState {
     return this.scheduler.phase;
   }
 
-  /** When `timeoutMs` ends the steps. A retry starts it anew, and it does not bound the undoing. */
+  /** When the run's `timeoutMs` expires. A retry starts the time anew, and undoing has no such deadline. */
   get runDeadline(): number | undefined {
     const { startedAt, timeoutMs } = this.spec;
     return timeoutMs === undefined || this.phase !== 'forward' ? undefined : (this.retriedAt ?? startedAt) + timeoutMs;
@@ -94,7 +94,7 @@ export class RunState {
     return this.phase === 'forward' && this.retriedAt === undefined ? this.spec.taskDeadline : undefined;
   }
 
-  /** Set while the run only waits: the time until which nothing happens, short of an answer or a cancel. */
+  /** While the run only waits, the time until which nothing happens unless an answer or a cancel comes. */
   get idleUntil(): number | undefined {
     if (this.jobs.size === 0 || this.scheduler.hasBacklog) return undefined;
     let until = this.runDeadline ?? Infinity;
@@ -114,7 +114,7 @@ export class RunState {
     return this.waits.get(key);
   }
 
-  /** The seeds of the remote tasks that may be live. A job is open here before its message is sent. */
+  /** The ids of the tries that may have a live remote task. A job is open here even before its message is sent. */
   openTaskIds(): string[] {
     return [...this.jobs.values()].flatMap(({ job }) => (isTaskJob(job) && job.kind !== 'local' ? job.taskId : []));
   }
