@@ -11,7 +11,7 @@ import {
   TlsPolicy,
 } from '../../../libs/net/src/index.js';
 import { readTextFile } from '../../../libs/platform/src/index.js';
-import { A2atError, isRecord, type JsonObject } from '../../../libs/protocol/src/index.js';
+import { A2atError, isConsoleCode, isRecord, type JsonObject } from '../../../libs/protocol/src/index.js';
 import type { WorkflowEvent } from '../../../libs/workflow/src/index.js';
 import { usageError, type Session } from './session.js';
 import { settingsOf } from './settings.js';
@@ -115,7 +115,7 @@ export class RunsClient {
 
   /** Only the console's own errors are quoted, since a guard's or a gateway's may repeat the token. */
   private errorOf(answer: unknown, status: number): A2atError {
-    if (isRecord(answer) && typeof answer.code === 'string' && /^(workflow|inspector|store|json)\./.test(answer.code)) {
+    if (isRecord(answer) && typeof answer.code === 'string' && isConsoleCode(answer.code)) {
       return new A2atError(answer.code, String(answer.message), { details: answer.details as JsonObject });
     }
     if (status === 401 || status === 403) {

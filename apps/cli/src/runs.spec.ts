@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { jest } from '@jest/globals';
 import { UnauthorizedException } from '@nestjs/common';
-import { TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../../libs/nest/src/public.js';
+import { A2atError, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../../libs/nest/src/public.js';
 import { boot } from '../../../test/module/spec-support/boot.js';
 import { scratchFolder } from '../../../test/support/scratch.js';
 import { until } from '../../../test/workflows/spec-support/until.js';
@@ -123,5 +124,12 @@ describe('a2at runs', () => {
     const codeOf = async (...args) => (await cli(['runs', 'show', ...args, '--json'], { env })).lines()[0].error.code;
     expect(await codeOf(url, 'nothing')).toBe('workflow.run_not_found');
     expect(await codeOf(`${url}/elsewhere`, 'nothing')).toBe('cli.no_console');
+  });
+
+  it("tells of the app's database outage, and not of a wrong URL", async () => {
+    const outage = new A2atError('server.unavailable', 'The database is unavailable');
+    jest.spyOn(workflows, 'require').mockRejectedValueOnce(outage);
+    const { lines } = await cli(['runs', 'show', url, 'any', '--json'], { env });
+    expect(lines()).toMatchObject([{ error: { code: 'server.unavailable' } }]);
   });
 });

@@ -7,8 +7,6 @@ import {
   withStandardKeys,
 } from '../../protocol/src/index.js';
 
-const refuse = (code: string, message: string) => new A2atError(`extension.${code}`, message);
-
 /** The content as a MessageContent of this package, which a plain object from JSON or a second copy is not. */
 export function checkedContent(content: MessageContent | string, what = 'The content'): MessageContent {
   if (typeof content === 'string') return MessageContent.text(content);
@@ -30,15 +28,19 @@ export function checkFirstMessage(card: AgentCard, content: MessageContent, exte
   for (const uri of extension
     ? [extension]
     : [A2atExtension.task].filter((task) => content.extensions.includes(task))) {
-    if (!activates(uri)) throw refuse('not_activated', `The content does not activate ${uri}`);
+    if (!activates(uri)) throw new A2atError('extension.not_activated', `The content does not activate ${uri}`);
     const body = withStandardKeys(content.metadata)[uri] ?? '';
     if (typeof body === 'string' && !body.trim()) {
-      throw refuse('missing_metadata', `The content activates ${uri} but has no metadata under that key`);
+      throw new A2atError(
+        'extension.missing_metadata',
+        `The content activates ${uri} but has no metadata under that key`,
+      );
     }
     if (!declared.some((offered) => isNameOf(uri, offered.uri))) {
-      throw refuse('not_declared', `The card of ${agent} does not declare ${uri}`);
+      throw new A2atError('extension.not_declared', `The card of ${agent} does not declare ${uri}`);
     }
   }
   const missing = declared.find(({ uri, required }) => required && !activates(uri));
-  if (missing) throw refuse('required', `${agent} requires ${missing.uri}, which the content does not activate`);
+  if (missing)
+    throw new A2atError('extension.required', `${agent} requires ${missing.uri}, which the content does not activate`);
 }

@@ -1,7 +1,7 @@
-import { A2atError, type A2atErrorOptions, type JsonObject } from '../../protocol/src/index.js';
+import { A2atError, type A2atErrorCode, type A2atErrorOptions, type JsonObject } from '../../protocol/src/index.js';
 
 /** What is wrong with one slot or parameter. */
-export type SlotError = { readonly slotName: string; readonly code: string; readonly message: string };
+export type SlotError = { readonly slotName: string; readonly code: A2atErrorCode; readonly message: string };
 
 export interface ContentErrorOptions extends A2atErrorOptions {
   readonly errors?: readonly SlotError[];
@@ -13,7 +13,7 @@ export class A2ATError extends A2atError {
   /** Empty where the failure concerns no slot in particular. */
   readonly errors: readonly SlotError[];
 
-  constructor(code: string, message: string, { errors = [], details, cause }: ContentErrorOptions = {}) {
+  constructor(code: A2atErrorCode, message: string, { errors = [], details, cause }: ContentErrorOptions = {}) {
     super(code, message, { cause, details: errors.length > 0 ? { ...details, errors } : details });
     this.errors = errors;
   }
@@ -52,7 +52,7 @@ export class NegotiationContentException extends A2atError {
 
 /** Why a method that reports instead of throwing did not succeed. */
 export interface ContentFailure {
-  readonly code: string;
+  readonly code: A2atErrorCode;
   readonly message: string;
   readonly stage: string;
   readonly errors: readonly SlotError[];

@@ -1,6 +1,6 @@
 // nestjs-a2at/content
 export { A2atError, A2atExtension, A2atMessages, MessageContent } from '../../protocol/src/index.js';
-export type { JsonObject, JsonValue, Performative, ReceivedMessage } from '../../protocol/src/index.js';
+export type { A2atErrorCode, JsonObject, JsonValue, Performative, ReceivedMessage } from '../../protocol/src/index.js';
 export type { A2atLogger } from '../../platform/src/index.js';
 export { A2ATClient, A2atContent, A2ATServer } from './a2at-content.js';
 export type { PromptTemplate } from './catalog/template-queries.js';

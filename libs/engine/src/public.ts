@@ -57,6 +57,7 @@ export {
   parseAgentCard,
 } from '../../protocol/src/index.js';
 export type {
+  A2atErrorCode,
   AgentEvent,
   Caller,
   CallOptions,

@@ -1,6 +1,6 @@
 import type { DrivenRun, RunStatus, WorkflowRunner } from '../../engine/src/index.js';
 import { logError, redactText, redactValue, type A2atLogger } from '../../platform/src/index.js';
-import { A2atError, isRecord, type Caller } from '../../protocol/src/index.js';
+import { A2atError, isRecord, statusesOf, type Caller } from '../../protocol/src/index.js';
 import { readBody, type Body } from '../../server/src/bindings/index.js';
 import { badRequest, checkSameOrigin, SAFE_HEADERS, type Exchange, type Route } from './exchange.js';
 import { eventText, messagesOf } from './messages.js';
@@ -22,12 +22,6 @@ type Action = (executionId: string, body: Fields, by: { caller?: Caller; actor: 
 const MAX_BODY_BYTES = 100 * 1024;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const HEARTBEAT_MS = 15_000;
-const STATUSES: readonly (readonly [RegExp, number])[] = [
-  [/^inspector\.(actions_disabled|unauthenticated|cross_site)$/, 403],
-  [/not_found$/, 404],
-  [/^workflow\.(not_waiting|not_retryable|outcome_unknown|ambiguous_run)$/, 409],
-  [/invalid|too_/, 400],
-];
 
 /** The JSON routes. Every one finds its run through `find`, or lists with `scopeOf`, so a viewer gets only their own. */
 export class RunsApi {
@@ -194,7 +188,7 @@ export class RunsApi {
         if (body !== undefined) send(200, body);
       } catch (error) {
         const problem = this.problemOf(error);
-        send(STATUSES.find(([codes]) => codes.test(problem.code))?.[1] ?? (A2atError.is(error) ? 503 : 500), problem);
+        send(statusesOf(problem.code)?.http ?? 503, problem);
       }
     };
     return { method, path: `api/${path}`, answer };

@@ -1,5 +1,5 @@
 import { trace, type Attributes, type Span } from '@opentelemetry/api';
-import { AbortCode, EXTENSION_BASE } from '../../protocol/src/index.js';
+import { EXTENSION_BASE, isCancelCode } from '../../protocol/src/index.js';
 import { counter, histogram } from './instruments.js';
 
 // The names that OpenAN's trace view and dashboards key on.
@@ -7,7 +7,6 @@ import { counter, histogram } from './instruments.js';
 const A2A = 'gen_ai.agent.a2a.';
 const A2AT = 'gen_ai.agent.a2at.';
 
-const CANCELLING_CODES: readonly string[] = [AbortCode.cancelled, AbortCode.shutdown];
 const NEGOTIATION_RESULTS: Readonly<Record<string, string>> = { ACCEPT: 'accepted', REJECT: 'rejected' };
 
 const users = new Set<object>();
@@ -112,7 +111,7 @@ function measure(subject: string, ms: number, labels: Attributes): void {
 }
 
 const statusOf = (failure: string | undefined) =>
-  !failure ? 'completed' : CANCELLING_CODES.includes(failure) ? 'cancelled' : 'failed';
+  !failure ? 'completed' : isCancelCode(failure) ? 'cancelled' : 'failed';
 
 /** The A2A operation behind a method of the client. */
 function operationOf(known: Attributes): string {

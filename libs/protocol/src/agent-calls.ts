@@ -1,4 +1,5 @@
 import type { Caller } from './caller.js';
+import type { A2atErrorCode } from './error-codes/index.js';
 import type { JsonObject, JsonValue } from './json.js';
 import type { MessageContent, ReceivedMessage } from './message-content.js';
 import type { NegotiationReply, NegotiationStrategy } from './negotiation.js';
@@ -119,6 +120,6 @@ export interface SendMessageResult {
   /** The agent's words, while the task is in `INPUT_REQUIRED` or `AUTH_REQUIRED`. */
   readonly question?: string;
   readonly error?: string;
-  readonly errorCode?: string;
+  readonly errorCode?: A2atErrorCode;
   readonly errorDetails?: JsonObject;
 }

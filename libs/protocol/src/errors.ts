@@ -1,4 +1,7 @@
+import type { A2atErrorCode } from './error-codes/index.js';
 import type { JsonObject } from './json.js';
+
+export * from './error-codes/index.js';
 
 const BRAND = Symbol.for('nestjs-a2at.error');
 const MAX_CAUSE_DEPTH = 16;
@@ -14,7 +17,7 @@ export class A2atError extends Error {
   readonly details: JsonObject;
 
   constructor(
-    readonly code: string,
+    readonly code: A2atErrorCode,
     message: string,
     options: A2atErrorOptions = {},
   ) {
@@ -52,7 +55,7 @@ export function causesOf(error: unknown): unknown[] {
   return chain;
 }
 
-export const hasCode = (error: unknown, ...codes: string[]) => A2atError.is(error) && codes.includes(error.code);
+export const hasCode = (error: unknown, ...codes: A2atErrorCode[]) => A2atError.is(error) && codes.includes(error.code);
 
 export function messageOf(error: unknown): string {
   const message = (error as Partial<Error> | null | undefined)?.message;

@@ -1,4 +1,5 @@
 import type {
+  A2atErrorCode,
   Caller,
   JsonValue,
   MessageContent,
@@ -27,7 +28,7 @@ export interface UpstreamResult {
   readonly taskResults: readonly TaskExecutionResult[];
   /** Where the step failed, and a failure edge led on. */
   readonly error?: string;
-  readonly errorCode?: string;
+  readonly errorCode?: A2atErrorCode;
 }
 
 export interface WorkflowInput {

@@ -2,6 +2,7 @@ import { types } from 'node:util';
 import {
   A2atError,
   snapshot,
+  type A2atErrorCode,
   type JsonObject,
   type JsonValue,
   type ReceivedMessage,
@@ -15,7 +16,7 @@ export interface SubtaskOutcome {
   readonly outputs: readonly JsonValue[];
   readonly receivedMessages: readonly ReceivedMessage[];
   readonly error: string;
-  readonly errorCode: string;
+  readonly errorCode: A2atErrorCode;
   readonly errorDetails: JsonObject;
 }
 
@@ -170,7 +171,7 @@ export interface HistoryEntry extends TryMarks {
   readonly taskId: string;
   readonly outputs: readonly JsonValue[];
   readonly error: string;
-  readonly errorCode: string;
+  readonly errorCode: A2atErrorCode;
   readonly errorDetails: JsonObject;
   /** What the agent sent, where its task failed. */
   readonly receivedMessages?: readonly ReceivedMessage[];
@@ -198,7 +199,7 @@ export interface ExecutionResult {
   /** One entry per finished try of a subtask or an undo, in the order in which they finished. */
   readonly history: readonly HistoryEntry[];
   readonly error?: string;
-  readonly errorCode?: string;
+  readonly errorCode?: A2atErrorCode;
   /** Where the run did not succeed, and a step has `undo`. */
   readonly undo?: UndoResult;
 }
@@ -206,5 +207,5 @@ export interface ExecutionResult {
 /** Why a run or a route decision failed. */
 export interface Failure {
   readonly error: string;
-  readonly errorCode: string;
+  readonly errorCode: A2atErrorCode;
 }

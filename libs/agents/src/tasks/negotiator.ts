@@ -32,8 +32,6 @@ export interface NegotiatorOptions {
   readonly maxExchanges: number;
 }
 
-const failure = (code: string, message: string) => new A2atError(`negotiation.${code}`, message);
-
 /** The rules of Negotiation-T for one task: which Propose is new, whether it may be answered, and which answer may go. */
 export class Negotiator {
   constructor(
@@ -94,7 +92,7 @@ export class Negotiator {
     const context = readNegotiation(metadataLayersOf(received))?.context;
     if (!context) return undefined;
     const invalid = (problem: string) =>
-      failure('invalid_metadata', `Invalid Negotiation-T message from ${this.agentName}: ${problem}`);
+      new A2atError('negotiation.invalid_metadata', `Invalid Negotiation-T message from ${this.agentName}: ${problem}`);
     const earlier = this.rounds.findLast((round) => round.context.id === context.id);
     if (context.performative !== 'PROPOSE') throw invalid(`${context.performative} came where a PROPOSE must`);
     if (context.round > context.maxRounds) throw invalid(`round ${context.round} is past maxRounds`);
@@ -111,18 +109,22 @@ export class Negotiator {
     const { submission, strategy, maxExchanges } = this.options;
     if (needsActivation && !submission.extensions.includes(A2atExtension.negotiation)) {
       const fix = 'to allow it, send content.withExtension(A2atExtension.negotiation)';
-      throw failure(
-        'not_activated',
+      throw new A2atError(
+        'negotiation.not_activated',
         `${this.agentName} proposes on a task that did not activate Negotiation-T; ${fix}`,
       );
     }
     if (this.rounds.length >= maxExchanges) {
-      throw failure(
-        'budget_exhausted',
+      throw new A2atError(
+        'negotiation.budget_exhausted',
         `${this.agentName} still proposes after ${maxExchanges} replies; see max-negotiation-exchanges`,
       );
     }
-    if (!strategy) throw failure('no_handler', `${this.agentName} proposes, and there is no onNegotiation to answer`);
+    if (!strategy)
+      throw new A2atError(
+        'negotiation.no_handler',
+        `${this.agentName} proposes, and there is no onNegotiation to answer`,
+      );
     return strategy;
   }
 

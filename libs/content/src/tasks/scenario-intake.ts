@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import {
   A2atMessages,
   DEFAULT_MAX_ROUNDS,
+  ERROR_CODES,
   type MessageContent,
   type NegotiationMessage,
 } from '../../../protocol/src/index.js';
@@ -79,7 +80,7 @@ export class ScenarioIntake {
       return await this.follow(first, later, options);
     } catch (error) {
       if (!(error instanceof A2ATError)) throw error;
-      if (SENDERS_FAULTS.includes(error.code)) return refused(error.code, error.message);
+      if (ERROR_CODES.get(error.code)?.isSendersFault) return refused(error.code, error.message);
       throw recast(error, A2ATError, everyLlmCodeAs('llm_invocation_failed'));
     }
   }
@@ -219,8 +220,6 @@ export class ScenarioIntake {
     return new A2ATError('scenario_not_matched', `This agent accepts only ${this.templateUri}`);
   }
 }
-
-const SENDERS_FAULTS = ['scenario_not_matched', 'processed_prompt_parse_error', 'invalid_input', 'input_text_too_long'];
 
 const refused = (code: string, message: string): IntakeOutcome => ({ kind: 'refused', code, message });
 

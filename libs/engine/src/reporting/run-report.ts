@@ -1,7 +1,7 @@
 import type { ExecutionEventKind, ReportEntry } from '../../../centers/src/reporting/index.js';
 import { redactBody } from '../../../net/src/index.js';
 import { redactText } from '../../../platform/src/index.js';
-import { AbortCode, type JsonObject, type JsonValue } from '../../../protocol/src/index.js';
+import { isCancelCode, type JsonObject, type JsonValue } from '../../../protocol/src/index.js';
 import { subtaskIdOf, type TryMarks, type WorkflowEvent } from '../../../workflow/src/index.js';
 import type { RunInfo } from '../run/run-facts.js';
 
@@ -19,7 +19,6 @@ type SubtaskEvent = TryMarks & { readonly step: string; readonly subtaskIndex: n
 
 /** The center's highest `attempt`. */
 const MAX_ATTEMPT = 65_535;
-const CANCELLING_CODES: readonly string[] = [AbortCode.cancelled, AbortCode.shutdown];
 
 /**
  * Turns one run's events into the center's terms: states and errors, and outputs only as `summaries`. It reads no clock,
@@ -80,7 +79,7 @@ export class RunReport {
         return [this.finishStep(data.step, 'succeeded')];
       case 'error':
         if (data.history)
-          return this.ending(CANCELLING_CODES.includes(data.errorCode) ? 'cancelled' : 'failed', {
+          return this.ending(isCancelCode(data.errorCode) ? 'cancelled' : 'failed', {
             ...errorOf(data),
             ...(data.undo && { summary: `${data.undo.done.length} undone, ${data.undo.failed.length} not undone` }),
           });

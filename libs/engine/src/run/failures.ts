@@ -1,13 +1,10 @@
 import { redactText, redactValue } from '../../../platform/src/index.js';
-import { A2atError, BusinessFailure, type SendMessageResult } from '../../../protocol/src/index.js';
+import { A2atError, BusinessFailure, isHistoryCode, type SendMessageResult } from '../../../protocol/src/index.js';
 import { NO_DETAILS, TaskResult, type SubtaskOutcome, type TryOutcome } from '../../../workflow/src/index.js';
 
 export const EXECUTION_FAILED = 'workflow.execution_failed';
 
 const MAX_CODE_LENGTH = 256;
-
-/** The codes that a history shows as they are. */
-const HISTORY_CODE = /^(a2a|remote|workflow|app)\.|^negotiation\.aborted$/;
 
 /** The client's wrappers of what a callback threw. */
 const CALLBACK_CODES = ['negotiation.handler_failed', 'agent.handler_failed', 'auth.provider_failed'];
@@ -26,7 +23,7 @@ export function outcomeOfError(error: unknown): SubtaskOutcome {
       return TaskResult.failure(EXECUTION_FAILED, (error as object | undefined)?.constructor?.name || 'Error');
     }
     const [message, details] = [redactText(error.message), redactValue(error.details)];
-    return HISTORY_CODE.test(error.code)
+    return isHistoryCode(error.code)
       ? TaskResult.failure(error.code, message, details)
       : TaskResult.failure(EXECUTION_FAILED, message, { ...details, cause: error.code });
   } catch (unusable) {

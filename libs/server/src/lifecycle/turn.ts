@@ -2,7 +2,7 @@ import { setImmediate as nextLoop } from 'node:timers/promises';
 import { TaskState, type Artifact, type Message, type Task } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { log, logError, noteTask, type LogFields } from '../../../platform/src/index.js';
-import { A2atError, AbortCode, hasCode, isTerminalState } from '../../../protocol/src/index.js';
+import { A2atError, AbortCode, ERROR_CODES, hasCode, isTerminalState } from '../../../protocol/src/index.js';
 import {
   artifactEvent,
   endingEvent,
@@ -22,11 +22,6 @@ import type { TurnMemory } from './turn-memory.js';
 
 // An agent that never waits for I/O would otherwise keep every socket waiting.
 const EVENTS_PER_LOOP = 256;
-/** Errors of ours that an agent may let pass, as its caller is told of them. */
-const TOLD_FAILURES = [
-  { code: 'workflow.busy', message: 'Too many workflows are in progress; try again later' },
-  { code: 'workflow.ambiguous_rejoin', message: 'The agent was updated, and cannot tell which of its work had begun' },
-];
 
 export interface TurnOptions {
   readonly host: TaskHost;
@@ -164,14 +159,12 @@ export class Turn {
     this.end(() => this.writer.finish(endingEvent(this.task, reason, state)), reason);
   }
 
-  /** Fails the task for what its agent threw, of which the caller learns only whether to try again. */
+  /** Fails the task for what its agent threw, of which the caller learns only what the catalogue of errors allows. */
   crash(error: unknown): void {
     if (this.abortReason) return this.log('debug', 'AGENT_STOPPED', { reason: this.abortReason.code });
     if (hasCode(error, AbortCode.handover) && this.handOver()) return;
     this.logError('AGENT_FAILED', error);
-    this.fail(
-      TOLD_FAILURES.find(({ code }) => hasCode(error, code)) ?? { code: 'agent.failed', message: 'The agent failed' },
-    );
+    this.fail(failureToTell(error));
   }
 
   async markResumable(): Promise<number | undefined> {
@@ -242,4 +235,10 @@ export class Turn {
     if (stored) void stored.then(() => this.options.onStored(this));
     else this.options.onStored(this);
   }
+}
+
+function failureToTell(error: unknown): { code: string; message: string } {
+  const code = A2atError.is(error) ? error.code : '';
+  const message = ERROR_CODES.get(code)?.toldAs;
+  return message ? { code, message } : { code: 'agent.failed', message: 'The agent failed' };
 }
