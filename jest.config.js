@@ -1,4 +1,4 @@
-import { swcOptions } from './test/support/swc-options.js';
+import { swcOptions } from './scripts/swc-options.js';
 
 export default {
   roots: ['libs', 'apps', 'test'],
@@ -12,8 +12,8 @@ export default {
     '^path-to-regexp$': '<rootDir>/node_modules/path-to-regexp',
   },
   transform: { '\\.ts$': ['@swc/jest', swcOptions] },
-  reporters: ['default', './test/support/skip-reporter.js'],
-  testSequencer: './test/support/slowest-first.js',
+  reporters: ['default', './test/spec-support/skip-reporter.js'],
+  testSequencer: './test/spec-support/slowest-first.js',
   testTimeout: 60_000,
   maxWorkers: 2,
   // Jest keeps every ES module that a test file loaded.

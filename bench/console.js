@@ -7,7 +7,7 @@ import { NestFactory } from '@nestjs/core';
 import { A2atModule, WorkflowRunner } from '../libs/nest/src/public.js';
 import { inspector, local, Operations } from '../test/console/spec-support/operations.js';
 import { openConsole } from '../test/console/spec-support/pages.js';
-import { launchBrowser } from '../test/support/browser.js';
+import { launchBrowser } from '../test/spec-support/browser.js';
 
 class AppModule {}
 const options = { configFile: false, ignoreEnv: true, inspector, store: { url: process.env.A2AT_STORE_URL } };

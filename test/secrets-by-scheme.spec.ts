@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer as createHttp2Server } from 'node:http2';
 import { EngineClient, WorkflowRunner } from '../libs/nest/src/public.js';
-import { serve } from '../libs/net/src/spec-support/loopback.js';
-import { closing, oneStep } from './module/spec-support/boot.js';
+import { oneStep } from './spec-support/boot.js';
+import { closing } from './spec-support/closing.js';
+import { serve } from './spec-support/loopback.js';
 import {
   codeOf,
   echoOf,
@@ -15,8 +16,8 @@ import {
   seen,
   settled,
   start,
-} from './support/planted-secrets.js';
-import { describeWithProxy, startProxy } from './support/tinyproxy.js';
+} from './spec-support/planted-secrets.js';
+import { describeWithProxy, startProxy } from './spec-support/tinyproxy.js';
 
 const DIALECTS = ['1.0', '0.3'].flatMap((version) =>
   ['HTTP+JSON', 'JSONRPC', 'GRPC'].map((binding) => [binding, version]),

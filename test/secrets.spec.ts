@@ -15,11 +15,12 @@ import {
   RegistryClient,
   WorkflowRunner,
 } from '../libs/nest/src/public.js';
-import { serve } from '../libs/net/src/spec-support/loopback.js';
 import { TestCa } from '../libs/testing/src/certificates.js';
 import { ScriptedAgent, ScriptedLlm, ScriptedOrchestrationCenter } from '../libs/testing/src/public.js';
 import { contentOf } from './agents/spec-support/harness.js';
-import { closing, oneStep, until } from './module/spec-support/boot.js';
+import { oneStep } from './spec-support/boot.js';
+import { closing } from './spec-support/closing.js';
+import { serve } from './spec-support/loopback.js';
 import {
   codeOf,
   echoOf,
@@ -33,9 +34,10 @@ import {
   settled,
   spans,
   start,
-} from './support/planted-secrets.js';
-import { describeWithPostgres, freshDatabases } from './support/postgres.js';
-import { scratchFolder } from './support/scratch.js';
+} from './spec-support/planted-secrets.js';
+import { describeWithPostgres, freshDatabases } from './spec-support/postgres.js';
+import { scratchFolder } from './spec-support/scratch.js';
+import { until } from './spec-support/waiting.js';
 
 const scratch = scratchFolder();
 let ca;

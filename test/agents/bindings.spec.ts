@@ -1,22 +1,21 @@
 import { RemoteA2AError } from '../../libs/agents/src/index.js';
 import { A2atError, A2atExtension, AbortCode, MessageContent } from '../../libs/protocol/src/index.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
+import { closeAfterTest } from '../spec-support/closing.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { gate, until } from '../spec-support/waiting.js';
 import {
   answering,
   BINDINGS,
-  closeAfterTest,
   contentOf,
-  gate,
   hello,
   NAME,
   negotiable,
   operationsOf,
-  rejectionOf,
   startAgent,
   startClient,
   startPair,
   statesOf,
-  until,
 } from './spec-support/harness.js';
 
 const forever = (task) => task.untilCancelled();

@@ -1,5 +1,7 @@
 import { inspect } from 'node:util';
-import { cardAt, listen, rejectionOf, startClient, until } from './spec-support/harness.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { until } from '../spec-support/waiting.js';
+import { cardAt, listen, startClient } from './spec-support/harness.js';
 
 const WELL_KNOWN = '/.well-known/agent-card.json';
 const cardOf = (name, version = '1') => JSON.stringify({ ...cardAt('http://127.0.0.1:1/a2a', { name }), version });

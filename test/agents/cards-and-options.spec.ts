@@ -2,23 +2,21 @@ import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { EngineClient } from '../../libs/agents/src/index.js';
-import { thrownBy } from '../support/errors.js';
-import { savedForms, scratchFolder } from '../support/scratch.js';
-import { describeWithSharedData, sharedData } from '../support/shared-data.js';
+import { rejectionOf, thrownBy } from '../spec-support/errors.js';
+import { savedForms, scratchFolder } from '../spec-support/scratch.js';
+import { describeWithSharedData, sharedData } from '../spec-support/shared-data.js';
+import { gate, until } from '../spec-support/waiting.js';
 import {
   cardAt,
-  gate,
   hello,
   listen,
   NAME,
   operationsOf,
-  rejectionOf,
   startAgent,
   startClient,
   startPair,
   startRawPair,
   task,
-  until,
 } from './spec-support/harness.js';
 
 const scratch = scratchFolder();

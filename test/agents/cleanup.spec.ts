@@ -1,4 +1,5 @@
 import { cleanUpTasks } from '../../libs/agents/src/index.js';
+import { until } from '../spec-support/waiting.js';
 import {
   BINDINGS,
   NAME,
@@ -9,7 +10,6 @@ import {
   startRawPair,
   statesOf,
   task,
-  until,
 } from './spec-support/harness.js';
 
 const idsOf = (entries) => entries.map(({ taskId }) => taskId);

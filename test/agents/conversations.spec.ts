@@ -1,18 +1,9 @@
 import { jest } from '@jest/globals';
 import { A2aAgent } from '../../libs/nest/src/public.js';
-import { bootEach } from '../server/spec-support/boot.js';
-import {
-  BINDINGS,
-  cardAt,
-  gate,
-  listen,
-  NAME,
-  rejectionOf,
-  startClient,
-  startPair,
-  statesOf,
-  until,
-} from './spec-support/harness.js';
+import { bootEach } from '../server/spec-support/host.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { gate, until } from '../spec-support/waiting.js';
+import { BINDINGS, cardAt, listen, NAME, startClient, startPair, statesOf } from './spec-support/harness.js';
 import { startLegacyAgent } from './spec-support/legacy-sdk-agent.js';
 import { sdkAgentApp } from './spec-support/sdk-agent.js';
 

@@ -2,24 +2,23 @@ import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
 import { cli } from '../../apps/cli/src/spec-support/cli.js';
 import { encryptCredential } from '../../libs/agents/src/index.js';
-import { serve } from '../../libs/net/src/spec-support/loopback.js';
 import { agentCardJson } from '../../libs/protocol/src/index.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
-import { thrownBy } from '../support/errors.js';
-import { startOAuthServer } from '../support/oauth-server.js';
-import { scratchFolder } from '../support/scratch.js';
+import { closeAfterTest, closing } from '../spec-support/closing.js';
+import { rejectionOf, thrownBy } from '../spec-support/errors.js';
+import { serve } from '../spec-support/loopback.js';
+import { startOAuthServer } from '../spec-support/oauth-server.js';
+import { scratchFolder } from '../spec-support/scratch.js';
 import {
   BINDINGS,
-  closeAfterTest,
+  cardAt,
   hello,
   NAME,
-  rejectionOf,
   startAgent,
   startClient,
   startRawPair,
   status,
   task,
-  cardAt,
 } from './spec-support/harness.js';
 
 const SECRET = 'planted s3cret:+/%&=-_.';
@@ -27,11 +26,6 @@ const app = { client_id: 'app', client_secret: SECRET };
 const scratch = scratchFolder();
 afterEach(() => jest.restoreAllMocks());
 
-const closing = async (starting) => {
-  const server = await starting;
-  closeAfterTest(() => server.close());
-  return server;
-};
 const oauthAt = (tokenUrl) => ({ type: 'oauth2', flows: { clientCredentials: { tokenUrl, scopes: {} } } });
 const apiKey = (location, name) => ({ type: 'apiKey', in: location, name });
 const basic = { type: 'http', scheme: 'Basic' };

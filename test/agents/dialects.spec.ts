@@ -1,19 +1,9 @@
 import { inspect } from 'node:util';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { RemoteA2AError } from '../../libs/agents/src/index.js';
-import {
-  artifact,
-  chunk,
-  hello,
-  listen,
-  NAME,
-  rejectionOf,
-  sse,
-  startRawPair,
-  status,
-  task,
-  until,
-} from './spec-support/harness.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { until } from '../spec-support/waiting.js';
+import { artifact, chunk, hello, listen, NAME, sse, startRawPair, status, task } from './spec-support/harness.js';
 
 const working = { task: task('WORKING') };
 const done = task('COMPLETED', { artifacts: [artifact('stored')] });

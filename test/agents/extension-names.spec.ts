@@ -1,5 +1,6 @@
 import { A2atExtension, MessageContent } from '../../libs/protocol/src/index.js';
-import { BINDINGS, contentOf, gate, NAME, operationsOf, startPair } from './spec-support/harness.js';
+import { gate } from '../spec-support/waiting.js';
+import { BINDINGS, contentOf, NAME, operationsOf, startPair } from './spec-support/harness.js';
 
 const { task: TASK, notification: NOTIFICATION } = A2atExtension;
 const nl = (uri) => uri.replace(/v1$/, 'NL/v1');

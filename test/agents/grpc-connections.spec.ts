@@ -3,17 +3,10 @@ import tls from 'node:tls';
 import { credentials } from '@grpc/grpc-js';
 import { jest } from '@jest/globals';
 import { TestCa } from '../../libs/testing/src/certificates.js';
-import {
-  closeAfterTest,
-  gate,
-  hello,
-  listen,
-  NAME,
-  rejectionOf,
-  startAgent,
-  startClient,
-  until,
-} from './spec-support/harness.js';
+import { closeAfterTest } from '../spec-support/closing.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { gate, until } from '../spec-support/waiting.js';
+import { hello, listen, NAME, startAgent, startClient } from './spec-support/harness.js';
 import { startRelay } from './spec-support/relay.js';
 
 async function createCa() {

@@ -3,22 +3,13 @@ import { cli } from '../../apps/cli/src/spec-support/cli.js';
 import { cleanUpTasks } from '../../libs/agents/src/index.js';
 import { executePsop } from '../../libs/engine/src/index.js';
 import { A2atExtension, MessageContent } from '../../libs/protocol/src/index.js';
-import {
-  answering,
-  BINDINGS,
-  cardAt,
-  hello,
-  listen,
-  NAME,
-  rejectionOf,
-  startClient,
-  startRawPair,
-  until,
-} from './spec-support/harness.js';
-import { startLegacyAgent } from './spec-support/legacy-sdk-agent.js';
-import { scratchFolder } from '../support/scratch.js';
-import { recordingLogger } from '../workflows/spec-support/until.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, remote } from '../workflows/spec-support/workflows.js';
+import { answering, BINDINGS, cardAt, hello, listen, NAME, startClient, startRawPair } from './spec-support/harness.js';
+import { startLegacyAgent } from './spec-support/legacy-sdk-agent.js';
 import { startRelay } from './spec-support/relay.js';
 import { sdkAgentApp } from './spec-support/sdk-agent.js';
 

@@ -6,6 +6,7 @@ import {
   MessageContent,
   NegotiationReply,
 } from '../../libs/protocol/src/index.js';
+import { rejectionOf } from '../spec-support/errors.js';
 import {
   answering,
   artifact,
@@ -13,7 +14,6 @@ import {
   listen,
   NAME,
   negotiable,
-  rejectionOf,
   startPair,
   startRawPair,
   statesOf,

@@ -1,10 +1,10 @@
 import { firstValueFrom, take, toArray } from 'rxjs';
 import { A2atExtension, MessageContent } from '../../libs/protocol/src/index.js';
+import { gate, until } from '../spec-support/waiting.js';
 import {
   artifact,
   BINDINGS,
   contentOf,
-  gate,
   hello,
   NAME,
   sse,
@@ -12,7 +12,6 @@ import {
   startRawPair,
   status,
   task,
-  until,
 } from './spec-support/harness.js';
 
 const subscribe = contentOf(A2atExtension.notification);

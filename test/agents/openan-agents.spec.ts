@@ -1,4 +1,5 @@
 import { A2atExtension } from '../../libs/protocol/src/index.js';
+import { until } from '../spec-support/waiting.js';
 import {
   answering,
   artifact,
@@ -13,7 +14,6 @@ import {
   startRawPair,
   status,
   task,
-  until,
 } from './spec-support/harness.js';
 
 // Peers that put on the wire what OpenAN's agents do, going by their source. The Java ones serve only the two sends.

@@ -1,16 +1,9 @@
 import { firstValueFrom, Observable, Subject } from 'rxjs';
 import { A2aAgent, A2atExtension, A2atMessages, MessageContent, NegotiationReply } from '../../libs/nest/src/public.js';
-import { boot } from '../module/spec-support/boot.js';
-import {
-  answering,
-  BINDINGS,
-  contentOf,
-  hello,
-  NAME,
-  rejectionOf,
-  startClient,
-  until,
-} from './spec-support/harness.js';
+import { boot } from '../spec-support/boot.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { until } from '../spec-support/waiting.js';
+import { answering, BINDINGS, contentOf, hello, NAME, startClient } from './spec-support/harness.js';
 
 const negotiableTask = contentOf(A2atExtension.task).withExtension(A2atExtension.negotiation);
 

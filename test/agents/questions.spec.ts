@@ -3,22 +3,21 @@ import { jest } from '@jest/globals';
 import { cleanUpTasks, contextIdOf } from '../../libs/agents/src/index.js';
 import { executePsop } from '../../libs/engine/src/public.js';
 import { A2atExtension, MessageContent } from '../../libs/protocol/src/index.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { gate, until } from '../spec-support/waiting.js';
 import {
   answering,
   BINDINGS,
-  gate,
   hello,
   NAME,
   negotiable,
   operationsOf,
-  rejectionOf,
   startClient,
   startPair,
   startRawPair,
   statesOf,
   status,
   task,
-  until,
 } from './spec-support/harness.js';
 
 const modes = [...BINDINGS.map((binding) => ({ binding })), { streaming: false }];

@@ -1,20 +1,19 @@
 import { jest } from '@jest/globals';
 import { contextIdOf } from '../../libs/agents/src/index.js';
 import { A2atError, AbortCode, NegotiationReply } from '../../libs/protocol/src/index.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { gate, until } from '../spec-support/waiting.js';
 import {
   answering,
   BINDINGS,
-  gate,
   hello,
   NAME,
   negotiable,
   operationsOf,
-  rejectionOf,
   startClient,
   startPair,
   startRawPair,
   statesOf,
-  until,
 } from './spec-support/harness.js';
 
 const seed = '0b0e7c1e-3c55-4a39-8d0e-5a1f3f6f9c11';

@@ -1,6 +1,7 @@
 import { cleanUpTasks } from '../../libs/agents/src/index.js';
 import { A2atExtension, MessageContent } from '../../libs/protocol/src/index.js';
-import { answering, cardAt, listen, NAME, startClient, until } from './spec-support/harness.js';
+import { until } from '../spec-support/waiting.js';
+import { answering, cardAt, listen, NAME, startClient } from './spec-support/harness.js';
 import { sdkAgentApp } from './spec-support/sdk-agent.js';
 
 const modes = ['HTTP+JSON', 'JSONRPC'].flatMap((binding) => [true, false].map((streaming) => ({ binding, streaming })));

@@ -1,11 +1,12 @@
 import { OrchestrationClient, RegistryClient } from '../../libs/centers/src/index.js';
-import { closer, serve } from '../../libs/net/src/spec-support/loopback.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import { ScriptedOrchestrationCenter } from '../../libs/testing/src/scripted-orchestration-center.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/scripted-registry-center.js';
-import { hello, NAME, rejectionOf, startPair } from './spec-support/harness.js';
+import { closing } from '../spec-support/closing.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { serve } from '../spec-support/loopback.js';
+import { hello, NAME, startPair } from './spec-support/harness.js';
 
-const closing = closer();
 const ca = await TestCa.create();
 afterAll(() => ca.dispose());
 const generated = (options = {}) => ca.issue({ hosts: [], selfSigned: true, commonName: 'agent-registry', ...options });

@@ -10,9 +10,10 @@ import {
   wholePayload,
 } from '../../libs/protocol/src/card-payloads.js';
 import { agentCardJson, parseAgentCard } from '../../libs/protocol/src/index.js';
-import { thrownBy } from '../support/errors.js';
-import { savedForms, scratchFolder } from '../support/scratch.js';
-import { closeAfterTest, listen, NAME, rejectionOf, startClient } from './spec-support/harness.js';
+import { closeAfterTest } from '../spec-support/closing.js';
+import { rejectionOf, thrownBy } from '../spec-support/errors.js';
+import { savedForms, scratchFolder } from '../spec-support/scratch.js';
+import { listen, NAME, startClient } from './spec-support/harness.js';
 
 const scratch = scratchFolder();
 const newKey = () => generateKeyPairSync('ec', { namedCurve: 'P-256' });

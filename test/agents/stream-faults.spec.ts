@@ -3,9 +3,11 @@ import { createServer } from 'node:http2';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { A2atError, MessageContent } from '../../libs/protocol/src/index.js';
-import { startOAuthServer } from '../support/oauth-server.js';
-import { describeWithProxy, startProxy } from '../support/tinyproxy.js';
-import { BINDINGS, cardAt, closeAfterTest, listen, startClient, until } from './spec-support/harness.js';
+import { closeAfterTest } from '../spec-support/closing.js';
+import { startOAuthServer } from '../spec-support/oauth-server.js';
+import { describeWithProxy, startProxy } from '../spec-support/tinyproxy.js';
+import { until } from '../spec-support/waiting.js';
+import { BINDINGS, cardAt, listen, startClient } from './spec-support/harness.js';
 import { callOf } from './spec-support/wire-forms.js';
 
 const AT_ONCE = 25;

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { A2aAgent, A2aSkill } from '../../libs/nest/src/public.js';
-import { bootEach } from '../server/spec-support/boot.js';
-import { cardAt, rejectionOf, startClient, startPair, statesOf, until } from './spec-support/harness.js';
+import { bootEach } from '../server/spec-support/host.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { until } from '../spec-support/waiting.js';
+import { cardAt, startClient, startPair, statesOf } from './spec-support/harness.js';
 
 const boot = bootEach();
 

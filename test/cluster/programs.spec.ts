@@ -2,9 +2,9 @@ import { chmodSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findPrograms } from '../../apps/rigs/local-servers/src/programs.js';
-import { describeWithNginx } from '../support/nginx.js';
-import { describeWithPostgres } from '../support/postgres.js';
-import { startTypeScript } from '../support/programs.js';
+import { describeWithNginx } from '../spec-support/nginx.js';
+import { describeWithPostgres } from '../spec-support/postgres.js';
+import { startTypeScript } from '../spec-support/programs.js';
 
 // These programs start a PostgreSQL of their own. A2AT_TEST_DATABASE_URL only says that this machine has one.
 const TIMEOUT_MS = 300_000;

@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
 import { Replica } from '../durable/spec-support/replica.js';
-import { describeWithBrowser, launchBrowser } from '../support/browser.js';
-import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
+import { describeWithBrowser, launchBrowser } from '../spec-support/browser.js';
+import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
 import { local, remote } from './spec-support/operations.js';
 import { checkScreen, LAPTOP, openConsole, PHONE } from './spec-support/pages.js';
 

@@ -1,8 +1,9 @@
 import { WorkflowRunner } from '../../libs/nest/src/public.js';
 import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
-import { boot, closing } from '../module/spec-support/boot.js';
-import { describeWithBrowser, launchBrowser, picture } from '../support/browser.js';
-import { gate } from '../workflows/spec-support/until.js';
+import { boot } from '../spec-support/boot.js';
+import { describeWithBrowser, launchBrowser, picture } from '../spec-support/browser.js';
+import { closing } from '../spec-support/closing.js';
+import { gate } from '../spec-support/waiting.js';
 import { inspector, local, Operations, remote } from './spec-support/operations.js';
 import { checkScreen, isInView, openConsole, PHONE } from './spec-support/pages.js';
 

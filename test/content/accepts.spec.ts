@@ -4,10 +4,10 @@ import { Test } from '@nestjs/testing';
 import { A2atContent, A2atExtension, A2atMessages, MessageContent } from '../../libs/content/src/public.js';
 import { LLM_PROVIDER } from '../../libs/nest/src/content/index.js';
 import { A2aAgent, A2atModule } from '../../libs/nest/src/public.js';
-import { scratchFolder } from '../support/scratch.js';
-import { AUTHORIZATION, COMPLAINT, INCIDENT, rejectionOf, SPN, SPN_SLOTS, useScriptedLlm } from './support/fixtures.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { AUTHORIZATION, COMPLAINT, INCIDENT, SPN, SPN_SLOTS, scripted } from './spec-support/fixtures.js';
 
-const scripted = useScriptedLlm();
 const scratch = scratchFolder();
 const host = new A2atContent();
 const apps = [];

@@ -3,11 +3,12 @@ import { dirname } from 'node:path';
 import { readCaseFolder } from '../../apps/rigs/eval/src/case-files.js';
 import { evaluate } from '../../apps/rigs/eval/src/evaluate.js';
 import { ScriptedLlm } from '../../libs/testing/src/scripted-llm.js';
-import { scratchFolder } from '../support/scratch.js';
-import { describeWithSharedData, sharedData } from '../support/shared-data.js';
-import { COMPLAINT, recordingLogger, todayUri, useScriptedLlm } from './support/fixtures.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { describeWithSharedData, sharedData } from '../spec-support/shared-data.js';
+import { COMPLAINT, todayUri, scripted } from './spec-support/fixtures.js';
+import { TYPESCRIPT } from '../spec-support/programs.js';
 
-const scripted = useScriptedLlm();
 const scratch = scratchFolder();
 const folderWith = (name, document) => dirname(scratch.write(`${name}/cases.json`, JSON.stringify(document)));
 const verdict = (params) => ({ semantic_verdict: true, errors: [], params, negotiation_type: 'information' });
@@ -91,7 +92,7 @@ describe('npm run eval', () => {
   ])(
     'exits with 2 for the arguments %j, and names the fix',
     async (given, fix) => {
-      const args = ['--import', '@swc-node/register/esm-register', 'apps/rigs/eval/src/main.ts', ...given];
+      const args = [...TYPESCRIPT, 'apps/rigs/eval/src/main.ts', ...given];
       const ended = await new Promise((resolve) =>
         execFile(process.execPath, args, { env: { PATH: process.env.PATH } }, (error, _out, stderr) =>
           resolve({ code: error?.code, stderr }),

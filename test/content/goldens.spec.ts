@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { A2atContent } from '../../libs/content/src/public.js';
-import { describeWithSharedData, sharedData } from '../support/shared-data.js';
-import { generate, headingsOf, LANGUAGES, recordingLogger } from './support/fixtures.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { describeWithSharedData, sharedData } from '../spec-support/shared-data.js';
+import { generate, headingsOf, LANGUAGES } from './spec-support/fixtures.js';
 
 describeWithSharedData("OpenAN's goldens and resource tree", () => {
   const read = (path) => readFileSync(sharedData(`content/${path}`), 'utf8');

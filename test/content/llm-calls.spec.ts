@@ -1,10 +1,11 @@
 import { inspect } from 'node:util';
 import { A2atContent, NegotiationGenerationException } from '../../libs/content/src/public.js';
 import { ScriptedLlm } from '../../libs/testing/src/scripted-llm.js';
-import { scratchFolder } from '../support/scratch.js';
-import { CONTEXT, recordingLogger, rejectionOf, SPN, todayUri, useScriptedLlm } from './support/fixtures.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { CONTEXT, SPN, todayUri, scripted } from './spec-support/fixtures.js';
 
-const scripted = useScriptedLlm();
 const scratch = scratchFolder();
 const PROPOSE = todayUri('information', 'propose');
 const GOOD = { items: [{ name: 'port', value: null }], relationship: null };

@@ -1,20 +1,10 @@
 import * as door from '../../libs/content/src/public.js';
 import { negotiationContent } from '../../libs/protocol/src/index.js';
-import { thrownBy } from '../support/errors.js';
-import {
-  ABORT,
-  CONTEXT,
-  generate,
-  guideUri,
-  ID,
-  recordingLogger,
-  rejectionOf,
-  todayUri,
-  useScriptedLlm,
-} from './support/fixtures.js';
+import { rejectionOf, thrownBy } from '../spec-support/errors.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { ABORT, CONTEXT, generate, guideUri, ID, todayUri, scripted } from './spec-support/fixtures.js';
 
 const { A2atContent, A2atExtension, A2atMessages, MessageContent, NegotiationContext } = door;
-const scripted = useScriptedLlm();
 const offline = new A2atContent();
 const [PROPOSE, ENDING] = [todayUri('information', 'propose'), todayUri('information', 'accept-reject')];
 const items = [{ name: 'port', value: 'P1' }];

@@ -1,6 +1,6 @@
 import { A2atContent } from '../../libs/content/src/public.js';
-import { scratchFolder } from '../support/scratch.js';
-import { COMPLAINT, INCIDENT, LANGUAGES, RECOVERY } from './support/fixtures.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { COMPLAINT, INCIDENT, LANGUAGES, RECOVERY } from './spec-support/fixtures.js';
 
 const ENERGY = 'Task-T/network-layer/energy-saving/v1';
 const IPRAN = 'Task-T/network-layer/ipran-service-assurance/v1';

@@ -1,8 +1,9 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { A2ATClient, A2atContent } from '../../libs/content/src/public.js';
-import { thrownBy } from '../support/errors.js';
-import { savedForms, scratchFolder } from '../support/scratch.js';
+import { rejectionOf, thrownBy } from '../spec-support/errors.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { savedForms, scratchFolder } from '../spec-support/scratch.js';
 import {
   ABORT,
   CONTEXT,
@@ -10,16 +11,13 @@ import {
   guideUri,
   INCIDENT,
   LANGUAGES,
-  recordingLogger,
-  rejectionOf,
   SPN,
   SPN_SLOTS,
   todayUri,
-  useScriptedLlm,
-} from './support/fixtures.js';
+  scripted,
+} from './spec-support/fixtures.js';
 
 const scratch = scratchFolder();
-const scripted = useScriptedLlm();
 let trees = 0;
 function tree(files, save = (text) => text) {
   const name = `tree-${++trees}`;

@@ -12,7 +12,7 @@ import {
   SPN_SLOTS,
   COMPLAINT,
   todayUri,
-} from './support/fixtures.js';
+} from './spec-support/fixtures.js';
 
 const AWKWARD = [
   ...[

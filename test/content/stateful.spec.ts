@@ -5,9 +5,9 @@ import {
   InMemoryNegotiationStore,
   STATEFUL_NEGOTIATION_KEY as KEY,
 } from '../../libs/content/src/public.js';
-import { rejectionOf, useScriptedLlm } from './support/fixtures.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { scripted } from './spec-support/fixtures.js';
 
-const scripted = useScriptedLlm();
 const codeOf = async (promise) => (await rejectionOf(promise)).code;
 const deliver = (to, payload) => to.receiveNegotiation(payload[KEY].message, JSON.parse(JSON.stringify(payload)));
 

@@ -1,12 +1,11 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/scripted-registry-center.js';
-import { useScriptedLlm } from './support/fixtures.js';
-
-const scripted = useScriptedLlm();
+import { scripted } from './spec-support/fixtures.js';
+import { TYPESCRIPT } from '../spec-support/programs.js';
 
 async function runSample(env = {}) {
-  const args = ['--import', '@swc-node/register/esm-register', 'apps/examples/subscribe-incident/src/main.ts'];
+  const args = [...TYPESCRIPT, 'apps/examples/subscribe-incident/src/main.ts'];
   const { stdout } = await promisify(execFile)(process.execPath, args, { env: { PATH: process.env.PATH, ...env } });
   expect(stdout).toMatch(/The agent asks:[^]*1\. subscribe_condition/);
   expect(stdout.match(/INC-\d/g)).toEqual(['INC-1', 'INC-3']);

@@ -1,17 +1,7 @@
 import { A2atContent, A2atExtension, A2atMessages, A2ATParamExtractionError } from '../../libs/content/src/public.js';
-import { thrownBy } from '../support/errors.js';
-import {
-  AUTHORIZATION,
-  COMPLAINT,
-  INCIDENT,
-  RECOVERY,
-  rejectionOf,
-  SPN,
-  SPN_SLOTS,
-  useScriptedLlm,
-} from './support/fixtures.js';
+import { rejectionOf, thrownBy } from '../spec-support/errors.js';
+import { AUTHORIZATION, COMPLAINT, INCIDENT, RECOVERY, SPN, SPN_SLOTS, scripted } from './spec-support/fixtures.js';
 
-const scripted = useScriptedLlm();
 const MATCHED = { matched: true, scenario_code: 'spn-diagnosis', error_message: null };
 const EXTRACTED = { slots: { ...SPN_SLOTS, city: null }, slot_errors: [] };
 const LISTED = [{ slot_name: 'access_port', code: 'fabricated_value', message: 'is filler' }];

@@ -1,16 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
-import { startTypeScript } from '../support/programs.js';
+import { closing } from '../spec-support/closing.js';
+import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
+import { startTypeScript } from '../spec-support/programs.js';
 
 const FOLDER = 'apps/examples/change-demo/src';
 const TIMEOUT_MS = 180_000;
-const started = [];
-afterEach(() => Promise.all(started.splice(0).map((program) => program.close())));
 
-function start(...args) {
-  started.push(startTypeScript(`${FOLDER}/main.ts`, args, { env: { ...process.env, A2AT_STORE_URL: '' } }));
-  return started.at(-1);
-}
+const start = (...args) =>
+  closing(startTypeScript(`${FOLDER}/main.ts`, args, { env: { ...process.env, A2AT_STORE_URL: '' } }));
 
 async function expectRollback(demo, store) {
   const code = await demo.exited;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { ScriptedLlm } from '../../libs/testing/src/scripted-llm.js';
-import { call, message } from '../server/spec-support/boot.js';
-import { startTypeScript } from '../support/programs.js';
+import { startTypeScript } from '../spec-support/programs.js';
+import { call, message } from '../spec-support/requests.js';
 
 const FILE = 'apps/examples/chat-agent/src/main.ts';
 

@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
 import { CityNetwork } from '../../apps/examples/spn-demo/src/city/city-network.js';
-import { closing } from '../module/spec-support/boot.js';
-import { describeWithBrowser, launchBrowser, picture } from '../support/browser.js';
+import { describeWithBrowser, launchBrowser, picture } from '../spec-support/browser.js';
+import { closing } from '../spec-support/closing.js';
 import { startDemo } from './spec-support/demo.js';
 
 /** Holds a city's next measurement until the returned function is called. */

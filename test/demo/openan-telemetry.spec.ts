@@ -2,7 +2,7 @@ import { context, metrics, propagation, trace } from '@opentelemetry/api';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { observe } from '../../libs/platform/src/index.js';
-import { until } from '../module/spec-support/boot.js';
+import { until } from '../spec-support/waiting.js';
 import { startDemo } from './spec-support/demo.js';
 
 const [A2A, A2AT] = ['gen_ai.agent.a2a.', 'gen_ai.agent.a2at.'];

@@ -3,9 +3,9 @@ import { firstValueFrom } from 'rxjs';
 import { RecoveryWatch } from '../../apps/examples/spn-demo/src/host/recovery-watch.js';
 import { readNetworkData } from '../../apps/examples/spn-demo/src/network-data.js';
 import { ScriptedLlm, ScriptedOrchestrationCenter } from '../../libs/testing/src/public.js';
-import { closing } from '../module/spec-support/boot.js';
-import { outputOf, startTypeScript } from '../support/programs.js';
-import { describeWithSharedData, sharedData } from '../support/shared-data.js';
+import { closing } from '../spec-support/closing.js';
+import { outputOf, startTypeScript } from '../spec-support/programs.js';
+import { describeWithSharedData, sharedData } from '../spec-support/shared-data.js';
 import { startDemo } from './spec-support/demo.js';
 
 const VERDICT = 'SPN-1042 is broken in Guangzhou 广州 at GZ-PE7/1/2: the access fibre is cut';

@@ -4,7 +4,8 @@ import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { A2atContent } from '../../libs/nest/src/public.js';
 import { ScriptedLlm } from '../../libs/testing/src/public.js';
-import { closing, until } from '../module/spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { until } from '../spec-support/waiting.js';
 import { startDemo } from './spec-support/demo.js';
 
 class OnDemandReader extends MetricReader {

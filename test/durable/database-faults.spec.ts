@@ -2,22 +2,18 @@ import { findPrograms, LocalPgBouncer, LocalPostgres } from '../../apps/rigs/loc
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableStore } from '../../libs/durable/src/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
-import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { recordingLogger, until } from '../workflows/spec-support/until.js';
+import { closing } from '../spec-support/closing.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, local, remote } from '../workflows/spec-support/workflows.js';
 import { Cluster } from './spec-support/cluster.js';
 
 describeWithPostgres('PostgreSQL as operators run it', () => {
   const newDatabase = freshDatabases();
-  const closables = [];
-  afterEach(async () => {
-    for (const each of closables.splice(0).reverse()) await each.close();
-  });
-
-  const kept = (closable) => (closables.push(closable), closable);
   const open = async (url, options = {}) =>
-    kept(await Database.open({ url, leaseSeconds: 2, logger: recordingLogger(), ...options }));
-  const pooled = (url, mode) => kept(new LocalPgBouncer(findPrograms(['pgbouncer']).pgbouncer)).start(url, mode);
+    closing(await Database.open({ url, leaseSeconds: 2, logger: recordingLogger(), ...options }));
+  const pooled = (url, mode) => closing(new LocalPgBouncer(findPrograms(['pgbouncer']).pgbouncer)).start(url, mode);
   const withDefault = async (setting) => {
     const url = await newDatabase();
     await sql(url, `ALTER DATABASE ${new URL(url).pathname.slice(1)} SET ${setting}`);
@@ -30,7 +26,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
 
   describe('with connections that go mute', () => {
     it('throws away all of them at the first timeout: busy, idle, listening and those of DBOS', async () => {
-      const proxy = kept(await DatabaseProxy.start(await newDatabase()));
+      const proxy = closing(await DatabaseProxy.start(await newDatabase()));
       const database = await open(proxy.url);
       const heard = [];
       database.listen(
@@ -59,7 +55,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
 
     it('finishes the tasks in progress, and sends nothing twice', async () => {
       const url = await newDatabase();
-      const [proxy, cluster] = [kept(await DatabaseProxy.start(url)), kept(await Cluster.start(url))];
+      const [proxy, cluster] = [closing(await DatabaseProxy.start(url)), closing(await Cluster.start(url))];
       const replica = await cluster.addReplica({ store: { url: proxy.url } });
       const texts = ['slow 1', 'slow 2', 'slow 3', 'slow 4', 'slow 5', 'slow 6'];
       const tasks = await Promise.all(texts.map((text) => send(replica, remote(text))));
@@ -74,7 +70,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
   it("logs an outage once, and not each of DBOS's tries", async () => {
     const proxy = await DatabaseProxy.start(await newDatabase());
     const [logger, debug] = [recordingLogger(), recordingLogger()];
-    const store = kept(
+    const store = closing(
       await DurableStore.open({ url: proxy.url, leaseSeconds: 2, logger: { ...logger, debug: debug.debug } }),
     );
     new WorkflowRunner({ driver: store.runs, controlPoints: {} });
@@ -91,7 +87,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
     it('starts replicas together, passes answers and runs between them, and leaves no lock', async () => {
       const url = await newDatabase();
       const store = { url: await pooled(url, mode) };
-      const cluster = kept(await Cluster.start(url));
+      const cluster = closing(await Cluster.start(url));
       const [first, second] = await Promise.all([cluster.addReplica({ store }), cluster.addReplica({ store })]);
       expect([first, second].flatMap(sharingWarnings)).toEqual([]);
       const locks = `SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
@@ -143,7 +139,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
     });
 
     it('completes 20 tasks at once', async () => {
-      const replica = await kept(await Cluster.start(await serializable())).addReplica();
+      const replica = await closing(await Cluster.start(await serializable())).addReplica();
       const tasks = await Promise.all(Array.from({ length: 20 }, (_, index) => send(replica, remote(`task ${index}`))));
       for (const task of tasks) await completed(replica, task);
     });
@@ -156,12 +152,12 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
 
   it('names a read-only server, and follows its promotion with a run in progress', async () => {
     const { initdb } = findPrograms(['initdb']);
-    const [primary, standby] = [1, 2].map(() => kept(new LocalPostgres(initdb, { settings: ['fsync=off'] })));
+    const [primary, standby] = [1, 2].map(() => closing(new LocalPostgres(initdb, { settings: ['fsync=off'] })));
     await primary.start();
     await standby.startAsStandbyOf(primary);
     await expect(open(standby.url)).rejects.toThrow('the server is read-only');
 
-    const cluster = kept(await Cluster.start(primary.url));
+    const cluster = closing(await Cluster.start(primary.url));
     const url = standby.url.replace(/\/postgres$/, `,${new URL(primary.url).host}/postgres`);
     const replica = await cluster.addReplica({ store: { url } });
     const task = await send(replica, remote('slow', ['after']), remote('after'));
@@ -179,7 +175,7 @@ describeWithPostgres('PostgreSQL as operators run it', () => {
   it('warns an unnamed app where a live replica serves other agents', async () => {
     const url = await newDatabase();
     await (await open(url)).lease.compareAgents(['Other']);
-    const replica = await kept(await Cluster.start(url)).addReplica();
+    const replica = await closing(await Cluster.start(url)).addReplica();
     expect(sharingWarnings(replica)).toEqual([expect.stringContaining('agents=Host otherReplica=Other')]);
   });
 

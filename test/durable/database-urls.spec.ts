@@ -8,8 +8,8 @@ import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableStore } from '../../libs/durable/src/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
-import { DatabaseProxy, describeWithPostgres } from '../support/postgres.js';
-import { recordingLogger } from '../workflows/spec-support/until.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { DatabaseProxy, describeWithPostgres } from '../spec-support/postgres.js';
 
 const PASSWORD = 'zq+zq?zq#zq:zq';
 const WHO = `SELECT concat_ws(' ', current_user, current_database(), inet_server_port(), ssl) AS who

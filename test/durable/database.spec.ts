@@ -1,18 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { Database } from '../../libs/durable/src/database/index.js';
-import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { recordingLogger, until } from '../workflows/spec-support/until.js';
+import { closing } from '../spec-support/closing.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 
 const things = { feature: 'things', steps: ['CREATE TABLE a2at.things (id integer PRIMARY KEY)'] };
 
 describeWithPostgres('the shared database', () => {
   const newDatabase = freshDatabases();
-  const closables = [];
-  afterEach(() => Promise.all(closables.splice(0).map((each) => each.close())));
-
-  const kept = (closable) => (closables.push(closable), closable);
   const open = async (url, options = {}) =>
-    kept(await Database.open({ url, migrations: [things], leaseSeconds: 2, logger: recordingLogger(), ...options }));
+    closing(await Database.open({ url, migrations: [things], leaseSeconds: 2, logger: recordingLogger(), ...options }));
   const replicas = async (url) => (await sql(url, 'SELECT id FROM a2at.replicas')).map(({ id }) => id).sort();
 
   it('migrates once when replicas start together, and later only adds what is new', async () => {
@@ -124,7 +122,7 @@ describeWithPostgres('the shared database', () => {
 
   it('is unavailable during an outage, and serves and listens again by itself', async () => {
     const url = await newDatabase();
-    const proxy = kept(await DatabaseProxy.start(url));
+    const proxy = closing(await DatabaseProxy.start(url));
     const database = await open(proxy.url);
     const heard = [];
     const note = (what) => heard.push(what);
@@ -143,7 +141,7 @@ describeWithPostgres('the shared database', () => {
 
   it('takes a silent replica for dead, and tells it so when it returns', async () => {
     const url = await newDatabase();
-    const proxy = kept(await DatabaseProxy.start(url));
+    const proxy = closing(await DatabaseProxy.start(url));
     const [steady, cutOff] = [await open(url), await open(proxy.url)];
     const before = performance.now();
     const losses = [];
@@ -160,7 +158,7 @@ describeWithPostgres('the shared database', () => {
 
   it('takes nobody for dead after an outage that all shared', async () => {
     const url = await newDatabase();
-    const proxy = kept(await DatabaseProxy.start(url));
+    const proxy = closing(await DatabaseProxy.start(url));
     const both = [await open(proxy.url), await open(proxy.url)];
     proxy.down();
     await until(async () => (await sql(url, 'SELECT FROM a2at.replicas WHERE expires_at < now()')).length === 2);

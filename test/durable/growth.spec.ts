@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Test } from '@nestjs/testing';
 import { A2atModule, MessageContent, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
 import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
-import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
+import { describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
 import { flow, remote } from '../workflows/spec-support/workflows.js';
 
 describeWithPostgres('a run on the store', () => {

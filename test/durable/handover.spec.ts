@@ -1,5 +1,5 @@
-import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { until } from '../workflows/spec-support/until.js';
+import { describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, remote } from '../workflows/spec-support/workflows.js';
 import { Cluster } from './spec-support/cluster.js';
 

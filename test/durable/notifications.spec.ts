@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { until } from '../../apps/rigs/local-servers/src/until.js';
-import { alarmAgent } from '../support/alarm-agent.js';
-import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
+import { alarmAgent } from '../spec-support/alarm-agent.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
 import { Replica } from './spec-support/replica.js';
 
 const main = fileURLToPath(new URL('spec-support/alarm-replica-main.ts', import.meta.url));

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { Inject } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import { A2aAgent, A2atModule, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
-import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { gate, until } from '../workflows/spec-support/until.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { gate, until } from '../spec-support/waiting.js';
 import { flow, local } from '../workflows/spec-support/workflows.js';
 
 describeWithPostgres('an app on the store', () => {

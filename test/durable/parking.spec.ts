@@ -2,8 +2,8 @@ import { Inject } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import { firstValueFrom, toArray } from 'rxjs';
 import { A2aAgent, A2atModule, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../libs/nest/src/public.js';
-import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { until } from '../workflows/spec-support/until.js';
+import { describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, local } from '../workflows/spec-support/workflows.js';
 
 describeWithPostgres('a run at a long wait', () => {

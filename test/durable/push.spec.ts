@@ -1,6 +1,6 @@
 import { PUSH_TO_LOOPBACK, webhooks } from '../../libs/server/src/spec-support/push-behaviour.js';
-import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { until } from '../workflows/spec-support/until.js';
+import { describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 import { Cluster } from './spec-support/cluster.js';
 
 describeWithPostgres('a push that is due', () => {

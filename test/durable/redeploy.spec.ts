@@ -1,6 +1,6 @@
-import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { scratchFolder } from '../support/scratch.js';
-import { until } from '../workflows/spec-support/until.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, local, remote } from '../workflows/spec-support/workflows.js';
 import { Cluster, endedTask } from './spec-support/cluster.js';
 

@@ -5,8 +5,9 @@ import { PostgresTaskStorage, taskMigrations } from '../../libs/durable/src/task
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { servers } from '../../libs/server/src/spec-support/harness.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
-import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { gate, recordingLogger, until } from '../workflows/spec-support/until.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { gate, until } from '../spec-support/waiting.js';
 import { local } from '../workflows/spec-support/workflows.js';
 
 /** One step that does the work, by default named after it. */

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { FORMAT_VERSION } from '../../libs/durable/src/database/index.js';
 import { DurableStore } from '../../libs/durable/src/index.js';
 import { PostgresReportQueue } from '../../libs/durable/src/reporting/index.js';
-import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { until } from '../workflows/spec-support/until.js';
+import { describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, remote } from '../workflows/spec-support/workflows.js';
 import { Cluster } from './spec-support/cluster.js';
 

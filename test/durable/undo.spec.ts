@@ -1,4 +1,4 @@
-import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
+import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
 import { flow, remote } from '../workflows/spec-support/workflows.js';
 import { Cluster } from './spec-support/cluster.js';
 

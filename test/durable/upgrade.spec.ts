@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { describeWithPostgres, freshDatabases, sql } from '../support/postgres.js';
-import { scratchFolder } from '../support/scratch.js';
-import { until } from '../workflows/spec-support/until.js';
+import { describeWithPostgres, freshDatabases, sql } from '../spec-support/postgres.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, local, remote, when } from '../workflows/spec-support/workflows.js';
 import { Cluster, endedTask } from './spec-support/cluster.js';
 

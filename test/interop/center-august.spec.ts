@@ -12,14 +12,15 @@ import {
   WorkflowControlPoint,
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
-import { closer, recordingLogger } from '../../libs/net/src/spec-support/loopback.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
-import { boot, until } from '../server/spec-support/boot.js';
+import { startHost } from '../server/spec-support/host.js';
+import { closing } from '../spec-support/closing.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { until } from '../spec-support/waiting.js';
 import { copyOfCenter, moveSampleAgents } from './spec-support/centers.js';
 import { describeWithPeers, PEER_TIMEOUT } from './spec-support/peers.js';
 
-const closing = closer();
 const HOST = 'Our Host';
 const SPN = 'psop_spn_cross_city_diagnosis';
 const PSOPS = [SPN, 'psop_ran_energy_saving', 'psop_live_event_assurance', 'psop_live_event_assurance_en'];
@@ -68,7 +69,7 @@ describeWithPeers('the orchestration center of August 2026, with our host and it
       orchestration: { url: center.url, dispatch: { enabled: true } },
       registry: { url: registry.url, register: true },
     });
-    host = await boot({ module: { module: class App {}, imports: [module], providers: [Host, Decisions] } });
+    host = await startHost({ module: { module: class App {}, imports: [module], providers: [Host, Decisions] } });
     await until(() => registry.cards.some(({ name }) => name === HOST));
   }, PEER_TIMEOUT);
 

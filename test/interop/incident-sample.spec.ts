@@ -4,12 +4,15 @@ import {
   SUBSCRIBE_INCIDENT,
 } from '../../apps/examples/subscribe-incident/src/incident.agent.js';
 import { cardAt, subscribe } from '../../apps/examples/subscribe-incident/src/subscriber.js';
+import { freePort } from '../../apps/rigs/local-servers/src/programs.js';
 import { A2atContent, A2atMessages, OnNotification } from '../../libs/nest/src/public.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
 import { startClient } from '../agents/spec-support/harness.js';
-import { LANGUAGES } from '../content/support/fixtures.js';
-import { boot, closing, until } from '../module/spec-support/boot.js';
-import { copyOfPeer, describeWithPeers, freePort, modelVariables, PEER_TIMEOUT } from './spec-support/peers.js';
+import { LANGUAGES } from '../content/spec-support/fixtures.js';
+import { boot } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { until } from '../spec-support/waiting.js';
+import { copyOfPeer, describeWithPeers, modelVariables, PEER_TIMEOUT } from './spec-support/peers.js';
 
 const SAMPLE = { name: 'SPN Domain Agent', organization: 'Huawei' };
 

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { ServedAgents } from '../../libs/nest/src/server/index.js';
 import { agentCardJson } from '../../libs/protocol/src/index.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
-import { boot } from '../server/spec-support/boot.js';
+import { startHost } from '../server/spec-support/host.js';
 import { Line } from '../server/spec-support/line-agent.js';
 import { copyOfCenter, engineLibraries } from './spec-support/centers.js';
 import { describeWithPeers, PEER_TIMEOUT, runPython } from './spec-support/peers.js';
@@ -25,7 +25,7 @@ describeWithPeers("OpenAN's engines, running a PSOP whose agent is ours", () => 
   let agent, cards, registry, center;
 
   beforeAll(async () => {
-    agent = await boot({ providers: [Line] });
+    agent = await startHost({ providers: [Line] });
     cards = agent.app.get(ServedAgents).cards().map(agentCardJson);
     registry = await ScriptedRegistryCenter.start({ cards });
     center = await copyOfCenter('center-released', registry.url);

@@ -1,7 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import { A2aAgent, A2atExtension } from '../../libs/nest/src/public.js';
-import { BearerGuard, bootEach, PLATFORMS } from '../server/spec-support/boot.js';
 import { desk, Desk } from '../server/spec-support/desk.js';
+import { bootEach } from '../server/spec-support/host.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { BearerGuard } from '../spec-support/requests.js';
 import { describeWithPeers, runPython } from './spec-support/peers.js';
 
 const run = (script, ...args) => runPython([fileURLToPath(new URL(script, import.meta.url)), ...args]);

@@ -1,8 +1,9 @@
 import { cleanUpTasks } from '../../libs/agents/src/index.js';
 import { MessageContent } from '../../libs/protocol/src/index.js';
-import { BINDINGS, hello, rejectionOf, startClient } from '../agents/spec-support/harness.js';
-import { describeWithPeers } from './spec-support/peers.js';
+import { BINDINGS, hello, startClient } from '../agents/spec-support/harness.js';
+import { rejectionOf } from '../spec-support/errors.js';
 import { GREETING, helloWorldAgent } from './spec-support/hello-world-agent.js';
+import { describeWithPeers } from './spec-support/peers.js';
 
 const modes = BINDINGS.flatMap((binding) => [true, false].map((streaming) => ({ binding, streaming })));
 

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { A2atExtension } from '../../libs/protocol/src/index.js';
-import { answering, closeAfterTest, contentOf, NAME, startClient } from '../agents/spec-support/harness.js';
+import { answering, contentOf, NAME, startClient } from '../agents/spec-support/harness.js';
+import { closeAfterTest } from '../spec-support/closing.js';
 import { describeWithPeers, startPython } from './spec-support/peers.js';
 
 async function startSample(handler) {

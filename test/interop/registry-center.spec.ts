@@ -1,13 +1,15 @@
 import { createPrivateKey, generateKeyPairSync } from 'node:crypto';
 import { cli } from '../../apps/cli/src/spec-support/cli.js';
+import { freePort } from '../../apps/rigs/local-servers/src/programs.js';
 import { awkwardCard, card, registryBehaviour } from '../../libs/centers/src/spec-support/registry-behaviour.js';
 import { A2aAgent, EngineClient, RegistryClient } from '../../libs/nest/src/public.js';
-import { eventually } from '../../libs/net/src/spec-support/loopback.js';
 import { agentCardJson, parseAgentCard } from '../../libs/protocol/src/index.js';
 import { CardSigner } from '../../libs/server/src/card/card-signer.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
-import { boot, closing } from '../module/spec-support/boot.js';
-import { copyOfPeer, describeWithPeers, freePort, PEER_TIMEOUT, runPython } from './spec-support/peers.js';
+import { boot } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { eventually } from '../spec-support/waiting.js';
+import { copyOfPeer, describeWithPeers, PEER_TIMEOUT, runPython } from './spec-support/peers.js';
 
 const PASSWORD = 'Throwaway-1';
 

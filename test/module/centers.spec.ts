@@ -9,8 +9,10 @@ import {
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
 import { ScriptedAgent, ScriptedOrchestrationCenter, ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
-import { scratchFolder } from '../support/scratch.js';
-import { boot, closing, oneStep, until } from './spec-support/boot.js';
+import { boot, oneStep } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 
 const account = { username: 'ops', password: 'secret' };
 const folder = scratchFolder();

@@ -8,8 +8,10 @@ import {
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
 import { ScriptedAgent } from '../../libs/testing/src/public.js';
-import { scratchFolder } from '../support/scratch.js';
-import { boot, closing, featureModule, oneStep, until } from './spec-support/boot.js';
+import { boot, featureModule, oneStep } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 
 @Injectable()
 class Greetings {

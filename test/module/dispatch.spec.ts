@@ -1,6 +1,7 @@
 import { jest } from '@jest/globals';
 import { Inject } from '@nestjs/common';
 import { filter, firstValueFrom } from 'rxjs';
+import { DurableStore } from '../../libs/durable/src/index.js';
 import { signDispatch } from '../../libs/engine/src/dispatch/proof.js';
 import {
   A2aAgent,
@@ -9,12 +10,13 @@ import {
   WorkflowControlPoint,
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
-import { recordingLogger } from '../../libs/net/src/spec-support/loopback.js';
 import { fakeTask, ScriptedAgent, ScriptedOrchestrationCenter } from '../../libs/testing/src/public.js';
-import { as, BearerGuard, blocksOf, call, message, open } from '../server/spec-support/boot.js';
-import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
-import { DurableStore } from '../../libs/durable/src/index.js';
-import { boot, closing, oneStep, until } from './spec-support/boot.js';
+import { boot, oneStep } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
+import { as, BearerGuard, blocksOf, call, message, open } from '../spec-support/requests.js';
+import { until } from '../spec-support/waiting.js';
 
 const key = 'k'.repeat(32);
 const local = (id, fields = {}, agent = '') => ({

@@ -9,8 +9,10 @@ import {
   WorkflowControlPoint,
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
-import { DatabaseProxy, describeWithPostgres, freshDatabases } from '../support/postgres.js';
-import { boot, closing, until } from './spec-support/boot.js';
+import { boot } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 
 @Controller()
 class Health {

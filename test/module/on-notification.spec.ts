@@ -1,8 +1,10 @@
 import { Injectable, Scope } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import { A2aAgent, A2atExtension, A2atHealthIndicator, OnNotification } from '../../libs/nest/src/public.js';
-import { alarmAgent } from '../support/alarm-agent.js';
-import { boot, closing, featureModule, until } from './spec-support/boot.js';
+import { alarmAgent } from '../spec-support/alarm-agent.js';
+import { boot, featureModule } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { until } from '../spec-support/waiting.js';
 
 async function watching(method, options = {}, cardUrl = undefined) {
   const source = await closing(alarmAgent());

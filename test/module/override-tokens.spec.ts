@@ -17,7 +17,8 @@ import {
 } from '../../libs/nest/src/public.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
 import { ScriptedAgent, ScriptedOrchestrationCenter } from '../../libs/testing/src/public.js';
-import { boot, closing, featureModule, ISOLATED, oneStep } from './spec-support/boot.js';
+import { boot, featureModule, ISOLATED, oneStep } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
 
 const hello = MessageContent.text('hello');
 const account = { username: 'ops', password: 'secret' };
@@ -111,8 +112,8 @@ it('TASK_STORE keeps tasks that another app then serves', async () => {
 
 it('overrideProvider puts a stand-in in the place of an injectable', async () => {
   const run = jest.fn(async () => ({ stepOutputs: { faked: true } }));
-  const customise = (builder) => builder.overrideProvider(WorkflowRunner).useValue({ run });
-  const { url } = await boot({}, { providers: [Host], customise });
+  const override = (builder) => builder.overrideProvider(WorkflowRunner).useValue({ run });
+  const { url } = await boot({}, { providers: [Host], override });
   const client = await closing(new EngineClient({ cards: [url] }));
   expect((await client.sendTask('Host', MessageContent.text('run'))).outputs).toEqual([{ faked: true }]);
 });

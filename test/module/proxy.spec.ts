@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { jest } from '@jest/globals';
 import { request } from 'undici';
 import { cli } from '../../apps/cli/src/spec-support/cli.js';
+import { freePort } from '../../apps/rigs/local-servers/src/programs.js';
 import {
   A2aAgent,
   A2atContent,
@@ -11,7 +12,6 @@ import {
   OrchestrationClient,
   RegistryClient,
 } from '../../libs/nest/src/public.js';
-import { eventually, rejectionOf, serve } from '../../libs/net/src/spec-support/loopback.js';
 import { servers } from '../../libs/server/src/spec-support/harness.js';
 import { PUSH_TO_LOOPBACK, webhooks } from '../../libs/server/src/spec-support/push-behaviour.js';
 import { TestCa } from '../../libs/testing/src/certificates.js';
@@ -21,10 +21,13 @@ import {
   ScriptedOrchestrationCenter,
   ScriptedRegistryCenter,
 } from '../../libs/testing/src/public.js';
-import { freePort } from '../support/nginx.js';
-import { scratchFolder } from '../support/scratch.js';
-import { describeWithProxy, startProxy } from '../support/tinyproxy.js';
-import { boot, closing } from './spec-support/boot.js';
+import { boot } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { rejectionOf } from '../spec-support/errors.js';
+import { serve } from '../spec-support/loopback.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { describeWithProxy, startProxy } from '../spec-support/tinyproxy.js';
+import { eventually } from '../spec-support/waiting.js';
 
 const PASSWORD = 'planted-password';
 const scratch = scratchFolder();

@@ -12,8 +12,9 @@ import {
   WorkflowRunner,
 } from '../../libs/nest/src/public.js';
 import { ScriptedAgent, ScriptedLlm } from '../../libs/testing/src/public.js';
-import { scratchFolder } from '../support/scratch.js';
-import { boot, closing, featureModule, ISOLATED } from './spec-support/boot.js';
+import { boot, featureModule, ISOLATED } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { scratchFolder } from '../spec-support/scratch.js';
 
 @A2aAgent({ card: { name: 'Echo' } })
 class Echo {

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { EngineClient } from '../../libs/nest/src/public.js';
 import { ScriptedAgent } from '../../libs/testing/src/public.js';
-import { boot, closing, until } from './spec-support/boot.js';
+import { boot } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { until } from '../spec-support/waiting.js';
 
 const LIVE = ['SUBMITTED', 'WORKING', 'INPUT_REQUIRED', 'AUTH_REQUIRED'].map((name) => `TASK_STATE_${name}`);
 const operations = (agent, name) => agent.requests.filter(({ operation }) => operation === name);

@@ -1,14 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { closing, oneStep } from '../module/spec-support/boot.js';
-import { outputOf, startProgram } from '../support/programs.js';
-import { scratchFolder } from '../support/scratch.js';
+import { freePort } from '../../apps/rigs/local-servers/src/programs.js';
+import { oneStep } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { outputOf, startProgram } from '../spec-support/programs.js';
+import { scratchFolder } from '../spec-support/scratch.js';
 import {
   APPS,
   describeWithRegistry,
   env,
   INSTALL_MS,
-  freePort,
   installApp,
   packageSources,
   writeFiles,

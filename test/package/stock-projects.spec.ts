@@ -1,18 +1,12 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
-import { closing } from '../module/spec-support/boot.js';
-import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
-import { outputOf, startProgram } from '../support/programs.js';
-import { scratchFolder } from '../support/scratch.js';
-import { until } from '../workflows/spec-support/until.js';
-import {
-  describeWithRegistry,
-  env,
-  freePort,
-  INSTALL_MS,
-  packageSources,
-  writeFiles,
-} from './spec-support/consumer.js';
+import { freePort } from '../../apps/rigs/local-servers/src/programs.js';
+import { closing } from '../spec-support/closing.js';
+import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
+import { outputOf, startProgram } from '../spec-support/programs.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
+import { describeWithRegistry, env, INSTALL_MS, packageSources, writeFiles } from './spec-support/consumer.js';
 import { TutorialReader } from './spec-support/tutorial-reader.js';
 
 /** Nest 12's command line and its Jest project need Node 24. */

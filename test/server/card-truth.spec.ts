@@ -1,6 +1,8 @@
-import { scratchFolder } from '../support/scratch.js';
-import { as, BearerGuard, bootEach, call, PLATFORMS, refusal, rpc } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { as, BearerGuard, call, refusal, rpc } from '../spec-support/requests.js';
+import { scratchFolder } from '../spec-support/scratch.js';
 import { desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 import { ClsModule } from './spec-support/nest-packages.js';
 
 const securitySchemes = { token: { type: 'http', scheme: 'Bearer' } };

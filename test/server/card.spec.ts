@@ -5,10 +5,12 @@ import { A2aAgent, ServedAgents } from '../../libs/nest/src/server/index.js';
 import { readTextFile } from '../../libs/platform/src/index.js';
 import { A2atExtension, parseAgentCards } from '../../libs/protocol/src/index.js';
 import { describeAgent, publishCard } from '../../libs/server/src/card/index.js';
-import { savedForms, scratchFolder } from '../support/scratch.js';
-import { describeWithSharedData, sharedData } from '../support/shared-data.js';
-import { bootEach, call, message, PLATFORMS, rpc } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { call, message, rpc } from '../spec-support/requests.js';
+import { savedForms, scratchFolder } from '../spec-support/scratch.js';
+import { describeWithSharedData, sharedData } from '../spec-support/shared-data.js';
 import { desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 
 const CARD = '/.well-known/agent-card.json';
 const FACTS = { name: 'Agent', extensions: [], pushNotifications: false, extendedAgentCard: false };

@@ -1,5 +1,6 @@
 import { A2aAgent, A2atContent, A2atExtension } from '../../libs/nest/src/public.js';
-import { blocksOf, bootEach, call, message, open } from './spec-support/boot.js';
+import { blocksOf, call, message, open } from '../spec-support/requests.js';
+import { bootEach } from './spec-support/host.js';
 
 const { task: TASK, notification: NOTIFICATION } = A2atExtension;
 const nl = (uri) => uri.replace(/v1$/, 'NL/v1');

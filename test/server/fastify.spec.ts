@@ -1,6 +1,7 @@
 import { connect } from 'node:http2';
-import { as, BearerGuard, blocksOf, bootEach, call, collect, message } from './spec-support/boot.js';
+import { as, BearerGuard, blocksOf, call, collect, message } from '../spec-support/requests.js';
 import { desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 
 describe("Fastify's own features", () => {
   const boot = bootEach({ platform: 'fastify', providers: [desk({ guards: [BearerGuard] })] });

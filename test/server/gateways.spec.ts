@@ -1,19 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { describeWithNginx, freePort, startNginx } from '../support/nginx.js';
-import {
-  as,
-  BearerGuard,
-  blocksOf,
-  bootEach,
-  call,
-  collect,
-  message,
-  open,
-  PLATFORMS,
-  refusal,
-  rpc,
-} from './spec-support/boot.js';
+import { freePort } from '../../apps/rigs/local-servers/src/programs.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { describeWithNginx, startNginx } from '../spec-support/nginx.js';
+import { as, BearerGuard, blocksOf, call, collect, message, open, refusal, rpc } from '../spec-support/requests.js';
 import { desk, Desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 
 const guide = readFileSync(new URL('../../docs/guides/gateways.md', import.meta.url), 'utf8');
 const [rewriting, forwarding] = [...guide.matchAll(/```nginx\n([^`]+)```/g)].map(([, block]) => block);

@@ -5,9 +5,12 @@ import { A2AService } from '@a2a-js/sdk/server/grpc';
 import { credentials, makeGenericClientConstructor, Metadata, status } from '@grpc/grpc-js';
 import { Module } from '@nestjs/common';
 import { TestCa } from '../../libs/testing/src/certificates.js';
-import { scratchFolder } from '../support/scratch.js';
-import { as, BearerGuard, bootEach, call, message, PLATFORMS, until, userOf } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { as, BearerGuard, call, message, userOf } from '../spec-support/requests.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 import { desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 
 const Client = makeGenericClientConstructor(A2AService, 'A2AService');
 const LOOPBACK = { enabled: true, host: '127.0.0.1', port: 0 };

@@ -22,23 +22,22 @@ import compression from 'compression';
 import { map, timeout } from 'rxjs';
 import { A2atModule } from '../../libs/nest/src/a2at.module.js';
 import { A2aAgent, ServedAgents } from '../../libs/nest/src/server/index.js';
+import { PLATFORMS } from '../spec-support/boot.js';
 import {
-  a2at,
   as,
   BearerGuard,
   blocksOf,
-  bootEach,
   call,
   collect,
   message,
   open,
-  PLATFORMS,
   refusal,
   rpc,
-  until,
   userOf,
-} from './spec-support/boot.js';
+} from '../spec-support/requests.js';
+import { until } from '../spec-support/waiting.js';
 import { desk, Desk } from './spec-support/desk.js';
+import { a2at, bootEach } from './spec-support/host.js';
 
 @Controller('tasks')
 class OwnController {

@@ -2,8 +2,10 @@ import { gzipSync } from 'node:zlib';
 import { Body, Controller, Get, Post } from '@nestjs/common';
 import { TASK_STORE } from '../../libs/nest/src/tokens.js';
 import { A2atExtension } from '../../libs/protocol/src/index.js';
-import { as, BearerGuard, bootEach, call, message, PLATFORMS, refusal, rpc } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { as, BearerGuard, call, message, refusal, rpc } from '../spec-support/requests.js';
 import { desk, Desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 
 @Controller('api')
 class OwnController {

@@ -8,8 +8,10 @@ import { EngineClient } from '../../libs/agents/src/index.js';
 import { A2aAgent, ServedAgents } from '../../libs/nest/src/server/index.js';
 import { wholePayload } from '../../libs/protocol/src/card-payloads.js';
 import { A2atExtension, parseAgentCard } from '../../libs/protocol/src/index.js';
-import { scratchFolder } from '../support/scratch.js';
-import { as, BearerGuard, bootEach, call, message, PLATFORMS, rpc } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { as, BearerGuard, call, message, rpc } from '../spec-support/requests.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { bootEach } from './spec-support/host.js';
 
 function checker(options = {}) {
   @A2aAgent({ card: { name: 'Port Checker', description: 'Checks an access port', version: '1.0.0' }, ...options })

@@ -1,7 +1,10 @@
 // The same requests go to this server and to that of the SDK's 0.3 release, and the answers are compared whole.
 import { jest } from '@jest/globals';
 import { PUSH_TO_LOOPBACK, webhooks } from '../../libs/server/src/spec-support/push-behaviour.js';
-import { blocksOf, boot, call, collect, open, PLATFORMS, rpc, until } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { blocksOf, call, collect, open, rpc } from '../spec-support/requests.js';
+import { until } from '../spec-support/waiting.js';
+import { startHost } from './spec-support/host.js';
 import { serveLegacyTwin, Twin } from './spec-support/twins.js';
 
 const headers = { 'a2a-version': undefined };
@@ -90,7 +93,7 @@ describe.each(PLATFORMS)("A2A 0.3 on %s, against the 0.3 SDK's server", (platfor
     // The SDK's server reports on the console.
     for (const level of ['error', 'warn', 'info']) jest.spyOn(console, level).mockImplementation(() => undefined);
     const server = { ...PUSH_TO_LOOPBACK, deduplicateMessages: false };
-    [ours, theirs] = await Promise.all([boot({ platform, server, providers: [Twin] }), serveLegacyTwin()]);
+    [ours, theirs] = await Promise.all([startHost({ platform, server, providers: [Twin] }), serveLegacyTwin()]);
   });
   afterAll(() => Promise.all([ours.close(), theirs.close(), jest.restoreAllMocks()]));
 

@@ -3,8 +3,11 @@ import { LegacyJsonRpcTransport, LegacyRestTransport } from '@a2a-js/sdk/compat/
 import { LegacyGrpcTransport } from '@a2a-js/sdk/compat/v0_3/client/grpc';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { A2atExtension } from '../../libs/protocol/src/index.js';
-import { as, BearerGuard, boot, collect, message, PLATFORMS, until } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { as, BearerGuard, collect, message } from '../spec-support/requests.js';
+import { until } from '../spec-support/waiting.js';
 import { desk, Desk } from './spec-support/desk.js';
+import { startHost } from './spec-support/host.js';
 
 const TRANSPORTS = { 'HTTP+JSON': LegacyRestTransport, JSONRPC: LegacyJsonRpcTransport, GRPC: LegacyGrpcTransport };
 const request = (text, fields) => SendMessageRequest.fromJSON({ ...message(text, fields), configuration: {} });
@@ -14,7 +17,7 @@ describe.each(PLATFORMS)('A2A 0.3 callers on %s', (platform) => {
   let host;
   beforeAll(async () => {
     const server = { grpc: { enabled: true, host: '127.0.0.1', port: 0 } };
-    host = await boot({
+    host = await startHost({
       platform,
       server,
       providers: [desk({ guards: [BearerGuard], extendedCard: { description: 'More' } })],

@@ -6,8 +6,11 @@ import { IoAdapter } from '@nestjs/platform-socket.io';
 import { WebSocketGateway } from '@nestjs/websockets';
 import { WebSocket } from 'undici';
 import { A2aAgent, a2aOperationOf } from '../../libs/nest/src/server/index.js';
-import { scratchFolder } from '../support/scratch.js';
-import { bootEach, call, message, PLATFORMS, refusal, rpc } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { call, message, refusal, rpc } from '../spec-support/requests.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { desk, Desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 import {
   ClsGuard,
   ClsModule,
@@ -16,7 +19,6 @@ import {
   ThrottlerGuard,
   ThrottlerModule,
 } from './spec-support/nest-packages.js';
-import { desk, Desk } from './spec-support/desk.js';
 
 @Controller('own')
 class OwnController {

@@ -1,13 +1,14 @@
-import { closer } from '../../libs/net/src/spec-support/loopback.js';
 import { A2aAgent, A2atExtension } from '../../libs/nest/src/public.js';
 import { EXTENSION_BASE } from '../../libs/protocol/src/index.js';
 import { ScriptedOrchestrationCenter } from '../../libs/testing/src/public.js';
-import { bootEach, call, message, PLATFORMS } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { call, message } from '../spec-support/requests.js';
+import { bootEach } from './spec-support/host.js';
 import { Line } from './spec-support/line-agent.js';
 
 const COMPLETED = 'TASK_STATE_COMPLETED';
 const CONTEXT = `${EXTENSION_BASE}DATA-NEGOTIATION-T/v1`;
-const closing = closer();
 const startCenter = async () => closing(await ScriptedOrchestrationCenter.start());
 const fromCenter = (text, fields = {}) => message(text, { role: 'ROLE_AGENT', contextId: 'run', ...fields });
 

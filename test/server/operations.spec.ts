@@ -11,8 +11,11 @@ import {
   UnsupportedOperationError,
 } from '@a2a-js/sdk/errors';
 import { A2atExtension } from '../../libs/protocol/src/index.js';
-import { as, BearerGuard, boot, collect, message, PLATFORMS, until } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { as, BearerGuard, collect, message } from '../spec-support/requests.js';
+import { until } from '../spec-support/waiting.js';
 import { desk, Desk } from './spec-support/desk.js';
+import { startHost } from './spec-support/host.js';
 
 const TRANSPORTS = { 'HTTP+JSON': RestTransportFactory, JSONRPC: JsonRpcTransportFactory, GRPC: GrpcTransportFactory };
 const STRICT = 'https://example.com/strict/v1';
@@ -29,7 +32,7 @@ describe.each(PLATFORMS)("the SDK's client against a Nest app on %s", (platform)
   let agent;
   beforeAll(async () => {
     const strict = { name: 'Strict', capabilities: { extensions: [{ uri: STRICT, required: true }] } };
-    host = await boot({
+    host = await startHost({
       platform,
       server: {
         grpc: { enabled: true, host: '127.0.0.1', port: 0 },

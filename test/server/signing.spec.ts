@@ -10,9 +10,11 @@ import { A2aAgent, EngineClient } from '../../libs/nest/src/public.js';
 import { pythonPayload } from '../../libs/protocol/src/card-payloads.js';
 import { parseAgentCard } from '../../libs/protocol/src/index.js';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/public.js';
-import { boot, closing, until } from '../module/spec-support/boot.js';
-import { scratchFolder } from '../support/scratch.js';
-import { call } from './spec-support/boot.js';
+import { boot } from '../spec-support/boot.js';
+import { closing } from '../spec-support/closing.js';
+import { call } from '../spec-support/requests.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 
 const scratch = scratchFolder();
 const CARD = '/.well-known/agent-card.json';

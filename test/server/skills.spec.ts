@@ -10,18 +10,9 @@ import { IsEnum, IsInt, IsOptional, IsString, Matches, Max, Min, ValidateNested 
 import { z } from 'zod';
 import { A2aAgent, A2aSkill } from '../../libs/nest/src/public.js';
 import { inputSchemaOf } from '../../libs/protocol/src/index.js';
-import {
-  as,
-  BearerGuard,
-  boot,
-  bootEach,
-  call,
-  message,
-  PLATFORMS,
-  refusal,
-  rpc,
-  userOf,
-} from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { as, BearerGuard, call, message, refusal, rpc, userOf } from '../spec-support/requests.js';
+import { bootEach, startHost } from './spec-support/host.js';
 import { Throttle, ThrottlerGuard, ThrottlerModule } from './spec-support/nest-packages.js';
 
 enum Tier {
@@ -90,7 +81,10 @@ const LINE = { line: 'L1', mbps: 10 };
 describe('typed skills', () => {
   let host;
   beforeAll(async () => {
-    host = await boot({ providers: [Desk], server: { resolveCaller: ({ headers }) => headers['x-user'] ?? 'anyone' } });
+    host = await startHost({
+      providers: [Desk],
+      server: { resolveCaller: ({ headers }) => headers['x-user'] ?? 'anyone' },
+    });
   });
   afterAll(() => host.close());
 

@@ -4,8 +4,12 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { A2atExtension } from '../../libs/protocol/src/index.js';
-import { blocksOf, bootEach, call, collect, message, open, PLATFORMS, rpc, until } from './spec-support/boot.js';
+import { PLATFORMS } from '../spec-support/boot.js';
+import { blocksOf, call, collect, message, open, rpc } from '../spec-support/requests.js';
+import { until } from '../spec-support/waiting.js';
 import { desk, Desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
+import { TYPESCRIPT } from '../spec-support/programs.js';
 
 const { notification } = A2atExtension;
 const subscription = () => message('alarms', { extensions: [notification], metadata: { [notification]: 'alarms' } });
@@ -91,7 +95,7 @@ describe.each(PLATFORMS)('streams on %s', (platform) => {
 
   it('lets the process exit after a close with a subscription open', async () => {
     const program = fileURLToPath(new URL('spec-support/closing-app.ts', import.meta.url));
-    const child = spawn(process.execPath, ['--import', '@swc-node/register/esm-register', program, platform], {
+    const child = spawn(process.execPath, [...TYPESCRIPT, program, platform], {
       stdio: ['pipe', 'pipe', 'inherit'],
     });
     const exited = once(child, 'exit');

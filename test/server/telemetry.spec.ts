@@ -3,7 +3,9 @@ import { GrpcTransportFactory } from '@a2a-js/sdk/client/grpc';
 import { context, propagation, trace } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { A2aAgent } from '../../libs/nest/src/server/index.js';
-import { as, BearerGuard, bootEach, call, message, rpc, until } from './spec-support/boot.js';
+import { as, BearerGuard, call, message, rpc } from '../spec-support/requests.js';
+import { until } from '../spec-support/waiting.js';
+import { bootEach } from './spec-support/host.js';
 
 const TRACE_ID = '4bf92f3577b34da6a3ce929d0e0e4736';
 const headers = { ...as('ann'), traceparent: `00-${TRACE_ID}-00f067aa0ba902b7-01` };

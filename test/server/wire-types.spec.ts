@@ -1,5 +1,6 @@
-import { bootEach, call, message, refusal, rpc } from './spec-support/boot.js';
+import { call, message, refusal, rpc } from '../spec-support/requests.js';
 import { desk, Desk } from './spec-support/desk.js';
+import { bootEach } from './spec-support/host.js';
 
 const boot = bootEach({ providers: [desk()] });
 const withPart = (part) => message('', { parts: [{ text: 'first' }, part] });

@@ -1,10 +1,10 @@
 import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableDriver, runMigrations } from '../../libs/durable/src/runs/index.js';
-import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
 import { describeHistoryBehaviour } from './spec-support/history-behaviour.js';
 import { describePolicyBehaviour } from './spec-support/policy-behaviour.js';
 import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
-import { recordingLogger } from './spec-support/until.js';
 
 describeWithPostgres('workflows on PostgreSQL', () => {
   const newDatabase = freshDatabases();

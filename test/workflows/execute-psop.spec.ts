@@ -4,8 +4,9 @@ import { executePsop } from '../../libs/engine/src/index.js';
 import { MessageContent } from '../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
 import { parseWorkflow, RouteDecision, TaskResult } from '../../libs/workflow/src/index.js';
-import { describeWithSharedData, hasSharedData, sharedData } from '../support/shared-data.js';
-import { recordingLogger, until } from './spec-support/until.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { describeWithSharedData, hasSharedData, sharedData } from '../spec-support/shared-data.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, local, remote } from './spec-support/workflows.js';
 
 const controlPoint = {

@@ -3,9 +3,10 @@ import { OrchestrationClient } from '../../libs/centers/src/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { ScriptedOrchestrationCenter } from '../../libs/testing/src/scripted-orchestration-center.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
-import { thrownBy } from '../support/errors.js';
-import { savedForms, scratchFolder } from '../support/scratch.js';
-import { gate, recordingLogger } from './spec-support/until.js';
+import { thrownBy } from '../spec-support/errors.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { savedForms, scratchFolder } from '../spec-support/scratch.js';
+import { gate } from '../spec-support/waiting.js';
 import { flow, local } from './spec-support/workflows.js';
 
 const scratch = scratchFolder();

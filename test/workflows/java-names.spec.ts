@@ -1,7 +1,7 @@
 import { DefaultControlPoint, EventType, executePsop, MessageContent, StepType } from '../../libs/engine/src/public.js';
 import { answering, negotiable, startAgent } from '../agents/spec-support/harness.js';
-import { scratchFolder } from '../support/scratch.js';
-import { recordingLogger } from './spec-support/until.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { scratchFolder } from '../spec-support/scratch.js';
 
 const folder = scratchFolder();
 const ask = { name: 'ask', stepType: StepType.ALL_SUCCESS, subtasks: [{ agent: 'City', description: 'Ask' }] };

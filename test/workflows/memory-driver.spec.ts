@@ -4,10 +4,11 @@ import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { MessageContent } from '../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../libs/testing/src/scripted-agent.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { gate, until } from '../spec-support/waiting.js';
 import { describeHistoryBehaviour } from './spec-support/history-behaviour.js';
 import { describePolicyBehaviour } from './spec-support/policy-behaviour.js';
 import { describeRunnerBehaviour } from './spec-support/runner-behaviour.js';
-import { gate, recordingLogger, until } from './spec-support/until.js';
 import { flow, local, remote } from './spec-support/workflows.js';
 
 describe('workflows in memory', () => {

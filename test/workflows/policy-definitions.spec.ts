@@ -6,9 +6,9 @@ import { fakeTask, ScriptedOrchestrationCenter } from '../../libs/testing/src/pu
 import { DispatchKey, MessageContent } from '../../libs/protocol/src/index.js';
 import { warningsOf } from '../../libs/workflow/src/index.js';
 import { psopSchema } from '../../libs/workflow/src/psop-schema.js';
-import { thrownBy } from '../support/errors.js';
-import { scratchFolder } from '../support/scratch.js';
-import { describeWithSharedData, sharedData } from '../support/shared-data.js';
+import { thrownBy } from '../spec-support/errors.js';
+import { scratchFolder } from '../spec-support/scratch.js';
+import { describeWithSharedData, sharedData } from '../spec-support/shared-data.js';
 
 const local = (name, more = {}) => ({ name, type: 'SelfLoop', subtasks: [{ description: name }], ...more });
 const psop = (ofStep = {}, edge = {}) => ({

@@ -1,7 +1,7 @@
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { Holding, memoryBudget } from '../../libs/platform/src/index.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
-import { recordingLogger } from './spec-support/until.js';
+import { recordingLogger } from '../spec-support/logger.js';
 
 const others = new Holding();
 afterEach(() => others.release());

@@ -4,8 +4,9 @@ import { Database } from '../../libs/durable/src/database/index.js';
 import { DurableDriver, runMigrations } from '../../libs/durable/src/runs/index.js';
 import { WorkflowRunner } from '../../libs/engine/src/index.js';
 import { TaskResult } from '../../libs/workflow/src/index.js';
-import { describeWithPostgres, freshDatabases } from '../support/postgres.js';
-import { recordingLogger, until } from './spec-support/until.js';
+import { recordingLogger } from '../spec-support/logger.js';
+import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.js';
+import { until } from '../spec-support/waiting.js';
 import { flow, local } from './spec-support/workflows.js';
 
 const exporter = new InMemorySpanExporter();

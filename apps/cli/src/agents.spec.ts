@@ -1,14 +1,14 @@
 import { readdirSync } from 'node:fs';
-import { closer, eventually, gate } from '../../../libs/net/src/spec-support/loopback.js';
 import { agentCardJson, MessageContent } from '../../../libs/protocol/src/index.js';
 import { TestCa } from '../../../libs/testing/src/certificates.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
 import { ScriptedRegistryCenter } from '../../../libs/testing/src/scripted-registry-center.js';
-import { scratchFolder } from '../../../test/support/scratch.js';
-import { describeWithSharedData, sharedData } from '../../../test/support/shared-data.js';
+import { closing } from '../../../test/spec-support/closing.js';
+import { scratchFolder } from '../../../test/spec-support/scratch.js';
+import { describeWithSharedData, sharedData } from '../../../test/spec-support/shared-data.js';
+import { eventually, gate } from '../../../test/spec-support/waiting.js';
 import { cli, startCli } from './spec-support/cli.js';
 
-const closing = closer();
 const scratch = scratchFolder();
 const startAgent = async (options) => closing(await ScriptedAgent.start({ name: 'City', ...options }));
 const jsonFile = (name, value) => scratch.write(name, JSON.stringify(value));

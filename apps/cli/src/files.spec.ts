@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import { decryptCredential, encryptCredential } from '../../../libs/agents/src/credentials/index.js';
-import { eventually } from '../../../libs/net/src/spec-support/loopback.js';
-import { savedForms, scratchFolder } from '../../../test/support/scratch.js';
-import { describeWithSharedData, sharedData } from '../../../test/support/shared-data.js';
+import { savedForms, scratchFolder } from '../../../test/spec-support/scratch.js';
+import { describeWithSharedData, sharedData } from '../../../test/spec-support/shared-data.js';
+import { eventually } from '../../../test/spec-support/waiting.js';
 import { cli, startCli } from './spec-support/cli.js';
 
 const scratch = scratchFolder();

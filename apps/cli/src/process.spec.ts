@@ -3,16 +3,17 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { closer, gate } from '../../../libs/net/src/spec-support/loopback.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
-import { scratchFolder } from '../../../test/support/scratch.js';
+import { closing } from '../../../test/spec-support/closing.js';
+import { TYPESCRIPT } from '../../../test/spec-support/programs.js';
+import { scratchFolder } from '../../../test/spec-support/scratch.js';
+import { gate } from '../../../test/spec-support/waiting.js';
 
-const closing = closer();
 const scratch = scratchFolder();
 
 function startProcess(argv, { imports = [], stdout = 'pipe' } = {}) {
   const main = fileURLToPath(new URL('main.ts', import.meta.url));
-  const flags = ['@swc-node/register/esm-register', ...imports].flatMap((each) => ['--import', each]);
+  const flags = [...TYPESCRIPT, ...imports.flatMap((each) => ['--import', each])];
   const child = spawn(process.execPath, [...flags, main, '--no-config', ...argv], {
     stdio: ['ignore', stdout, 'pipe'],
   });

@@ -1,5 +1,5 @@
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
-import { scratchFolder } from '../../../test/support/scratch.js';
+import { scratchFolder } from '../../../test/spec-support/scratch.js';
 import { cli } from './spec-support/cli.js';
 
 const folder = scratchFolder();

@@ -1,13 +1,14 @@
 import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
-import { thrownBy } from '../../../test/support/errors.js';
+import { closing } from '../../../test/spec-support/closing.js';
+import { rejectionOf, thrownBy } from '../../../test/spec-support/errors.js';
+import { recordingLogger } from '../../../test/spec-support/logger.js';
+import { gate } from '../../../test/spec-support/waiting.js';
 import { HttpAuthProvider, TlsPolicy } from '../../net/src/index.js';
-import { closer, gate, recordingLogger, rejectionOf } from '../../net/src/spec-support/loopback.js';
 import { TestCa } from '../../testing/src/certificates.js';
 import { ScriptedOrchestrationCenter } from '../../testing/src/scripted-orchestration-center.js';
 import { OrchestrationAccountAuth, OrchestrationClient, RegistryClient } from './index.js';
 
-const closing = closer();
 afterEach(() => jest.restoreAllMocks());
 
 const account = { username: 'admin', password: 'planted-password' };

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
-import { describeWithSharedData, sharedData } from '../../../test/support/shared-data.js';
-import { closer, recordingLogger, rejectionOf } from '../../net/src/spec-support/loopback.js';
+import { closing } from '../../../test/spec-support/closing.js';
+import { rejectionOf } from '../../../test/spec-support/errors.js';
+import { recordingLogger } from '../../../test/spec-support/logger.js';
+import { describeWithSharedData, sharedData } from '../../../test/spec-support/shared-data.js';
 import { ScriptedRegistryCenter } from '../../testing/src/scripted-registry-center.js';
 import { RegistryClient } from './index.js';
 import { card, registryBehaviour } from './spec-support/registry-behaviour.js';
-
-const closing = closer();
 
 async function setUp(cards = [], apiToken = 'registry-token') {
   const center = closing(await ScriptedRegistryCenter.start({ cards, apiToken: 'registry-token', pathPrefix: '/gw' }));

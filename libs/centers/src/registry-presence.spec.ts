@@ -1,11 +1,12 @@
 import { jest } from '@jest/globals';
-import { closer, eventually, recordingLogger } from '../../net/src/spec-support/loopback.js';
+import { closing } from '../../../test/spec-support/closing.js';
+import { recordingLogger } from '../../../test/spec-support/logger.js';
+import { eventually } from '../../../test/spec-support/waiting.js';
 import { parseAgentCard } from '../../protocol/src/index.js';
 import { ScriptedRegistryCenter } from '../../testing/src/scripted-registry-center.js';
 import { RegistryClient, RegistryPresence } from './index.js';
 import { card } from './spec-support/registry-behaviour.js';
 
-const closing = closer();
 const isBeat = ({ path }) => path.endsWith('/Org/A/heartbeat');
 
 async function keep(centerOptions = {}, { intercept = undefined, ...clientOptions } = {}) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { thrownBy } from '../../../test/support/errors.js';
-import { savedForms, scratchFolder } from '../../../test/support/scratch.js';
+import { thrownBy } from '../../../test/spec-support/errors.js';
+import { savedForms, scratchFolder } from '../../../test/spec-support/scratch.js';
 import { loadSettings } from './load-settings.js';
 import { envNames, springNames } from './names.js';
 import { settingsOf } from './setting.js';

@@ -1,12 +1,14 @@
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { Agent, request } from 'undici';
+import { closing } from '../../../test/spec-support/closing.js';
+import { recordingLogger } from '../../../test/spec-support/logger.js';
+import { serve } from '../../../test/spec-support/loopback.js';
+import { eventually } from '../../../test/spec-support/waiting.js';
 import { SseRecorder } from './body-recorder.js';
 import { redactFrame } from './body-redaction.js';
 import { authHeadersOf, ProtocolLog, redactBody } from './index.js';
-import { closer, eventually, recordingLogger, serve } from './spec-support/loopback.js';
 
-const closing = closer();
 const SSE = { 'content-type': 'text/event-stream' };
 
 async function setUp(respond, options = {}, logger = recordingLogger()) {

@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
-import { scratchFolder } from '../../../test/support/scratch.js';
+import { recordingLogger } from '../../../test/spec-support/logger.js';
+import { scratchFolder } from '../../../test/spec-support/scratch.js';
 import { RotatingFiles } from './index.js';
-import { recordingLogger } from './spec-support/loopback.js';
 
 const scratch = scratchFolder();
 afterEach(() => jest.restoreAllMocks());

@@ -4,11 +4,14 @@ import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { thrownBy } from '../../../test/support/errors.js';
-import { savedForms } from '../../../test/support/scratch.js';
+import { closing } from '../../../test/spec-support/closing.js';
+import { rejectionOf, thrownBy } from '../../../test/spec-support/errors.js';
+import { recordingLogger } from '../../../test/spec-support/logger.js';
+import { serve } from '../../../test/spec-support/loopback.js';
+import { savedForms } from '../../../test/spec-support/scratch.js';
+import { eventually, gate } from '../../../test/spec-support/waiting.js';
 import { TestCa } from '../../testing/src/certificates.js';
 import { ClientTls, requestText, TlsDispatcher, TlsPolicy } from './index.js';
-import { closer, eventually, gate, recordingLogger, rejectionOf, serve } from './spec-support/loopback.js';
 
 const [ca, otherCa] = [await TestCa.create(), await TestCa.create()];
 const good = await ca.issue();
@@ -18,7 +21,6 @@ const expired = await ca.issue({ expired: true });
 const foreign = await otherCa.issue();
 afterAll(() => [ca, otherCa].forEach((each) => each.dispose()));
 
-const closing = closer();
 const start = async (tls, respond) => closing(await serve(respond, tls));
 const mutual = { ...good, ca: ca.cert, requestCert: true };
 const sayClientName = ({ socket }, response) => response.end(socket.getPeerCertificate().subject.CN);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { inspect } from 'node:util';
-import { thrownBy } from '../../../test/support/errors.js';
-import { serve } from '../../net/src/spec-support/loopback.js';
+import { thrownBy } from '../../../test/spec-support/errors.js';
+import { serve } from '../../../test/spec-support/loopback.js';
 import { ForwardProxy } from './forward-proxy.js';
 
 it.each([

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
-import { thrownBy } from '../../../test/support/errors.js';
-import { describeWithSharedData, sharedData } from '../../../test/support/shared-data.js';
+import { thrownBy } from '../../../test/spec-support/errors.js';
+import { describeWithSharedData, sharedData } from '../../../test/spec-support/shared-data.js';
 import { readTextFile } from '../../platform/src/index.js';
 import { agentCardJson, parseAgentCard, parseAgentCards } from './agent-card.js';
 

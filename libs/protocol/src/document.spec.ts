@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { thrownBy } from '../../../test/support/errors.js';
+import { thrownBy } from '../../../test/spec-support/errors.js';
 import { parseDocument } from './document.js';
 
 describe('parseDocument', () => {

@@ -1,5 +1,5 @@
 import { Part } from '@a2a-js/sdk';
-import { thrownBy } from '../../../test/support/errors.js';
+import { thrownBy } from '../../../test/spec-support/errors.js';
 import { MessageContent } from './message-content.js';
 import { toSdkParts, valuesOf } from './parts.js';
 

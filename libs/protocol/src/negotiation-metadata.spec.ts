@@ -1,4 +1,4 @@
-import { thrownBy } from '../../../test/support/errors.js';
+import { thrownBy } from '../../../test/spec-support/errors.js';
 import { A2atMessages } from './a2at-messages.js';
 import { A2atExtension, EXTENSION_BASE } from './extensions.js';
 import { MessageContent } from './message-content.js';

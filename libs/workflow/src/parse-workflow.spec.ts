@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { thrownBy } from '../../../test/support/errors.js';
+import { thrownBy } from '../../../test/spec-support/errors.js';
 import { parseWorkflow } from './parse-workflow.js';
 
 const step = (name, next = [], more = {}) => ({ name, subtasks: [{ agent: 'A', description: name }], next, ...more });

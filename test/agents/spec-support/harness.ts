@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { setTimeout as delay } from 'node:timers/promises';
 import { EngineClient } from '../../../libs/agents/src/index.js';
 import { A2atExtension, A2atMessages, MessageContent, NegotiationReply } from '../../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
+import { closeAfterTest, closing } from '../../spec-support/closing.js';
 
 export const BINDINGS = ['HTTP+JSON', 'JSONRPC', 'GRPC'];
 export const NAME = 'City';
@@ -17,27 +17,14 @@ export const answering =
   ({ received }) =>
     NegotiationReply.send(A2atMessages.reply(received, performative, text));
 
-const closers = [];
-export const closeAfterTest = (close) => void closers.push(close);
-
-afterEach(async () => {
-  for (const close of closers.splice(0).reverse()) await close();
-});
-
 export function startClient(options) {
   const lines = [];
   const write = (level) => (line) => void lines.push(`${level} ${line}`);
   const logger = { debug: write('debug'), info: write('info'), warn: write('warn'), error: write('error') };
-  const client = new EngineClient({ logger, ...options });
-  closeAfterTest(() => client.close());
-  return { client, lines };
+  return { client: closing(new EngineClient({ logger, ...options })), lines };
 }
 
-export async function startAgent(options = {}) {
-  const agent = await ScriptedAgent.start({ name: NAME, ...options });
-  closeAfterTest(() => agent.close());
-  return agent;
-}
+export const startAgent = (options = {}) => closing(ScriptedAgent.start({ name: NAME, ...options }));
 
 /** A scripted agent and a client that knows it. */
 export async function startPair(agentOptions = {}, clientOptions = {}) {
@@ -93,21 +80,3 @@ export const status = (state, message?) => ({
 });
 export const artifact = (text, artifactId = 'a') => ({ artifactId, parts: [{ text }] });
 export const chunk = (text, append = false) => ({ artifactUpdate: { taskId: 't1', artifact: artifact(text), append } });
-
-export async function until(condition) {
-  for (const deadline = Date.now() + 20_000; !(await condition()); await delay(5)) {
-    if (Date.now() > deadline) throw new Error(`Never true: ${condition}`);
-  }
-}
-
-export function gate() {
-  let open;
-  const opened = new Promise((resolve) => (open = resolve));
-  return { open: () => open(), opened };
-}
-
-export const rejectionOf = (promise) =>
-  promise.then(
-    (value) => Promise.reject(new Error(`Resolved with ${JSON.stringify(value)}`)),
-    (error) => error,
-  );

@@ -6,7 +6,8 @@ import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from 'a2a-
 import { A2AService, grpcService } from 'a2a-sdk-0.3/server/grpc';
 import express from 'express';
 import { A2atExtension } from '../../../libs/protocol/src/index.js';
-import { closeAfterTest, listen, NAME } from './harness.js';
+import { closeAfterTest } from '../../spec-support/closing.js';
+import { listen, NAME } from './harness.js';
 
 /** By its first part's text a task is `wait`, `ask`, `negotiate`, `echo`, `say`, or chunks that `|` divides. */
 function executorOf(received, waiting) {

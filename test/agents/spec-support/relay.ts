@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { closeAfterTest } from './harness.js';
+import { closeAfterTest } from '../../spec-support/closing.js';
 
 /** A TCP relay to a loopback port, whose open connections can be cut or can go silent while new ones work. */
 export async function startRelay(port) {

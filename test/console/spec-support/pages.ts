@@ -1,5 +1,5 @@
 import axe from 'axe-core';
-import { picture } from '../../support/browser.js';
+import { picture } from '../../spec-support/browser.js';
 
 export const LAPTOP = { viewport: { width: 1366, height: 768 } };
 export const PHONE = { viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true };

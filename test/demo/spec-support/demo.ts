@@ -1,7 +1,7 @@
 import { DemoNetwork } from '../../../apps/examples/spn-demo/src/demo-network.js';
 import { readNetworkData } from '../../../apps/examples/spn-demo/src/network-data.js';
 import { FAULT_REPORT, reportFault } from '../../../apps/examples/spn-demo/src/report-fault.js';
-import { closing } from '../../module/spec-support/boot.js';
+import { closing } from '../../spec-support/closing.js';
 
 /** The demo's servers in this process, closed after the test. */
 export async function startDemo({ data = readNetworkData(), host: options = {}, cities = [], workflowPath } = {}) {

@@ -1,6 +1,6 @@
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
-import { sql } from '../../support/postgres.js';
-import { gate, until } from '../../workflows/spec-support/until.js';
+import { sql } from '../../spec-support/postgres.js';
+import { gate, until } from '../../spec-support/waiting.js';
 import { Replica } from './replica.js';
 
 /** Replicas on one database, and the agent `Peer`. It holds a task whose text starts with `slow` until `release`. */

@@ -1,5 +1,5 @@
 // Writes the dump of a new format version. A dump that exists is never written again.
-//   A2AT_TEST_DATABASE_URL=… node --import @swc-node/register/esm-register test/durable/spec-support/make-dump.ts
+//   A2AT_TEST_DATABASE_URL=… node --import ./scripts/typescript-hooks.js test/durable/spec-support/make-dump.ts
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { executionEvent } from '../../../libs/centers/src/reporting/execution-event.js';
@@ -7,8 +7,8 @@ import { FORMAT_VERSION } from '../../../libs/durable/src/database/index.js';
 import { DurableStore } from '../../../libs/durable/src/index.js';
 import { PostgresReportQueue } from '../../../libs/durable/src/reporting/index.js';
 import { RunTable } from '../../../libs/durable/src/runs/run-table.js';
-import { createDatabase } from '../../support/postgres.js';
-import { until } from '../../workflows/spec-support/until.js';
+import { createDatabase } from '../../spec-support/postgres.js';
+import { until } from '../../spec-support/waiting.js';
 import { flow, local, remote, when } from '../../workflows/spec-support/workflows.js';
 import { Cluster } from './cluster.js';
 

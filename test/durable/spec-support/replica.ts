@@ -2,9 +2,9 @@ import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { TYPESCRIPT } from '../../spec-support/programs.js';
 
 const MAIN = fileURLToPath(new URL('replica-main.ts', import.meta.url));
-const HOOKS = new URL('../../support/typescript-hooks.js', import.meta.url).href;
 
 /** A replica in a child process, since DBOS is one per process. */
 export class Replica {
@@ -23,7 +23,7 @@ export class Replica {
   constructor(settings, { main = MAIN, ...code } = {}) {
     this.prefix = settings.server?.pathPrefix ?? '/a2a/json';
     this.child = fork(main, [JSON.stringify(settings), JSON.stringify(code)], {
-      execArgv: ['--import', HOOKS],
+      execArgv: TYPESCRIPT,
     });
     this.exited = once(this.child, 'exit');
     this.ready = new Promise((resolve, reject) => {

@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
-import { copyOfPeer, freePort, modelVariables, peerPath } from './peers.js';
+import { freePort } from '../../../apps/rigs/local-servers/src/programs.js';
+import { copyOfPeer, modelVariables, peerPath } from './peers.js';
 
 export const engineLibraries = () => [peerPath('a2a-t-sdk-python-1.0.0/src'), peerPath('workflow-engine-python')];
 

@@ -1,4 +1,5 @@
-import { copyOfPeer, freePort, PEER_TIMEOUT } from './peers.js';
+import { freePort } from '../../../apps/rigs/local-servers/src/programs.js';
+import { copyOfPeer, PEER_TIMEOUT } from './peers.js';
 
 export const GREETING = 'Hello World! Nice to meet you!';
 

@@ -5,9 +5,8 @@ import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ScriptedLlm } from '../../../libs/testing/src/public.js';
-import { startProgram } from '../../support/programs.js';
-
-export { freePort } from '../../support/nginx.js';
+import { startProgram } from '../../spec-support/programs.js';
+import { describeIf } from '../../spec-support/skipping.js';
 
 const { INTEROP_PEERS: checkouts, INTEROP_PYTHON: python } = process.env;
 const MODEL_SETTINGS = 'common/config/llm_config.json';
@@ -16,10 +15,7 @@ const MODEL_SETTINGS = 'common/config/llm_config.json';
 export const PEER_TIMEOUT = 240_000;
 
 /** `describe`, skipped visibly where the peers are not set up. */
-export const describeWithPeers = (title, body) =>
-  checkouts && python
-    ? describe(title, body)
-    : describe.skip(`${title} (needs INTEROP_PEERS and INTEROP_PYTHON)`, () => it('runs', () => {}));
+export const describeWithPeers = describeIf(checkouts && python, 'INTEROP_PEERS and INTEROP_PYTHON');
 
 /** A path in the folder of checkouts, to read. */
 export function peerPath(path) {

@@ -1,17 +1,13 @@
-import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { outputOf } from '../../support/programs.js';
+import { outputOf } from '../../spec-support/programs.js';
+import { describeIf } from '../../spec-support/skipping.js';
 
 export const INSTALL_MS = 900_000;
 
 const isAsked = process.env.CI || process.env.npm_lifecycle_event === 'test:package';
-export const describeWithRegistry = (title, body) =>
-  isAsked
-    ? describe(title, body)
-    : describe.skip(`${title} (needs the npm registry: npm run test:package)`, () => it('runs', body));
+export const describeWithRegistry = describeIf(isAsked, 'the npm registry: npm run test:package');
 
 // Without the variables of the npm and Jest that run this test.
 export const env = Object.fromEntries(
@@ -62,12 +58,4 @@ export async function installApp(cwd, { type, nest, typescript, module }, source
     'tsconfig.json': { compilerOptions, include: ['src'] },
   });
   await outputOf('npm', ['install', '--prefer-offline', source], { cwd, env });
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await new Promise((closed) => server.close(closed));
-  return String(port);
 }

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { outputOf, startProgram } from '../../support/programs.js';
-import { until } from '../../workflows/spec-support/until.js';
-import { freePort, writeFiles } from './consumer.js';
+import { freePort } from '../../../apps/rigs/local-servers/src/programs.js';
+import { outputOf, startProgram } from '../../spec-support/programs.js';
+import { until } from '../../spec-support/waiting.js';
+import { writeFiles } from './consumer.js';
 
 const PAGE = 'docs/tutorial.md';
 const BLOCK = /^(?:(?<lead>[^`\n].*|`[^`].*)\n\n)?```(?<language>\w+)\n(?<code>[^]*?)^```$/gm;

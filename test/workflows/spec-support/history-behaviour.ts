@@ -4,7 +4,8 @@ import { WorkflowRunner } from '../../../libs/engine/src/index.js';
 import { MessageContent } from '../../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
 import { TaskResult } from '../../../libs/workflow/src/index.js';
-import { gate, recordingLogger, until } from './until.js';
+import { recordingLogger } from '../../spec-support/logger.js';
+import { gate, until } from '../../spec-support/waiting.js';
 import { flow, local, remote } from './workflows.js';
 
 const LOCAL_RESULTS = {

@@ -7,7 +7,8 @@ import { WorkflowRunner } from '../../../libs/engine/src/index.js';
 import { MessageContent } from '../../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
 import { RouteDecision, TaskResult } from '../../../libs/workflow/src/index.js';
-import { gate, recordingLogger, until } from './until.js';
+import { recordingLogger } from '../../spec-support/logger.js';
+import { gate, until } from '../../spec-support/waiting.js';
 import { flow, local, remote } from './workflows.js';
 
 const QUICKLY = { attempts: 3, delay_seconds: 0.01 };

@@ -11,7 +11,8 @@ import {
 } from '../../../libs/protocol/src/index.js';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
 import { RouteDecision, TaskResult } from '../../../libs/workflow/src/index.js';
-import { gate, recordingLogger, until } from './until.js';
+import { recordingLogger } from '../../spec-support/logger.js';
+import { gate, until } from '../../spec-support/waiting.js';
 import { flow, local, remote, when } from './workflows.js';
 
 const never = () => new Promise(() => undefined);

@@ -1,17 +1,19 @@
 import { mkdirSync } from 'node:fs';
 import { request as forward } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { closer, gate, serve } from '../../../../libs/net/src/spec-support/loopback.js';
 import { agentCardJson } from '../../../../libs/protocol/src/index.js';
 import { TestCa } from '../../../../libs/testing/src/certificates.js';
 import { ScriptedAgent } from '../../../../libs/testing/src/scripted-agent.js';
 import { ScriptedOrchestrationCenter } from '../../../../libs/testing/src/scripted-orchestration-center.js';
 import { ScriptedRegistryCenter } from '../../../../libs/testing/src/scripted-registry-center.js';
-import { describeWithNginx, freePort, startNginx } from '../../../../test/support/nginx.js';
-import { scratchFolder } from '../../../../test/support/scratch.js';
+import { closing } from '../../../../test/spec-support/closing.js';
+import { serve } from '../../../../test/spec-support/loopback.js';
+import { describeWithNginx, startNginx } from '../../../../test/spec-support/nginx.js';
+import { scratchFolder } from '../../../../test/spec-support/scratch.js';
+import { gate } from '../../../../test/spec-support/waiting.js';
+import { freePort } from '../../../rigs/local-servers/src/programs.js';
 import { cli } from '../spec-support/cli.js';
 
-const closing = closer();
 const scratch = scratchFolder();
 const [ca, otherCa] = [await TestCa.create(), await TestCa.create()];
 const good = await ca.issue();

@@ -23,9 +23,12 @@ function usualFolders(): string[] {
   return [...path, '/usr/sbin', ...newestFirst.map((version) => join(DEBIAN_POSTGRES, version, 'bin'))];
 }
 
+export const findProgram = (name: string, folders = usualFolders()) =>
+  folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+
 /** The path of each program. Throws one error that says how to get all that are missing. */
 export function findPrograms<Name extends Program>(names: readonly Name[], folders = usualFolders()) {
-  const paths = names.map((name) => folders.map((folder) => join(folder, name)).find((path) => existsSync(path)));
+  const paths = names.map((name) => findProgram(name, folders));
   const missing = names.filter((_, index) => !paths[index]).map((name) => PACKAGES[name]);
   if (missing.length === 0)
     return Object.fromEntries(names.map((name, index) => [name, paths[index]])) as Record<Name, string>;

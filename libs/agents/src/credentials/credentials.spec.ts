@@ -3,24 +3,19 @@ import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
 import { Agent } from 'undici';
 import { stringify } from 'yaml';
-import { thrownBy } from '../../../../test/support/errors.js';
-import { savedForms, scratchFolder } from '../../../../test/support/scratch.js';
-import { describeWithSharedData, sharedData } from '../../../../test/support/shared-data.js';
-import {
-  closer,
-  eventually,
-  gate,
-  recordingLogger,
-  rejectionOf,
-  serve,
-} from '../../../net/src/spec-support/loopback.js';
+import { closing } from '../../../../test/spec-support/closing.js';
+import { rejectionOf, thrownBy } from '../../../../test/spec-support/errors.js';
+import { recordingLogger } from '../../../../test/spec-support/logger.js';
+import { serve } from '../../../../test/spec-support/loopback.js';
+import { savedForms, scratchFolder } from '../../../../test/spec-support/scratch.js';
+import { describeWithSharedData, sharedData } from '../../../../test/spec-support/shared-data.js';
+import { eventually, gate } from '../../../../test/spec-support/waiting.js';
 import { readDocumentFile } from '../../../platform/src/index.js';
 import { parseAgentCard } from '../../../protocol/src/index.js';
 import { parseCredentials } from './credentials-file.js';
 import { AgentAuthenticator, decryptCredential, encryptCredential } from './index.js';
 
 const KEY = '0123456789abcdef'.repeat(4);
-const closing = closer();
 const scratch = scratchFolder();
 afterEach(() => jest.restoreAllMocks());
 

@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { DatabaseProxy, describeWithPostgres, freshDatabases } from '../../../../test/support/postgres.js';
+import { closing } from '../../../../test/spec-support/closing.js';
+import { recordingLogger } from '../../../../test/spec-support/logger.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases } from '../../../../test/spec-support/postgres.js';
+import { eventually } from '../../../../test/spec-support/waiting.js';
 import { OrchestrationClient } from '../../../centers/src/index.js';
 import { ExecutionReporter } from '../../../centers/src/reporting/index.js';
-import { closer, eventually, recordingLogger } from '../../../net/src/spec-support/loopback.js';
 import { ScriptedOrchestrationCenter } from '../../../testing/src/scripted-orchestration-center.js';
 import { Database } from '../database/index.js';
 import { PostgresReportQueue, reportingMigrations } from './index.js';
 
 describeWithPostgres('reports kept in PostgreSQL', () => {
-  const closing = closer();
   const freshDatabase = freshDatabases();
 
   async function setUp() {

@@ -1,5 +1,6 @@
-import { describeWithPostgres, freshDatabases, sql } from '../../../../test/support/postgres.js';
-import { recordingLogger, until } from '../../../../test/workflows/spec-support/until.js';
+import { recordingLogger } from '../../../../test/spec-support/logger.js';
+import { describeWithPostgres, freshDatabases, sql } from '../../../../test/spec-support/postgres.js';
+import { until } from '../../../../test/spec-support/waiting.js';
 import { Database } from '../database/index.js';
 import { AgentSlots } from './agent-slots.js';
 import { runMigrations } from './run-table.js';

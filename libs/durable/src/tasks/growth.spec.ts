@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { Artifact, TaskState } from '@a2a-js/sdk';
 import { AgentEvent } from '@a2a-js/sdk/server';
-import { describeWithPostgres, freshDatabases, sql } from '../../../../test/support/postgres.js';
-import { bob, eventually, servers, textsOf } from '../../../server/src/spec-support/harness.js';
+import { describeWithPostgres, freshDatabases, sql } from '../../../../test/spec-support/postgres.js';
+import { eventually, until } from '../../../../test/spec-support/waiting.js';
+import { bob, servers, textsOf } from '../../../server/src/spec-support/harness.js';
 import { addWebhook, PUSH_TO_LOOPBACK, webhooks } from '../../../server/src/spec-support/push-behaviour.js';
 import { Database } from '../database/index.js';
 import { PostgresTaskStorage, taskMigrations } from './index.js';
@@ -149,7 +150,7 @@ describeWithPostgres('tasks in PostgreSQL', () => {
       authentication: { scheme: 'Bearer', credentials: `${name}-credentials` },
     });
     const { id: taskId } = await keyed.send('go', { taskPushNotificationConfig: config('first') });
-    await eventually(async () => (await sql(url, 'SELECT FROM a2at.due_pushes')).length === 0);
+    await until(async () => (await sql(url, 'SELECT FROM a2at.due_pushes')).length === 0);
     await addWebhook(keyed, { taskId, ...config('second') });
     expect(JSON.stringify(await sql(url, 'SELECT config FROM a2at.push_configs'))).not.toMatch(/(first|second)-/);
     await expect(plain.server.listTaskPushNotificationConfigs({ taskId }, plain.context())).rejects.toMatchObject({

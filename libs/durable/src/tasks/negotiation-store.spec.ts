@@ -1,4 +1,4 @@
-import { describeWithPostgres, freshDatabases } from '../../../../test/support/postgres.js';
+import { describeWithPostgres, freshDatabases } from '../../../../test/spec-support/postgres.js';
 import { Database } from '../database/index.js';
 import { PostgresNegotiationStore, taskMigrations } from './index.js';
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { describeWithPostgres, freshDatabases } from '../../../../test/support/postgres.js';
+import { describeWithPostgres, freshDatabases } from '../../../../test/spec-support/postgres.js';
 import { taskBehaviour } from '../../../server/src/spec-support/task-behaviour.js';
 import { Database } from '../database/index.js';
 import { PostgresTaskStorage, taskMigrations } from './index.js';

@@ -1,17 +1,9 @@
 import { SendMessageRequest } from '@a2a-js/sdk';
 import { UnsupportedOperationError } from '@a2a-js/sdk/errors';
-import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../../../../test/support/postgres.js';
+import { DatabaseProxy, describeWithPostgres, freshDatabases, sql } from '../../../../test/spec-support/postgres.js';
+import { eventually, gate, until } from '../../../../test/spec-support/waiting.js';
 import { answerTo, negotiator } from '../../../server/src/spec-support/extensions-behaviour.js';
-import {
-  aborted,
-  errorCodeOf,
-  eventually,
-  gate,
-  gist,
-  servers,
-  stateOf,
-  textsOf,
-} from '../../../server/src/spec-support/harness.js';
+import { aborted, errorCodeOf, gist, servers, stateOf, textsOf } from '../../../server/src/spec-support/harness.js';
 import { asksOnce, untilAborted } from '../../../server/src/spec-support/lifecycle-behaviour.js';
 import { addWebhook, PUSH_TO_LOOPBACK, webhooks } from '../../../server/src/spec-support/push-behaviour.js';
 import { Database } from '../database/index.js';
@@ -232,7 +224,7 @@ describeWithPostgres('two replicas of an agent', () => {
     a.proxy.down();
     await b.cancel(id);
     await a.vanish();
-    await eventually(async () => (await sql(url, 'SELECT FROM a2at.tasks WHERE resumption IS NULL')).length === 1);
+    await until(async () => (await sql(url, 'SELECT FROM a2at.tasks WHERE resumption IS NULL')).length === 1);
     expect([cancelled, called, stateOf(await b.get(id))]).toEqual([[id], [], 'CANCELED']);
     a.proxy.up();
     await eventually(() => expect(first.reasons).toEqual(['workflow.cancelled']));
@@ -270,7 +262,7 @@ describeWithPostgres('two replicas of an agent', () => {
     const hook = await webhook((response) => cut.opened.then(() => response.end()));
     const a = await replica(() => 'done', PUSH_TO_LOOPBACK);
     await a.send('go', { taskPushNotificationConfig: { url: hook.url } });
-    await eventually(() => hook.received.length === 1);
+    await until(() => hook.received.length === 1);
     const failed = gate();
     const query = a.database.query.bind(a.database);
     a.database.query = (text, values) =>

@@ -1,5 +1,6 @@
-import { describeWithPostgres, freshDatabases } from '../../../../test/support/postgres.js';
-import { recordingLogger, until } from '../../../../test/workflows/spec-support/until.js';
+import { recordingLogger } from '../../../../test/spec-support/logger.js';
+import { describeWithPostgres, freshDatabases } from '../../../../test/spec-support/postgres.js';
+import { until } from '../../../../test/spec-support/waiting.js';
 import { servers } from '../../../server/src/spec-support/harness.js';
 import { addWebhook, PUSH_TO_LOOPBACK, webhooks } from '../../../server/src/spec-support/push-behaviour.js';
 import { Database } from '../database/index.js';

@@ -1,14 +1,15 @@
+import { closing } from '../../../../test/spec-support/closing.js';
+import { recordingLogger } from '../../../../test/spec-support/logger.js';
+import { eventually, gate } from '../../../../test/spec-support/waiting.js';
 import { OrchestrationClient } from '../../../centers/src/index.js';
 import { retryDelayMs } from '../../../centers/src/reporting/delivery.js';
 import { ExecutionReporter, MemoryReportQueue } from '../../../centers/src/reporting/index.js';
-import { closer, eventually, gate, recordingLogger } from '../../../net/src/spec-support/loopback.js';
 import { A2atError, MessageContent } from '../../../protocol/src/index.js';
 import { ScriptedOrchestrationCenter } from '../../../testing/src/scripted-orchestration-center.js';
 import { RouteDecision, TaskResult } from '../../../workflow/src/index.js';
 import { WorkflowRunner } from '../workflow-runner.js';
 import { reportingObserver } from './index.js';
 
-const closing = closer();
 const account = { username: 'admin', password: 'password' };
 const local = (name, next = []) => ({ name, type: 'SelfLoop', subtasks: [{ agent: 'Host', description: name }], next });
 const chain = (id, length) => ({

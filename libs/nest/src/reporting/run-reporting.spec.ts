@@ -1,11 +1,11 @@
 import { jest } from '@jest/globals';
 import { Test } from '@nestjs/testing';
-import { describeWithPostgres, freshDatabases, sql } from '../../../../test/support/postgres.js';
-import { closer, eventually } from '../../../net/src/spec-support/loopback.js';
+import { closing } from '../../../../test/spec-support/closing.js';
+import { describeWithPostgres, freshDatabases, sql } from '../../../../test/spec-support/postgres.js';
+import { eventually } from '../../../../test/spec-support/waiting.js';
 import { ScriptedOrchestrationCenter } from '../../../testing/src/scripted-orchestration-center.js';
 import { A2atModule, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../public.js';
 
-const closing = closer();
 const account = { username: 'admin', password: 'password' };
 const startCenter = async () =>
   closing(

@@ -3,8 +3,9 @@ import { PassThrough, Readable } from 'node:stream';
 import { SendMessageRequest } from '@a2a-js/sdk';
 import { BadRequestException, HttpException, InternalServerErrorException, StreamableFile } from '@nestjs/common';
 import { of, throwError } from 'rxjs';
+import { eventually, gate } from '../../../../test/spec-support/waiting.js';
 import { MessageContent } from '../../../protocol/src/index.js';
-import { errorCodeOf, eventually, gate, servers, stateOf } from '../spec-support/harness.js';
+import { errorCodeOf, servers, stateOf } from '../spec-support/harness.js';
 
 const serve = servers();
 const partsOf = (task) => task.artifacts.flatMap(({ parts }) => parts);

@@ -1,7 +1,8 @@
 import { jsonSchema, streamObject, streamText } from 'ai';
 import OpenAI from 'openai';
+import { eventually } from '../../../../test/spec-support/waiting.js';
 import { ScriptedLlm } from '../../../testing/src/scripted-llm.js';
-import { eventually, servers, stateOf, textsOf } from '../spec-support/harness.js';
+import { servers, stateOf, textsOf } from '../spec-support/harness.js';
 
 const serve = servers();
 const request = { model: 'scripted', messages: [{ role: 'user', content: 'go' }] };

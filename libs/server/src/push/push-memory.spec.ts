@@ -1,5 +1,6 @@
+import { eventually, gate } from '../../../../test/spec-support/waiting.js';
 import { Holding, memoryBudget } from '../../../platform/src/index.js';
-import { eventually, gate, servers } from '../spec-support/harness.js';
+import { servers } from '../spec-support/harness.js';
 import { PUSH_TO_LOOPBACK, webhooks } from '../spec-support/push-behaviour.js';
 
 const serve = servers();

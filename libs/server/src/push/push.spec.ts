@@ -1,7 +1,8 @@
 import { copyFileSync } from 'node:fs';
 import { PushNotificationNotSupportedError, RequestMalformedError } from '@a2a-js/sdk/errors';
+import { eventually, until } from '../../../../test/spec-support/waiting.js';
 import { TestCa } from '../../../testing/src/certificates.js';
-import { eventually, servers, stateOf } from '../spec-support/harness.js';
+import { servers, stateOf } from '../spec-support/harness.js';
 import { asksOnce } from '../spec-support/lifecycle-behaviour.js';
 import { addWebhook, PUSH_TO_LOOPBACK, webhooks } from '../spec-support/push-behaviour.js';
 import { WebhookTargets } from './webhook-targets.js';
@@ -97,7 +98,7 @@ describe('a webhook', () => {
         const pushNotifications = { ...PUSH_TO_LOOPBACK.pushNotifications, caCertsPath, maxAttempts: 1 };
         const agent = await serve(() => undefined, { pushNotifications, webhookLookup: resolvingTo('127.0.0.1') });
         await sendTo(agent, `https://${host}:${hook.port}/`);
-        await eventually(() => agent.logs.length + hook.received.length === 2);
+        await until(() => agent.logs.length + hook.received.length === 2);
         return agent.logs.join();
       };
       expect(await logsOf('hooks.example')).toMatch(/PUSH_FAILED .*certificate/);

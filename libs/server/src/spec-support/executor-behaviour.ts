@@ -1,7 +1,8 @@
 import { Message, Task, TaskArtifactUpdateEvent, TaskState, TaskStatusUpdateEvent } from '@a2a-js/sdk';
 import { TaskNotCancelableError } from '@a2a-js/sdk/errors';
 import { AgentEvent } from '@a2a-js/sdk/server';
-import { errorCodeOf, eventually, gate, stateOf, textsOf } from './harness.js';
+import { eventually, gate } from '../../../../test/spec-support/waiting.js';
+import { errorCodeOf, stateOf, textsOf } from './harness.js';
 
 /** An AgentExecutor whose script publishes with short words. */
 function executor(script, cancelTask = async () => undefined) {

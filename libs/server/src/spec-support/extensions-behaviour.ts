@@ -1,7 +1,8 @@
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import { of, Subject } from 'rxjs';
+import { gate, until } from '../../../../test/spec-support/waiting.js';
 import { A2atExtension, A2atMessages, MessageContent } from '../../../protocol/src/index.js';
-import { errorCodeOf, eventually, gate, gist, stateOf, textsOf } from './harness.js';
+import { errorCodeOf, gist, stateOf, textsOf } from './harness.js';
 
 export const negotiator = (options = {}) => ({
   extensions: [A2atExtension.negotiation],
@@ -128,7 +129,7 @@ export function extensionsBehaviour(serve) {
         expect(artifactUpdate).toMatchObject({ lastChunk: true, artifact: { parts: [{ text: `incident ${count}` }] } });
       }
       await stream.leave();
-      await eventually(() => !incidents.observed);
+      await until(() => !incidents.observed);
       expect(textsOf(await agent.reaches(task.id, 'CANCELED'))).toEqual(['incident 49']);
     });
 

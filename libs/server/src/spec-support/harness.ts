@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as delay } from 'node:timers/promises';
 import {
   AgentCard,
   ListTasksRequest,
@@ -8,31 +7,11 @@ import {
   StreamResponse,
   Task,
 } from '@a2a-js/sdk';
+import { eventually } from '../../../../test/spec-support/waiting.js';
 import { AgentServer, callContext, impliedExtensions } from '../index.js';
 
 export const alice = { id: 'alice', claims: { role: 'operator' } };
 export const bob = { id: 'bob', claims: {} };
-
-/** Waits until the check returns something truthy or, if it only asserts, stops throwing. */
-export async function eventually(check, timeoutMs = 20_000) {
-  const deadline = Date.now() + timeoutMs;
-  for (;;) {
-    try {
-      const value = await check();
-      if (value === undefined || value) return value;
-      throw new Error(`Never came true: ${check}`);
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-    }
-    await delay(5);
-  }
-}
-
-export function gate<T = void>() {
-  let open!: (value: T) => void;
-  const opened = new Promise<T>((resolve) => (open = resolve));
-  return { open, opened };
-}
 
 export const aborted = (signal: AbortSignal) =>
   new Promise<void>((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())));
@@ -97,7 +76,8 @@ function client(server: AgentServer, call) {
     reaches: (id, state) =>
       eventually(async () => {
         const task = await get(id);
-        return stateOf(task) === state && task;
+        expect(stateOf(task)).toBe(state);
+        return task;
       }),
     as: (other) => client(server, other),
   };

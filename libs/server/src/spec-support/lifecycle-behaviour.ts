@@ -5,7 +5,8 @@ import {
   TaskNotFoundError,
   UnsupportedOperationError,
 } from '@a2a-js/sdk/errors';
-import { aborted, alice, bob, errorCodeOf, eventually, gate, gist, stateOf, textsOf } from './harness.js';
+import { eventually, gate } from '../../../../test/spec-support/waiting.js';
+import { aborted, alice, bob, errorCodeOf, gist, stateOf, textsOf } from './harness.js';
 
 export const asksOnce = (task) => (task.history.length === 1 ? task.inputRequired('which port?') : `port ${task.text}`);
 

@@ -4,8 +4,9 @@ import { createServer as createTlsServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
+import { eventually } from '../../../../test/spec-support/waiting.js';
 import { asLegacyWebhook } from '../push/legacy-webhook.js';
-import { bob, eventually, gist } from './harness.js';
+import { bob, gist } from './harness.js';
 import { asksOnce } from './lifecycle-behaviour.js';
 
 export const PUSH_TO_LOOPBACK = { pushNotifications: { enabled: true, allowedTargets: ['127.0.0.1'] } };

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { concat, Observable, of, throwError } from 'rxjs';
+import { eventually, gate } from '../../../../test/spec-support/waiting.js';
 import { BusinessFailure, MessageContent } from '../../../protocol/src/index.js';
-import { errorCodeOf, eventually, gate, gist, stateOf, textsOf } from './harness.js';
+import { errorCodeOf, gist, stateOf, textsOf } from './harness.js';
 
 export function resultsBehaviour(serve) {
   describe('what handle returns', () => {

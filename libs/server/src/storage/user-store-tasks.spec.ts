@@ -1,7 +1,8 @@
 import { TaskState } from '@a2a-js/sdk';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { InMemoryTaskStore } from '@a2a-js/sdk/server';
-import { bob, eventually, gist, servers, stateOf, textsOf } from '../spec-support/harness.js';
+import { until } from '../../../../test/spec-support/waiting.js';
+import { bob, gist, servers, stateOf, textsOf } from '../spec-support/harness.js';
 import { asksOnce, untilAborted } from '../spec-support/lifecycle-behaviour.js';
 import { taskBehaviour } from '../spec-support/task-behaviour.js';
 
@@ -46,7 +47,7 @@ describe("a user's TaskStore", () => {
   it('gets a running task too', async () => {
     const taskStore = new NaiveStore();
     const { id } = await (await serve(untilAborted(), { taskStore })).start();
-    await eventually(() => taskStore.tasks.has(id));
+    await until(() => taskStore.tasks.has(id));
   });
 
   it('lets a parked task be followed, answered or cancelled after a restart', async () => {
@@ -84,6 +85,6 @@ describe("a user's TaskStore", () => {
       message: expect.not.stringContaining('store-3'),
     });
     taskStore.isDown = false;
-    await eventually(() => taskStore.tasks.get(id)?.status.state === TaskState.TASK_STATE_COMPLETED);
+    await until(() => taskStore.tasks.get(id)?.status.state === TaskState.TASK_STATE_COMPLETED);
   });
 });

@@ -1,19 +1,17 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { chromium } from 'playwright-core';
+import { findProgram } from '../../apps/rigs/local-servers/src/programs.js';
+import { describeIf } from './skipping.js';
 
 const executablePath =
   process.env.A2AT_TEST_CHROMIUM ??
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-    .find((path) => existsSync(path));
+  ['chromium', 'chromium-browser', 'google-chrome'].map((name) => findProgram(name)).find(Boolean);
 
 /** `describe`, skipped visibly without a browser. CI must have one. */
-export const describeWithBrowser = (title, body) =>
-  executablePath || process.env.CI
-    ? describe(title, body)
-    : describe.skip(`${title} (needs chromium on PATH, or A2AT_TEST_CHROMIUM)`, () => it('runs', body));
+export const describeWithBrowser = describeIf(
+  executablePath || process.env.CI,
+  'chromium on PATH, or A2AT_TEST_CHROMIUM',
+);
 
 export const launchBrowser = () =>
   chromium.launch({

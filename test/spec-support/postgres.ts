@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
+import { describeIf } from './skipping.js';
 
 export { DatabaseProxy } from '../../apps/rigs/local-servers/src/database-proxy.js';
 
@@ -7,8 +8,7 @@ export { DatabaseProxy } from '../../apps/rigs/local-servers/src/database-proxy.
 export const serverUrl = process.env.A2AT_TEST_DATABASE_URL;
 
 /** `describe`, skipped visibly where no server is given. */
-export const describeWithPostgres = (title, body) =>
-  serverUrl ? describe(title, body) : describe.skip(`${title} (needs A2AT_TEST_DATABASE_URL)`, () => it('runs', body));
+export const describeWithPostgres = describeIf(serverUrl, 'A2AT_TEST_DATABASE_URL');
 
 /** The rows of one statement, on a connection of its own. */
 export async function sql(url, text, values?) {

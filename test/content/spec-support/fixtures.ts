@@ -1,5 +1,7 @@
 import { A2atContent } from '../../../libs/content/src/public.js';
 import { ScriptedLlm } from '../../../libs/testing/src/scripted-llm.js';
+import { closing } from '../../spec-support/closing.js';
+import { recordingLogger } from '../../spec-support/logger.js';
 
 export const LANGUAGES = ['en-US', 'zh-CN'] as const;
 export const ID = '3dbc13b5-bd57-4c2b-b503-24e381b6c8d3';
@@ -24,27 +26,10 @@ export function generate(content, performative, data, uri) {
   return content[`generateNegotiation${name}PromptFromData`](data, uri);
 }
 
-export function recordingLogger() {
-  const lines = [];
-  const record = (line) => void lines.push(line);
-  return { lines, debug: record, info: record, warn: record, error: record };
+/** A scripted model with these answers, and an A2atContent that calls it. */
+export async function scripted(answers = [], { llm: more = {}, ...options } = {}) {
+  const llm = await closing(ScriptedLlm.start(...answers));
+  const logger = recordingLogger();
+  const content = new A2atContent({ logger, ...options, llm: { ...llm.options, ...more } });
+  return { llm, content, logger, steps: () => llm.requests.map(({ step }) => step) };
 }
-
-/** Gives each test a function that starts a scripted service, and an A2atContent that calls it. */
-export function useScriptedLlm() {
-  const started = [];
-  afterEach(() => Promise.all(started.splice(0).map((llm) => llm.close())));
-  return async (answers = [], { llm: more = {}, ...options } = {}) => {
-    const llm = await ScriptedLlm.start(...answers);
-    started.push(llm);
-    const logger = recordingLogger();
-    const content = new A2atContent({ logger, ...options, llm: { ...llm.options, ...more } });
-    return { llm, content, logger, steps: () => llm.requests.map(({ step }) => step) };
-  };
-}
-
-export const rejectionOf = (promise) =>
-  promise.then(
-    () => Promise.reject(new Error('Nothing was thrown')),
-    (error) => error,
-  );

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { describeIf } from './skipping.js';
 
 const root = new URL('../../../shared/data/', import.meta.url);
 
@@ -9,5 +10,4 @@ export const sharedData = (path = '') => fileURLToPath(new URL(path, root));
 export const hasSharedData = existsSync(root);
 
 /** `describe`, skipped visibly where the folder of outside files is absent. */
-export const describeWithSharedData = (title, body) =>
-  hasSharedData ? describe(title, body) : describe.skip(`${title} (needs ../shared/data)`, () => it('runs', body));
+export const describeWithSharedData = describeIf(hasSharedData, '../shared/data');

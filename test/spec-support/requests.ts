@@ -1,49 +1,5 @@
-import 'reflect-metadata';
 import { request as httpRequest } from 'node:http';
-import { Module, UnauthorizedException, Injectable } from '@nestjs/common';
-import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { Test } from '@nestjs/testing';
-import { A2atModule } from '../../../libs/nest/src/a2at.module.js';
-import { ServedAgents } from '../../../libs/nest/src/server/index.js';
-
-export const PLATFORMS = ['express', 'fastify'];
-
-/** The module, reading nothing ambient. */
-export const a2at = (server = {}) =>
-  A2atModule.forRoot({ configFile: false, ignoreEnv: true, server: { shutdownGraceSeconds: 0, ...server } });
-
-/** Boots an app on a loopback port. `setUp` gets the app before it initialises, and `override` the module's builder. */
-export async function boot({ platform = 'express', server, module, setUp, override, fastify, ...metadata }) {
-  @Module({ ...metadata, imports: [a2at(server), ...(metadata.imports ?? [])] })
-  class AppModule {}
-
-  const builder = Test.createTestingModule({ imports: [module ?? AppModule] });
-  override?.(builder);
-  const lines = [];
-  const keep = (line) => lines.push(String(line));
-  const logger = { log: () => undefined, warn: keep, error: keep };
-  const compiled = await builder.compile();
-  const app =
-    platform === 'fastify'
-      ? compiled.createNestApplication(new FastifyAdapter(fastify), { logger })
-      : compiled.createNestApplication({ logger });
-  await setUp?.(app);
-  await app.listen(0, '127.0.0.1');
-  const origin = await app.getUrl();
-  const grpcPort = app.get(ServedAgents).agents[0]?.grpcPort;
-  return { app, origin, base: `${origin}/a2a/json`, grpcPort, lines, close: () => app.close() };
-}
-
-/** A `boot` whose apps close after each test. */
-export function bootEach(defaults = {}) {
-  const hosts = [];
-  afterEach(() => Promise.all(hosts.splice(0).map((host) => host.close())));
-  return async (options = {}) => {
-    const host = await boot({ ...defaults, ...options });
-    hosts.push(host);
-    return host;
-  };
-}
+import { Injectable, UnauthorizedException } from '@nestjs/common';
 
 /** `Bearer ann` is ann, and `Bearer ann@north` is ann of the tenant north. */
 export function userOf(authorization) {
@@ -117,10 +73,6 @@ export async function collect(iterable) {
   const items = [];
   for await (const item of iterable) items.push(item);
   return items;
-}
-
-export async function until(condition) {
-  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 10));
 }
 
 /** The HTTP status and the `ErrorInfo` reason of a refusal, on either binding. */

@@ -26,8 +26,11 @@ export function startProgram(command, args, options = {}) {
   });
 }
 
+/** Node's flags for running our TypeScript. */
+export const TYPESCRIPT = ['--import', new URL('../../scripts/typescript-hooks.js', import.meta.url).href];
+
 export const startTypeScript = (file, args = [], options = {}) =>
-  startProgram(process.execPath, ['--import', '@swc-node/register/esm-register', file, ...args], options);
+  startProgram(process.execPath, [...TYPESCRIPT, file, ...args], options);
 
 /** The output of a program that must succeed. */
 export async function outputOf(command, args, options = {}) {

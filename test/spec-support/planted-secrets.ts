@@ -4,7 +4,7 @@ import { context, propagation, trace } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { request } from 'undici';
 import { MessageContent, WorkflowControlPoint } from '../../libs/nest/src/public.js';
-import { boot } from '../module/spec-support/boot.js';
+import { boot } from './boot.js';
 
 // Random, so that no pattern gives one away, and without the words that redaction looks for.
 export const SECRET = Object.fromEntries(

@@ -1,21 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { freePort } from './nginx.js';
+import { join } from 'node:path';
+import { findProgram, freePort } from '../../apps/rigs/local-servers/src/programs.js';
+import { describeIf } from './skipping.js';
+import { until } from './waiting.js';
 
-const binary = (process.env.PATH ?? '')
-  .split(delimiter)
-  .map((folder) => join(folder, 'tinyproxy'))
-  .find(existsSync);
+const binary = findProgram('tinyproxy');
 
 /** `describe`, skipped visibly where tinyproxy is not installed. In CI its absence is a failure. */
-export const describeWithProxy = (title, body) =>
-  binary || process.env.CI === 'true'
-    ? describe(title, body)
-    : describe.skip(`${title} (needs tinyproxy)`, () => it('runs', body));
+export const describeWithProxy = describeIf(binary || process.env.CI, 'tinyproxy');
 
 /** Runs a forward proxy on a loopback port. `tunnels()` gives the `host:port` of each CONNECT so far. */
 export async function startProxy({ password = '', directives = '' } = {}) {
@@ -28,10 +23,10 @@ export async function startProxy({ password = '', directives = '' } = {}) {
   const proxy = spawn(binary, ['-d', '-c', config], { stdio: 'ignore' });
   const exited = once(proxy, 'close');
   const log = () => readFileSync(logFile, 'utf8');
-  while (!log().includes('Starting main loop')) {
+  await until(() => {
     if (proxy.exitCode !== null) throw new Error(`tinyproxy did not start: ${log()}`);
-    await delay(10);
-  }
+    return log().includes('Starting main loop');
+  });
   return {
     address: `127.0.0.1:${port}`,
     url: `http://${password && `ops:${password}@`}127.0.0.1:${port}`,
