@@ -43,6 +43,7 @@ interface Exchange extends WireHooks {
   readonly onPayload: (payload: unknown, bytes: number, sender: Sender) => boolean;
 }
 
+/** @limit The pages that a search for a task by its context reads. */
 const MAX_LOOKUP_PAGES = 100;
 
 /** The A2A operations on one agent for one call, the same on every binding. */

@@ -14,33 +14,48 @@ import {
 } from '../../protocol/src/index.js';
 import type { Conversation, ConversationOptions } from './conversation.js';
 
-/** `signal` ends only the reading of the cards. The other options hold for every call of a tool. */
+/**
+ * The options of `EngineClient.tools`. `signal` ends only the reading of the cards, and the others hold for every call
+ * of a tool.
+ */
 export interface ToolsOptions extends Omit<SendTaskOptions, 'contextId' | 'skill'> {
-  /** By default every agent of `listAgentCards`. */
+  /** The names of the agents to offer. By default every agent of `listAgentCards`. */
   readonly agents?: readonly string[];
 }
 
 /** One skill of an agent, in the form that model APIs and frameworks share. */
 export interface AgentTool {
-  /** Unique, and at most 64 letters, digits, `_` and `-`. */
+  /**
+   * `Agent_skill`, in at most 64 letters, digits, `_` and `-`. A name that would be longer, ambiguous or not ASCII ends
+   * in a hash.
+   */
   readonly name: string;
+  /** From the agent's card, cut at 1,024 characters. */
   readonly description: string;
-  /** A JSON Schema, always of an object. */
+  /**
+   * A JSON Schema, always of an object. A typed skill has its own, under `input` if that is not of an object. Any other
+   * skill takes `{ message, taskId? }`.
+   */
   readonly inputSchema: JsonObject;
+  /** Sends the input to the agent, and follows the task. It rejects where `sendTask` would, except for a question. */
   readonly execute: (input: unknown, options?: { readonly abortSignal?: AbortSignal }) => Promise<AgentToolResult>;
 }
 
 /** What a model needs to know of a task. Fields with nothing to say are absent. */
 export interface AgentToolResult {
+  /** True if the task completed. */
   readonly success: boolean;
+  /** The outputs that are text. */
   readonly text?: string;
   /** The outputs that are not text. */
   readonly data?: readonly JsonValue[];
   /** The URL or name of each file. */
   readonly files?: readonly string[];
+  /** What the agent asks before it goes on. */
   readonly question?: string;
-  /** Where it is given, the next call may answer the question with it. */
+  /** The task that waits. The next call answers its question by passing this id. */
   readonly taskId?: string;
+  /** Why the task did not succeed. */
   readonly error?: string;
 }
 

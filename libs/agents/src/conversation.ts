@@ -12,23 +12,36 @@ import { callTimeout } from './call-timeout.js';
 import { AnswerText } from './tasks/answer-text.js';
 import { Thread } from './tasks/thread.js';
 
-/** `contextId` and `taskId` go on with an earlier conversation. The rest holds for every message. */
+/**
+ * `contextId` and `taskId` go on with an earlier conversation. The other options hold for every message, and this
+ * `signal` holds beside a message's own.
+ */
 export interface ConversationOptions extends SendTaskOptions {
   /** The task to answer. If it does not wait for its caller, the next message starts a new task in its context. */
   readonly taskId?: string;
 }
 
+/** The options of one message of a conversation. They win over the conversation's. */
 export type TurnOptions = Omit<SendTaskOptions, 'contextId'>;
 
-/** The messages of one context, sent in turn. A question leaves its task waiting, and the next message answers it. */
+/**
+ * The messages of one context, sent one at a time. A question leaves its task waiting, and the next message answers it.
+ * Where no task waits, a message starts a new one in the same context.
+ */
 export interface Conversation {
-  /** Known once the agent has answered. */
+  /** The context's id, which is known once the agent has answered. */
   readonly contextId: string | undefined;
   /** The task that the next message answers, if one waits. */
   readonly taskId: string | undefined;
-  /** Like `sendTask`, but a question that no callback takes resolves, with its text in `question`. */
+  /**
+   * Like `sendTask`, but a question that no callback takes resolves, with its text in `question`. The wait for earlier
+   * messages counts towards the deadline. An answer that the agent refuses leaves the question open.
+   */
   send(content: MessageContent | string, options?: TurnOptions): Promise<SendMessageResult>;
-  /** The text of the answer or question as it comes. A task that fails throws; leaving early cancels it. */
+  /**
+   * Yields the text of the answer or question as it comes. A task that fails throws, and leaving early cancels the
+   * task.
+   */
   stream(content: MessageContent | string, options?: TurnOptions): AsyncGenerator<string, SendMessageResult>;
 }
 

@@ -35,33 +35,46 @@ import { TaskFollower } from './tasks/task-follower.js';
 import { remoteTaskOf, resultOf, type RemoteTask } from './tasks/task-results.js';
 import { TaskView } from './tasks/task-view.js';
 
+/** The filters and the page of `EngineClient.listTasks`. */
 export interface ListTasksOptions extends CallOptions {
+  /** Lists only the tasks of this context. */
   readonly contextId?: string;
-  /** Such as `TASK_STATE_WORKING`. */
+  /** Lists only the tasks in this state, such as `TASK_STATE_WORKING`. */
   readonly state?: string;
-  /** 1 to 100. */
+  /** 1 to 100. By default the agent chooses. */
   readonly pageSize?: number;
+  /** The `nextPageToken` of the page before. */
   readonly pageToken?: string;
+  /** Asks for each task's artifacts too, which agents leave out by default. */
   readonly includeArtifacts?: boolean;
 }
 
+/** One page of an agent's tasks. */
 export interface RemoteTaskPage {
+  /** The tasks, in the agent's order. */
   readonly tasks: readonly RemoteTask[];
-  /** Empty on the last page. */
+  /** The `pageToken` of the next page. Empty on the last page. */
   readonly nextPageToken: string;
+  /** How many tasks match on all pages, as the agent counts them. */
   readonly totalSize: number;
 }
 
+/** The options of `subscribeToTask` and `sendAuthorization`. */
 export interface FollowOptions extends CallOptions {
+  /** Gets each event of the task. A listener that throws is logged, and changes nothing. */
   readonly onEvent?: (event: AgentEvent) => void;
 }
 
+/** What `EngineClient.notifications` emits: an event of the agent's, or a gap before a new stream's first event. */
 export type NotificationEvent =
   { readonly type: 'notification'; readonly received: ReceivedMessage } | ({ readonly type: 'gap' } & NotificationGap);
 
 type Work<T> = (link: AgentLink, scope: AbortScope) => Promise<T>;
 
-/** Calls agents by the names on their cards. It never sends a message twice. */
+/**
+ * Calls A2A agents by the names on their cards. It repeats a message only where the agent shows that the first one made
+ * no task. An option that a call does not know is left out, and logged once as `UNKNOWN_OPTION`.
+ */
 export class EngineClient {
   /** @internal */
   readonly network: AgentNetwork;
@@ -79,18 +92,25 @@ export class EngineClient {
     this.optionFilter = new OptionFilter(this.network.logger);
   }
 
-  /** Adds cards, each in place of an earlier one of its name. Calls in progress keep theirs. */
+  /** Adds cards, each in place of an earlier one of its name. Calls in progress keep the card that they began with. */
   addAgentCards(cards: readonly (object | string)[]): void {
     this.network.directory.add(cards);
   }
 
+  /**
+   * A copy of the agent's card, which is fetched if it is not known yet. Rejects with `agent.unknown` if no card has
+   * that name, and with `card.unavailable` if a URL or the `cardSource` failed.
+   */
   getAgentCard(agentName: string, options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AgentCard> {
     return this.call('getAgentCard', agentName, options, async (link, { signal }) =>
       copyOfCard(await link.card(signal)),
     );
   }
 
-  /** The card that the agent shows to our identity. Calls go on using the public one, unless this is added. */
+  /**
+   * Asks, with credentials, for the card that the agent shows to our identity. Calls go on using the public card,
+   * unless you pass this one to `addAgentCards`.
+   */
   getExtendedAgentCard(agentName: string, options: CallOptions = {}): Promise<AgentCard> {
     return this.call('getExtendedAgentCard', agentName, options, (link, { signal }) => link.getExtendedCard(signal));
   }
@@ -119,7 +139,10 @@ export class EngineClient {
     return this.runTask('sendTask', agentName, content, options);
   }
 
-  /** Resolves with the agent's first answer. From then on the task is not the client's, and `close` leaves it alone. */
+  /**
+   * Starts a task and resolves with the agent's first answer. From then on the task runs by itself, and `close` leaves
+   * it alone. An agent that answers with a bare message gives its result at once, and no `taskId`.
+   */
   startTask(
     agentName: string,
     content: MessageContent | string,
@@ -128,7 +151,7 @@ export class EngineClient {
     return this.runTask('startTask', agentName, content, options, { returnImmediately: true });
   }
 
-  /** Messages to one agent in one context. It sends nothing yet, and holds nothing that needs closing. */
+  /** Opens a series of messages to one agent in one context. It sends nothing yet, and needs no closing. */
   conversation(agentName: string, options: ConversationOptions = {}): Conversation {
     if (options.taskId !== undefined) checkTaskId(options.taskId);
     return new AgentConversation(
@@ -140,7 +163,7 @@ export class EngineClient {
     );
   }
 
-  /** Each skill of the agents as a tool for a model. */
+  /** A tool for a model from each skill of the agents, and one for each agent that lists no skill. */
   async tools(options: ToolsOptions = {}): Promise<AgentTool[]> {
     const { agents, signal, ...forCalls } = this.optionFilter.known('tools', options);
     const cards = agents
@@ -149,7 +172,10 @@ export class EngineClient {
     return toolsOf(this, cards, forCalls);
   }
 
-  /** Sends Authorization-T content, on connections of its own. */
+  /**
+   * Sends Authorization-T content as a task in a new context, on connections apart from those of other tasks. It does
+   * not negotiate. The card must declare the extension, and the content must activate it and carry its metadata.
+   */
   sendAuthorization(
     agentName: string,
     content: MessageContent,
@@ -159,19 +185,24 @@ export class EngineClient {
     return this.runTask('sendAuthorization', agentName, content, options, kind);
   }
 
+  /** Reads a task as it stands, with one request. */
   getTask(agentName: string, taskId: string, options: CallOptions = {}): Promise<RemoteTask> {
     return this.call('getTask', agentName, options, async (link, { signal }) =>
       remoteTaskOf(await link.getTask(named(link, taskId), signal)),
     );
   }
 
+  /** Asks the agent to cancel a task, with one request, and gives the task as the agent then shows it. */
   cancelTask(agentName: string, taskId: string, options: CallOptions = {}): Promise<RemoteTask> {
     return this.call('cancelTask', agentName, options, async (link, { signal }) =>
       remoteTaskOf(await link.cancelTask(named(link, taskId), signal)),
     );
   }
 
-  /** One page of the tasks that the agent shows to our identity. */
+  /**
+   * One page of the tasks that the agent shows to our identity. An A2A 0.3 agent cannot list them, so the call then
+   * rejects with `a2a.unsupported_operation`.
+   */
   listTasks(agentName: string, options: ListTasksOptions = {}): Promise<RemoteTaskPage> {
     const { contextId, state: status, pageSize, pageToken, includeArtifacts } = options;
     return this.call('listTasks', agentName, options, async (link, { signal }) => {
@@ -187,7 +218,10 @@ export class EngineClient {
     });
   }
 
-  /** Follows an existing task to its end. An abort or a deadline stops the wait and leaves the task alone. */
+  /**
+   * Follows an existing task until its state is terminal, also through a question. An abort or the deadline stops the
+   * wait, and leaves the task alone.
+   */
   subscribeToTask(agentName: string, taskId: string, options: FollowOptions = {}): Promise<RemoteTask> {
     return this.call('subscribeToTask', agentName, options, async (link, { signal }) => {
       const view = new TaskView(link, new TaskEvents(link, options.onEvent));
@@ -198,7 +232,10 @@ export class EngineClient {
     });
   }
 
-  /** Subscribes with Notification-T content, on connections of its own. The listener gets every event, the first too. */
+  /**
+   * Subscribes with Notification-T content, in a new context and on connections apart from those of tasks. The listener
+   * gets every event, the first one too. A terminal state does not end the subscription.
+   */
   openNotification(
     agentName: string,
     content: MessageContent,
@@ -215,7 +252,7 @@ export class EngineClient {
     return subscription;
   }
 
-  /** `openNotification` as a cold Observable: each subscriber opens a subscription, and closes it by leaving. */
+  /** `openNotification` as a cold Observable: each subscriber opens a subscription, and closes it by unsubscribing. */
   notifications(
     agentName: string,
     content: MessageContent,
@@ -234,7 +271,10 @@ export class EngineClient {
     });
   }
 
-  /** Ends subscriptions and calls in progress, cancels their remote tasks, and closes every connection. */
+  /**
+   * Ends subscriptions and calls in progress, cancels the calls' remote tasks, and closes every connection. A task of
+   * `startTask`, or one that waits in a conversation, is left alone.
+   */
   close(): Promise<void> {
     return this.network.close();
   }

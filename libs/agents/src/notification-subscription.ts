@@ -39,38 +39,66 @@ export interface NotificationGap {
   readonly reason: string;
 }
 
+/** The options of a Notification-T subscription. */
 export interface NotificationOptions extends Omit<CallOptions, 'timeoutMs'> {
+  /**
+   * How long to wait for the first event. SSE comments do not extend it. By default `notification-ack-timeout-seconds`,
+   * 300 s.
+   */
   readonly ackTimeoutMs?: number;
-  /** The silence, comments included, that ends the stream after its acknowledgement. 0 is never. */
+  /**
+   * The silence that ends the stream after its first event, or 0 for none. SSE comments count as activity, and gRPC has
+   * none. By default `notification-idle-timeout-seconds`, which is 0.
+   */
   readonly idleTimeoutMs?: number;
-  /** Subscribes again, in a new context, when an acknowledged stream ends. Attempts in a row are unlimited by default. */
+  /**
+   * Subscribes again, in a new context and by the current card, when an acknowledged stream ends or breaks. A lasting
+   * refusal such as 403 ends the subscription. `maxAttempts` bounds the failed attempts in a row, which are unlimited
+   * by default. The pause doubles from 100 ms to `maxDelayMs`, 30 s by default.
+   */
   readonly reconnect?: boolean | { readonly maxAttempts?: number; readonly maxDelayMs?: number };
-  /** Called after a reconnection, before its first event. */
+  /** Is told after a reconnection, before its first event, when events may have been missed. */
   readonly onGap?: (gap: NotificationGap) => unknown;
   /** @internal Gets a failed, cancelled or rejected state that has no artifacts, in place of the listener. */
   readonly onFailedState?: (reason: string) => void;
 }
 
-/** Times are epoch milliseconds. */
+/** How a subscription's stream is doing. Times are epoch milliseconds. */
 export interface NotificationHeartbeat {
+  /** False once the subscription has ended or was closed. */
   readonly active: boolean;
+  /** When the subscription was opened. */
   readonly openedAt: number;
   /** The last activity on the stream. SSE comments count. */
   readonly lastEventAt: number | undefined;
+  /** When the last A2A event came. */
   readonly lastBusinessEventAt: number | undefined;
   /** Decoded A2A events, the acknowledgement included. */
   readonly eventCount: number;
 }
 
+/** An open Notification-T subscription. */
 export interface NotificationSubscription {
-  /** The first event. `success` is false if it shows a task that failed, was cancelled or rejected, or waits for us. */
+  /**
+   * The first event. `success` is false if it shows a task that failed, was cancelled or rejected, or asks for input or
+   * credentials. It rejects if the stream fails or is closed first.
+   */
   readonly acknowledgement: Promise<SendMessageResult>;
-  /** Resolves when the stream has ended or was closed, and rejects with what broke it. */
+  /**
+   * Resolves when the stream has ended or was closed. Rejects with what broke it, which is also logged as
+   * `NOTIFICATION_FAILED`.
+   */
   readonly completion: Promise<void>;
+  /** How the stream is doing. It sends nothing. */
   heartbeat(): NotificationHeartbeat;
+  /** Closes the stream. It sends no cancel. */
   close(): void;
 }
 
+/**
+ * Gets each event by itself: nothing is accumulated, and an update's metadata is given as `taskMetadata`. It is not
+ * awaited, and a throw is logged.
+ */
 export type NotificationListener = (subscription: NotificationSubscription, received: ReceivedMessage) => unknown;
 
 const FIRST_DELAY_MS = 100;

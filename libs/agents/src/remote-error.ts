@@ -33,12 +33,13 @@ const RPC_REASONS = new Map<unknown, string>([
 const isErrorStatus = (value: unknown): value is number => typeof value === 'number' && value >= 400 && value <= 599;
 
 /**
- * An agent, or a gateway before it, refused a request. The code is `a2a.<reason>`, or `a2a.http.<status>` where the
- * answer gave no reason. `details` holds `httpStatus`, `code`, `status`, `reason`, `domain`, `details` and
- * `retryAfter`, each only where it was received.
+ * An agent, or a gateway before it, refused a request, which is also logged as `A2A_ERROR`. The code is `a2a.<reason>`,
+ * or `a2a.http.<status>` where the answer gave no reason. `details` holds `httpStatus`, `code`, `status`, `reason`,
+ * `domain`, `details` and `retryAfter`, each only where it was received.
  */
 export class RemoteA2AError extends A2atError {
   override name = 'RemoteA2AError';
+  /** The name on the agent's card. */
   readonly agent: string | undefined;
   /** The status that was observed, or the envelope's where an error came under HTTP 200. gRPC has none. */
   readonly httpStatus: number | undefined;
@@ -46,8 +47,9 @@ export class RemoteA2AError extends A2atError {
   readonly status: string | undefined;
   /** The ErrorInfo's reason, such as `INVALID_PARAMS`. */
   readonly reason: string | undefined;
+  /** The ErrorInfo's domain. */
   readonly domain: string | undefined;
-  /** The `Retry-After` header. Nothing is retried for you. */
+  /** The `Retry-After` header. The client does not send a refused message again by itself. */
   readonly retryAfter: string | undefined;
   /** The answer's headers, without those that may hold a credential. */
   readonly headers: Readonly<Record<string, string>>;

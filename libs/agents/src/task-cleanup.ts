@@ -9,22 +9,27 @@ import type { EngineClient } from './engine-client.js';
 import { invalidResponse, RemoteA2AError } from './remote-error.js';
 import { logStillLive } from './tasks/remote-cancel.js';
 
+/** The `task-cleanup` settings in camelCase, and the options that only code can give. */
 export interface TaskCleanupOptions extends Omit<OptionsOf<typeof taskCleanupSection>, 'enabled'> {
-  /** By default every agent of `listAgentCards`. */
+  /** The agents to clean up. By default every agent of `listAgentCards`. */
   readonly agents?: readonly string[];
   /** Agents to leave out, such as the app's own. */
   readonly except?: readonly string[];
-  /** The task ids and context ids that live work owns. Asked after an agent's tasks are listed. */
+  /** Gives the task ids and context ids that live work owns. It is asked after an agent's tasks are listed. */
   readonly spare?: () => ReadonlySet<string> | Promise<ReadonlySet<string>>;
+  /** Stops the cleanup. */
   readonly signal?: AbortSignal;
 }
 
+/** What `cleanUpTasks` did with each live task that it found. */
 export interface TaskCleanupReport {
+  /** Tasks that were cancelled. Each is logged too. */
   readonly cancelled: { agent: string; taskId: string }[];
   /** Tasks that ended between the listing and the cancel. */
   readonly alreadyEnded: { agent: string; taskId: string }[];
+  /** Tasks that were left alone because of `spare`. */
   readonly spared: { agent: string; taskId: string }[];
-  /** Empty unless `failFast` is off. */
+  /** What went wrong. Empty unless `failFast` is off. */
   readonly failures: Error[];
   /** Tasks whose agent took the cancel, and answered with the task still live. */
   readonly unconfirmed: { agent: string; taskId: string }[];
@@ -33,11 +38,18 @@ export interface TaskCleanupReport {
 type Limits = ValuesOf<typeof taskCleanupSection>;
 
 const LIVE_STATES = ['SUBMITTED', 'WORKING', 'INPUT_REQUIRED', 'AUTH_REQUIRED'].map((name) => `TASK_STATE_${name}`);
-/** For a peer that ignores the state filter and lists its whole history. */
+/**
+ * For a peer that ignores the state filter and lists its whole history.
+ * @limit The pages that a cleanup reads for each state of a task, beyond `max-tasks` of them.
+ */
 const SPARE_PAGES = 1_000;
 const CANCELS_AT_ONCE = 8;
 
-/** Cancels the live tasks that the agents show to the client's identity, over connections that end with it. */
+/**
+ * Cancels every submitted, working or waiting task that the agents show to the client's identity. It lists all of an
+ * agent's tasks first, and cancels none of them if more than `maxTasks` are live. It has connections of its own, and
+ * may take `sendTimeoutSeconds` in all.
+ */
 export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOptions = {}): Promise<TaskCleanupReport> {
   const { network, sendTimeoutMs: timeoutMs } = client;
   const limits = checkedOptions(taskCleanupSection, options, ['agents', 'except', 'spare', 'signal']);

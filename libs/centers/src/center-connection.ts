@@ -12,6 +12,7 @@ import { A2atError, abortErrorOf } from '../../protocol/src/index.js';
 import { refusalOf } from './center-errors.js';
 import { baseUrlOf, policyOf, type CenterAddress } from './center-options.js';
 
+/** @limit A center's answer. */
 const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
 
 export interface CenterRequest {

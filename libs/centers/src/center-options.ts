@@ -4,20 +4,27 @@ import { A2atError } from '../../protocol/src/index.js';
 
 /** Where a center is, and how its TLS is checked. */
 export interface CenterAddress {
-  /** May have a path prefix. */
+  /** The center's http or https URL. It may have a path prefix, but no user name, password or query. */
   readonly url: string;
-  /** Takes the place of `verifyServer` and the paths below. */
+  /** Takes the place of `verifyServer` and the certificate paths. */
   readonly tlsPolicy?: TlsPolicy;
-  /** False checks neither the certificate chain nor the host name. */
+  /** False checks neither the certificate chain nor the host name. True by default. */
   readonly verifyServer?: boolean;
+  /** The CAs to trust, in place of Node's own. */
   readonly caCertsPath?: string;
   /** The center's own certificate, to trust even if it holds no name. */
   readonly serverCertsPath?: string;
+  /** The client certificate for mTLS. */
   readonly clientCertPath?: string;
+  /** The client certificate's key. */
   readonly clientKeyPath?: string;
+  /** The password of an encrypted key. */
   readonly clientKeyPassword?: string;
+  /** Certificate revocation lists. */
   readonly crlPath?: string;
+  /** The forward proxy on the way to the center. By default there is none. */
   readonly proxy?: ProxyOptions;
+  /** Where the client logs. */
   readonly logger?: A2atLogger;
 }
 
@@ -26,11 +33,13 @@ export interface CenterOptions extends CenterAddress {
   readonly apiToken?: string;
   /** Takes the place of `apiToken` and of an account. */
   readonly authProvider?: HttpAuthProvider;
-  /** The deadline of one request, body included. 30 by default. */
+  /** The deadline of one call, with its login and its retry. 30 by default. */
   readonly timeoutSeconds?: number;
 }
 
+/** The options of every call to a center. */
 export interface CenterCallOptions {
+  /** Stops the call. */
   readonly signal?: AbortSignal;
 }
 

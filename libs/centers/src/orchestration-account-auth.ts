@@ -29,14 +29,20 @@ const LOGIN_HINTS: Readonly<Record<number, string>> = {
   429: '; too many logins',
 };
 
+/** The center and the account of an `OrchestrationAccountAuth`. */
 export interface OrchestrationAccountOptions extends CenterAddress {
+  /** The account's name, of up to 64 characters. */
   readonly username: string;
+  /** Its password, of up to 256 characters. */
   readonly password: string;
   /** @internal The files that the client has loaded already. */
   readonly tls?: ClientTls;
 }
 
-/** Logs in to an orchestration center with an account, on first use. Share one instance, and it shares one session. */
+/**
+ * Logs in to an orchestration center with an account, on first use. Clients that share one instance share one session.
+ * The token is renewed early by a tenth of its life, 30 s at most. Plain HTTP beyond loopback logs `PLAINTEXT_LOGIN`.
+ */
 export class OrchestrationAccountAuth extends HttpAuthProvider {
   private readonly baseUrl: string;
   private readonly dispatcher: TlsDispatcher;
@@ -59,7 +65,10 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
     if (url.protocol === 'http:' && !isLoopback(url)) log(logger, 'warn', 'PLAINTEXT_LOGIN', { center: url.origin });
   }
 
-  /** Rejects with `auth.out_of_scope`, before any login, for a URL outside this center's PSOP and reporting API. */
+  /**
+   * The session's Bearer header. It goes only to this center's `/api/v1/orchestrate/` and `/api/v1/execution-events`:
+   * any other URL rejects with `auth.out_of_scope`, before any login.
+   */
   async headers(
     url: URL | string,
     { signal }: { readonly signal?: AbortSignal } = {},
@@ -70,6 +79,7 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
     return { Authorization: `Bearer ${await this.tokens.token(signal)}` };
   }
 
+  /** Drops the token that was refused, so that the retry logs in again. */
   override onUnauthorized(url: URL | string, rejected: Readonly<Record<string, string>>): boolean {
     if (!this.covers(String(url))) return false;
     this.tokens.forget(new Headers(rejected).get('authorization')?.slice('Bearer '.length) ?? '');
@@ -81,6 +91,7 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
     return mayBeSecret('password', this.#password) ? [this.#password] : [];
   }
 
+  /** Closes the connections that logins use. */
   close(): Promise<void> {
     return this.dispatcher.destroy();
   }

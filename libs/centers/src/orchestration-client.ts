@@ -16,15 +16,21 @@ import {
 import { ORCHESTRATION_CENTER, OrchestrationAccountAuth } from './orchestration-account-auth.js';
 import { searchResultOf, type WorkflowSearchResult } from './workflow-summary.js';
 
+/** The `orchestration` settings in camelCase, and the options that only code can give. */
 export interface OrchestrationClientOptions extends CenterOptions {
-  /** An account, for which the client makes an OrchestrationAccountAuth of its own. */
+  /** An account, for which the client makes an `OrchestrationAccountAuth` of its own. It excludes `apiToken`. */
   readonly username?: string;
+  /** The account's password. */
   readonly password?: string;
-  /** 120 by default, since the center ranks with a language model. */
+  /** The deadline of a search. 120 by default, since the center ranks with a language model. */
   readonly searchTimeoutSeconds?: number;
 }
 
-/** Finds and loads PSOPs at an OpenAN orchestration center. */
+/**
+ * Finds and loads PSOPs at an OpenAN orchestration center. After a 401, an account logs in again and the call is
+ * repeated once; nothing else is retried. A refusal has `details.httpStatus`, and `details.retryAfter` where the center
+ * sent one.
+ */
 export class OrchestrationClient {
   private readonly connection: CenterConnection;
   private readonly auth: HttpAuthProvider;
@@ -46,7 +52,7 @@ export class OrchestrationClient {
     this.auth = authProvider ?? this.ownAccount ?? fixed;
   }
 
-  /** The best matches first; empty if there is none. `topN` is 1 to 20, and 5 by default. */
+  /** The workflows that match an intent of up to 10,000 characters, best first. `topN` is 1 to 20, and 5 by default. */
   async search(
     intent: string,
     { topN = 5, signal }: CenterCallOptions & { readonly topN?: number } = {},
@@ -69,7 +75,10 @@ export class OrchestrationClient {
     throw invalidAnswer(ORCHESTRATION_CENTER, action, 'a list of workflows that each have an id');
   }
 
-  /** Rejects with `center.not_found` for an unknown id, and with `workflow.invalid` for a PSOP that cannot run. */
+  /**
+   * The checked workflow. Rejects with `center.not_found` for an unknown id, and with `workflow.invalid` for a PSOP
+   * that cannot run.
+   */
   async load(workflowId: string, { signal }: CenterCallOptions = {}): Promise<Workflow> {
     const path = `/api/v1/orchestrate/psop/${pathSegment(workflowId, "The workflow's id")}`;
     const action = `load the workflow ${JSON.stringify(workflowId)}`;

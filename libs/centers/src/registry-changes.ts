@@ -2,20 +2,23 @@ import { isRecord, type JsonObject } from '../../protocol/src/index.js';
 
 /** One entry of the registry center's feed. */
 export interface RegistryChange {
+  /** The center's id of the event. */
   readonly id: string;
   /** Such as `AGENT_REGISTERED`, `AGENT_UPDATED` or `AGENT_HEALTH_CHANGED`. */
   readonly type: string;
   /** Grows with each change at the center. */
   readonly version: number;
-  /** ISO 8601. */
+  /** When it happened, in ISO 8601. */
   readonly timestamp: string;
   /** As the center sent it, with the agent's `name` and `organization`. */
   readonly data: JsonObject;
 }
 
+/** One page of the registry center's feed. */
 export interface RegistryChanges {
-  /** Oldest first. */
+  /** The changes, oldest first. */
   readonly changes: readonly RegistryChange[];
+  /** True if the center has later changes. */
   readonly hasMore: boolean;
   /** The `since` of the next call. */
   readonly nextSince: number;

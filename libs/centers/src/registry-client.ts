@@ -31,22 +31,29 @@ const MAIN_API = '/rest/v1/registry-center';
 const THIRD_PARTY_API = '/integration/v1';
 const SOURCE = "The registry center's card";
 
+/** The `registry` settings in camelCase, and the options that only code can give. */
 export interface RegistryClientOptions extends CenterOptions {
   /** `url` is the center's listener for third parties. True by default where there is a `clientId`. */
   readonly thirdParty?: boolean;
   /** A third party's OAuth2 client, in place of `apiToken`. */
   readonly clientId?: string;
+  /** The secret of that client. */
   readonly clientSecret?: string;
   /** Such as `registry.vendor`, which may register. By default the center chooses. */
   readonly scope?: string;
 }
 
+/** Narrows a call to the registry center to one organization. */
 export interface RegistryFilter extends CenterCallOptions {
   /** The exact `provider.organization`. */
   readonly organization?: string;
 }
 
-/** Reads and publishes AgentCards at an OpenAN registry center. Only a request whose OAuth2 token was refused is sent again. */
+/**
+ * Reads and publishes cards at an OpenAN registry center, where a card is known by its `provider.organization` and its
+ * `name`. Only a request whose OAuth2 token was refused is sent again, once. A refusal has `details.httpStatus`, and
+ * `details.retryAfter` where the center sent one.
+ */
 export class RegistryClient {
   /** @internal */
   readonly isThirdParty: boolean;
@@ -74,7 +81,10 @@ export class RegistryClient {
     this.logger = options.logger ?? defaultLogger;
   }
 
-  /** The published cards. `name` matches any part of a name, in any letter case. An unusable card is logged and left out. */
+  /**
+   * The published cards. `name` matches any part of a name, in any letter case. A card that cannot be used is left out,
+   * and logged as `REGISTRY_CARD_SKIPPED`.
+   */
   async list(filter: RegistryFilter & { readonly name?: string } = {}): Promise<AgentCard[]> {
     const { name = '', organization } = filter;
     // Given both filters, the center would match only the whole name.
@@ -82,7 +92,7 @@ export class RegistryClient {
     return cards.filter((card) => card.name.toLowerCase().includes(name.toLowerCase()));
   }
 
-  /** The card of exactly this name. Rejects with `center.ambiguous` if several organizations have one. */
+  /** The card of exactly this name, or undefined. Rejects with `center.ambiguous` if several organizations have one. */
   async get(name: string, filter: RegistryFilter = {}): Promise<AgentCard | undefined> {
     checkLength(name, "The agent's name", 100);
     const entries = (await this.filtered({ ...filter, name })).filter((entry) => entry.name === name);
@@ -96,7 +106,10 @@ export class RegistryClient {
     );
   }
 
-  /** The cards that the center's language model finds fit for a task. */
+  /**
+   * The cards that the center's language model finds fit for a task of up to 10,000 characters. `topN` is 10 by
+   * default.
+   */
   async search(task: string, options: CenterCallOptions & { readonly topN?: number } = {}): Promise<AgentCard[]> {
     const { topN = 10, signal } = options;
     checkLength(task, 'The task', 10_000);
@@ -106,7 +119,10 @@ export class RegistryClient {
     return this.usable(await this.entries({ action: 'search for agents', method: 'POST', path, body, signal }));
   }
 
-  /** Adds a card, given in any spelling. Rejects with `center.conflict` if it is there already or the center is full. */
+  /**
+   * Adds a card, and never updates one. It may be in any form that `parseAgentCard` reads, and is sent as plain A2A
+   * 1.0. Rejects with `center.conflict` if it is there already or the center is full.
+   */
   async register(card: AgentCard | object | string, { signal }: CenterCallOptions = {}): Promise<void> {
     const { name, body, explain } = submissionOf(card);
     const path = this.cards;
@@ -120,7 +136,7 @@ export class RegistryClient {
     await this.send({ action: `replace ${JSON.stringify(name)}`, method: 'PUT', path, body, signal }).catch(explain);
   }
 
-  /** Rejects with `center.not_found` if there is no such card. */
+  /** Removes a card. Rejects with `center.not_found` if there is none. */
   async remove(
     name: string,
     { organization, signal }: RegistryFilter & { readonly organization: string },
@@ -147,7 +163,10 @@ export class RegistryClient {
     throw invalidAnswer(CENTER, action, 'heartbeat_enabled and an interval');
   }
 
-  /** One page of what changed after the version `since`. `limit` is 1 to 1,000, and 100 by default. */
+  /**
+   * One page of what changed after the version `since`, which is 0 by default. `limit` is 1 to 1,000, and 100 by
+   * default. A center from before the feed answers with `center.not_found`.
+   */
   async changes(
     options: CenterCallOptions & { readonly since?: number; readonly limit?: number } = {},
   ): Promise<RegistryChanges> {

@@ -4,8 +4,12 @@ import { A2atError, hasCode, messageOf } from '../../protocol/src/index.js';
 import type { RegistryClient } from './registry-client.js';
 
 const RETRY = { firstMs: 1_000, maxMs: 300_000 };
-/** How often a center without heartbeats is asked, as its operator may turn them on. */
+/**
+ * How often a center without heartbeats is asked, as its operator may turn them on.
+ * @limit The longest interval of heartbeats. Each pause differs from its interval by up to 10%.
+ */
 const IDLE_SECONDS = 300;
+/** @limit The shortest interval of heartbeats, whatever the registry asks for. */
 const MIN_INTERVAL_SECONDS = 0.1;
 /** The same request would get the same answer, and the center bans a client after a few refused logins. */
 const FINAL_STATUSES = [400, 401, 403, 413, 422];

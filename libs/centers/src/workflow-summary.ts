@@ -2,16 +2,25 @@ import { isRecord } from '../../protocol/src/index.js';
 
 /** One hit of a search. Text that the center leaves out is empty. */
 export interface WorkflowSearchResult {
-  /** For `OrchestrationClient.load`. */
+  /** The id to pass to `OrchestrationClient.load`. */
   readonly workflowId: string;
+  /** The center's `workflow_type`. */
   readonly workflowType: string;
+  /** The workflow's name. */
   readonly name: string;
+  /** The workflow's description. */
   readonly description: string;
+  /** The workflow's tags. */
   readonly tags: readonly string[];
+  /** When it was created, as the center writes that. */
   readonly createdAt: string;
+  /** How well it matches. 1 where the center gives no score. */
   readonly score: number;
+  /** The center's `user_intent`. */
   readonly userIntent: string;
+  /** The center's `related_preflow`. */
   readonly relatedPreflow: string;
+  /** The center's `tasks_summary`. */
   readonly tasksSummary: string;
 }
 

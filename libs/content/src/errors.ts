@@ -1,7 +1,14 @@
 import { A2atError, type A2atErrorCode, type A2atErrorOptions, type JsonObject } from '../../protocol/src/index.js';
 
 /** What is wrong with one slot or parameter. */
-export type SlotError = { readonly slotName: string; readonly code: A2atErrorCode; readonly message: string };
+export type SlotError = {
+  /** The slot or parameter. Empty where the error concerns none in particular. */
+  readonly slotName: string;
+  /** Such as `missing_required`. */
+  readonly code: A2atErrorCode;
+  /** What is wrong, in words. */
+  readonly message: string;
+};
 
 export interface ContentErrorOptions extends A2atErrorOptions {
   readonly errors?: readonly SlotError[];
@@ -19,20 +26,24 @@ export class A2ATError extends A2atError {
   }
 }
 
+/** A negotiation message could not be processed, or a stateful negotiation is unknown, at another round or over. */
 export class NegotiationProcessingException extends A2ATError {
   override name = 'NegotiationProcessingException';
 }
 
+/** A method could not generate a negotiation message. */
 export class NegotiationGenerationException extends NegotiationProcessingException {
   override name = 'NegotiationGenerationException';
 }
 
+/** A validation method rejected a message, or could not extract its parameters. */
 export class A2ATParamExtractionError extends A2ATError {
   override name = 'A2ATParamExtractionError';
   /** What the model read from a message that was then rejected, unchecked. */
   readonly params?: JsonObject = this.details.params as JsonObject | undefined;
 }
 
+/** An `A2ATParamExtractionError` for a negotiation message. */
 export class NegotiationParamExtractionException extends A2ATParamExtractionError {
   override name = 'NegotiationParamExtractionException';
 }
@@ -52,14 +63,23 @@ export class NegotiationContentException extends A2atError {
 
 /** Why a method that reports instead of throwing did not succeed. */
 export interface ContentFailure {
+  /** An error code, such as `llm_required` or `slot_validation_error`. */
   readonly code: A2atErrorCode;
+  /** What went wrong, in words. */
   readonly message: string;
+  /**
+   * `scenario` or `generation` for `generateTaskPrompt`; `prompt_parse`, `generation`, `slot_extraction` or
+   * `slot_validation` for `checkTaskPrompt`; and `parse` for the parse methods.
+   */
   readonly stage: string;
+  /** What is wrong with each slot, where the failure concerns slots. */
   readonly errors: readonly SlotError[];
 }
 
+/** The result of a method that reports its failure instead of throwing it. */
 export interface Failed {
   readonly success: false;
+  /** Why it did not succeed. */
   readonly failure: ContentFailure;
 }
 

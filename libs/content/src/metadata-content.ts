@@ -4,9 +4,13 @@ import { isGuideSpelling } from './catalog/template-uri.js';
 /** Generated content. `A2atMessages.from(content)` makes a message of it. */
 export class MetadataContent implements GeneratedContent {
   constructor(
+    /** The template that it was made from. */
     readonly templateUri: string,
+    /** The rendered text. */
     readonly promptText: string,
+    /** The URI of the A2A-T extension that carries it. */
     readonly extensionUri: string,
+    /** The context, where it is a negotiation message. */
     readonly negotiationContext?: NegotiationContext,
   ) {
     Object.freeze(this);

@@ -8,6 +8,7 @@ export type JsonSchema = Readonly<Record<string, unknown>>;
 /** Everything that is wrong with a value; empty where it fits. */
 export type SchemaCheck = (value: unknown) => SlotError[];
 
+/** @limit The schema errors that are reported of one check. */
 const MAX_REPORTED_ERRORS = 50;
 const validators = new LRUCache<string, ValidateFunction>({ max: 200 });
 

@@ -21,33 +21,68 @@ const REASONING_EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh'] 
 const OWN_FIELDS = ['model', 'messages', 'stream'];
 const ATTEMPTS = { min: 1, max: 10, default: 3 };
 
+/** The model that the content layer calls. */
 export interface LlmOptions {
   /** `openai` (the default) or `deepseek` for any OpenAI-compatible service, or a provider of your own. */
   readonly provider?: string | LlmProvider;
+  /** The model's name. */
   readonly model?: string;
+  /**
+   * The service's URL, up to `/chat/completions`. Its only query may be Azure's `api-version`, with which the key is
+   * sent as `api-key` too.
+   */
   readonly baseUrl?: string;
+  /** The service's key; any text for a service that needs none. */
   readonly apiKey?: string;
+  /** The longest answer. By default the service's own limit. */
   readonly maxTokens?: number;
+  /** The sampling temperature, from 0 to 2. By default the service's own. */
   readonly temperature?: number;
+  /** Passed to models that reason. By default the service's own. */
   readonly reasoningEffort?: (typeof REASONING_EFFORTS)[number];
-  /** Fields to add to each request, such as `{ enable_thinking: false }`. A null removes one of ours. */
+  /**
+   * Fields to add to each request, such as `{ enable_thinking: false }`. A null removes one of ours. It may not hold
+   * `model`, `messages` or `stream`.
+   */
   readonly extraBody?: Readonly<Record<string, unknown>>;
   /** The deadline of one attempt, from the request to the answer's last byte. Default 60. */
   readonly timeoutSeconds?: number;
-  /** Attempts per step. Default 3, clamped to 1–10. */
+  /**
+   * Attempts per step. Default 3, clamped to 1–10. A failed call, a refusal, and an answer that is cut short, not JSON
+   * or off its schema are tried again; a verdict is not, nor is a 4xx other than 408, 409 and 429. A failed call first
+   * waits as `Retry-After` asks, up to 30 s, or else for 0.1 to 3 s.
+   */
   readonly maxAttempts?: number;
 }
 
+/** The `content` settings in camelCase, and the options that only code can give. An unknown one is refused. */
 export interface A2atContentOptions {
-  /** A `.env` file of `A2AT_*` settings. The options here win over it. */
+  /**
+   * A `.env` file that gives options as `A2AT_LANGUAGE`, `A2AT_LLM_BASE_URL` and so on. The options here win over it.
+   * In the file, a `#` after a space starts a comment, `A2AT_LLM_EXTRA_BODY` is JSON,
+   * `A2AT_NEGOTIATION_STATE_STORE_TYPE` may only be `in_memory`, and OpenAN's other keys are ignored.
+   */
   readonly envPath?: string;
-  /** Default `en-US`. */
+  /** The language of templates and prompts. Default `en-US`. */
   readonly language?: Language;
-  /** Default `local_file` where a local root is set, else `classpath`. */
+  /**
+   * Whether local (`local_file`) or bundled (`classpath`) files come first for task, notification and authorization
+   * templates, their slots and prompts, and the scenarios. Default `local_file` where a local folder is set, else
+   * `classpath`. Either way, local negotiation templates and `negotiation-vocabulary/` come first, and the prompts for
+   * negotiations are the bundled ones.
+   */
   readonly promptSourceType?: 'classpath' | 'local_file';
+  /**
+   * The folder of your own `templates/`, `slots/`, `scenarios/` and `prompts/`. In their paths, letter case and `_` for
+   * `-` do not matter. By default the folder of the `.env` file, to which a path in that file is relative.
+   */
   readonly promptResourceLocalRootDir?: string;
   /** The longest text that is sent to a model. Default 16,384. */
   readonly inputTextMaxChars?: number;
+  /**
+   * An OpenAI-compatible service, which needs `model`, `baseUrl`, `apiKey` and the `openai` package; or your own
+   * provider.
+   */
   readonly llm?: LlmOptions | LlmProvider;
   /** This side's part in a stateful negotiation. Default `client`. */
   readonly role?: NegotiationRole;
@@ -55,6 +90,7 @@ export interface A2atContentOptions {
   readonly negotiationStore?: NegotiationStateStore;
   /** The forward proxy on the way to the model. */
   readonly proxy?: ProxyOptions;
+  /** Where warnings go. */
   readonly logger?: A2atLogger;
 }
 

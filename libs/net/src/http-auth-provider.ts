@@ -4,7 +4,7 @@ type MaybePromise<T> = T | Promise<T>;
 
 /** Authenticates the requests to one center. Any object with `headers` will do. */
 export abstract class HttpAuthProvider {
-  /** Called before every request. A throw stops the request. */
+  /** Gives the headers of a request, and is called before each one. A throw stops the request. */
   abstract headers(url: URL, options: { readonly signal: AbortSignal }): MaybePromise<Readonly<Record<string, string>>>;
 
   /**

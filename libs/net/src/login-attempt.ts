@@ -3,7 +3,9 @@ import { A2atError, type A2atErrorOptions } from '../../protocol/src/index.js';
 import { requestText, type TextRequest, type TextResponse } from './http-request.js';
 import type { IssuedToken } from './token-cache.js';
 
+/** @limit A request of a login. */
 const LOGIN_TIMEOUT_MS = 30_000;
+/** @limit The answer to a login. */
 const MAX_LOGIN_ANSWER_BYTES = 64 * 1024;
 const RENEW_EARLY_SECONDS = 60;
 export const DEFAULT_TTL_SECONDS = 3600;

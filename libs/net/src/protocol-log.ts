@@ -12,6 +12,7 @@ export interface ProtocolLogOptions {
 }
 
 // A peer may repeat a token of an earlier request, such as in a task that is polled after a new login.
+/** @limit The secrets of earlier requests that the PROTOCOL log still masks. */
 const MAX_REMEMBERED_SECRETS = 64;
 
 /** What crosses the wire, as `PROTOCOL …` lines at debug level. Redaction has no switch. */

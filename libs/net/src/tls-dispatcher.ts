@@ -5,7 +5,10 @@ import { A2atError } from '../../protocol/src/index.js';
 import type { ClientTls } from './client-tls.js';
 import { watchForRefusal } from './tls-causes.js';
 
-/** Covers the TCP connection and the TLS handshake. */
+/**
+ * Covers the TCP connection and the TLS handshake.
+ * @limit The wait for an HTTP connection to open.
+ */
 const CONNECT_TIMEOUT_MS = 30_000;
 
 interface Pool {

@@ -1,16 +1,23 @@
 import { A2atError } from '../../protocol/src/index.js';
 
-/** The TLS settings of the agents that we call. */
+/** The TLS settings of the agents that we call, for `TlsPolicy.of`. */
 export interface TlsSettings {
   /** False skips the check of the certificate chain. The host name is still checked, and gRPC goes in plain text. */
   readonly sslVerify?: boolean;
-  /** The CAs to trust, in place of Node's own. */
+  /** The CAs to trust, in place of Node's own: PEM with any number of them, or one in DER. */
   readonly caCertsPath?: string;
-  /** Servers' own certificates to trust beside the CAs. One without a name fits any host. */
+  /**
+   * Servers' own certificates to trust beside the CAs. One without a name fits any host. Before Node 22.15, this
+   * without `caCertsPath` leaves out the CAs of `NODE_EXTRA_CA_CERTS`.
+   */
   readonly serverCertsPath?: string;
+  /** The client certificate for mTLS, with its chain: PEM, or one certificate in DER. */
   readonly clientCertPath?: string;
+  /** The client certificate's key: PEM or PKCS#8 DER, encrypted or not. It may be the certificate's own PEM file. */
   readonly clientKeyPath?: string;
+  /** The password of an encrypted key. */
   readonly clientKeyPassword?: string;
+  /** Revocation lists: PEM with any number of them, or one in DER. Every CA of a server's chain needs a current one. */
   readonly crlPath?: string;
 }
 
@@ -25,6 +32,7 @@ export class TlsPolicy {
   readonly #files: TlsFiles;
 
   private constructor(
+    /** What is checked of a server: its chain and host name, its host name alone, or nothing. */
     readonly verification: TlsVerification,
     files: TlsFiles = {},
   ) {
@@ -34,7 +42,7 @@ export class TlsPolicy {
     this.#files = files;
   }
 
-  /** Checks the chain against Node's CAs, and the host name. */
+  /** Checks the chain against Node's CAs, and the host name. This is the default. */
   static strict(): TlsPolicy {
     return new TlsPolicy('full');
   }
@@ -56,7 +64,10 @@ export class TlsPolicy {
     return new TlsPolicy('full', { caCertsPath, clientCertPath, clientKeyPath, clientKeyPassword });
   }
 
-  /** Checks neither the chain nor the host name, so anyone on the path can pose as the server. Logs INSECURE_TLS. */
+  /**
+   * Checks neither the chain nor the host name, so anyone on the path can pose as the server. It still shows a client
+   * certificate, and gRPC still uses TLS. Logs `INSECURE_TLS`.
+   */
   static insecure(clientCertPath?: string, clientKeyPath?: string, clientKeyPassword?: string): TlsPolicy {
     return new TlsPolicy('none', { clientCertPath, clientKeyPath, clientKeyPassword });
   }

@@ -1,6 +1,7 @@
 import { A2atError } from '../../protocol/src/index.js';
 import { sleep } from './abort.js';
 
+/** @limit The longest `Retry-After` that is honoured. */
 const MAX_RETRY_AFTER_MS = 60 * 60_000;
 
 export interface BackoffOptions {

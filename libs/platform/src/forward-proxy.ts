@@ -9,11 +9,20 @@ import { noProxyMatcher } from './no-proxy.js';
 
 /** An HTTP proxy that connections are tunnelled through, with `CONNECT`. */
 export interface ProxyOptions {
-  /** `http://host:port`. It may hold a user name and a percent-encoded password. */
+  /**
+   * `http://host:port`. A user name and a percent-encoded password in it go to the proxy as Basic, and reach no log or
+   * error.
+   */
   readonly url?: string;
-  /** Hosts to call directly, as in `NO_PROXY`. */
+  /**
+   * Hosts to call directly: `*`, domains with their subdomains, addresses and CIDR ranges. A domain or address may have
+   * a port. Loopback is not exempt unless it is listed.
+   */
   readonly noProxy?: readonly string[];
-  /** Takes `HTTPS_PROXY`, or else `HTTP_PROXY`, where `url` is not set, and adds `NO_PROXY`. */
+  /**
+   * Takes `HTTPS_PROXY`, or else `HTTP_PROXY`, where `url` is not set, and adds `NO_PROXY`. A lower-case name wins. Off
+   * by default, and in an app with `ignoreEnv`.
+   */
   readonly fromEnv?: boolean;
 }
 
@@ -22,6 +31,7 @@ export type Connector = (...args: Parameters<buildConnector.connector>) => { des
 
 const OPTION_NAMES = ['url', 'noProxy', 'fromEnv'];
 const URL_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
+/** @limit The wait for a proxy's answer to `CONNECT`. */
 const TUNNEL_TIMEOUT_MS = 30_000;
 const KEEP_ALIVE_MS = 60_000;
 

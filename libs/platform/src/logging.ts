@@ -11,6 +11,7 @@ export interface A2atLogger {
 
 export type LogFields = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
+/** @limit A field of a log line, other than a body in the PROTOCOL log. */
 const MAX_FIELD_CHARS = 2_000;
 
 /** Warnings and errors on the console, for a program that passes no logger. */

@@ -27,6 +27,7 @@ export const A2atMessages = {
     return readNegotiation(layersOf(received));
   },
 
+  /** The context of a message's negotiation. Throws `negotiation.invalid_metadata` where there is none. */
   contextOf(received: Received): NegotiationContext {
     return requireNegotiation(received).context;
   },

@@ -4,7 +4,11 @@ import type { JsonObject, JsonValue } from './json.js';
 import type { MessageContent, ReceivedMessage } from './message-content.js';
 import type { NegotiationReply, NegotiationStrategy } from './negotiation.js';
 
-/** What happens during one call to an agent. `remoteTaskId` is the agent's own id, once known. */
+/**
+ * What happens during one call to an agent. `remoteTaskId` is the agent's own id, once it is known. An artifact's event
+ * has its chunk's text as `text`, and its data parts as `values`. `negotiation_request` comes when the callback is
+ * asked, `negotiation_resolved` when its reply has passed the checks, and `negotiation_failed` on a failure or a stop.
+ */
 export type AgentEvent = { readonly agent: string; readonly remoteTaskId?: string } & (
   | { readonly type: 'agent_request'; readonly content: MessageContent }
   | {
@@ -43,8 +47,12 @@ export type AgentEvent = { readonly agent: string; readonly remoteTaskId?: strin
 
 /** The options of every call to an agent. */
 export interface CallOptions {
+  /** Stops the call, which rejects with `workflow.cancelled`. */
   readonly signal?: AbortSignal;
-  /** The deadline of the whole call, in place of the client's. */
+  /**
+   * The deadline of the whole call, in place of `send-timeout-seconds`, which is 600 s by default. One get, list,
+   * cancel or card request also ends after `request-timeout-seconds`.
+   */
   readonly timeoutMs?: number;
   /** For whom the call is made. Passed to the AuthProvider, and never sent. */
   readonly caller?: Caller;
@@ -54,34 +62,52 @@ export interface CallOptions {
 
 /** What a callback is told beside the text of an agent's question. */
 export interface QuestionPrompt {
+  /** The name on the agent's card. */
   readonly agentName: string;
+  /** The agent's id of the task that asks. */
   readonly remoteTaskId: string;
+  /** The context of that task. */
   readonly contextId: string;
   /** The question with all its parts, and the task's artifacts so far. */
   readonly received: ReceivedMessage;
   /** Milliseconds left until the task's deadline. */
   readonly remainingWait: number;
+  /** Aborts when the call ends, after which no answer is sent. */
   readonly signal: AbortSignal;
 }
 
+/** The options of a call that sends a message and follows its task. */
 export interface SendTaskOptions extends CallOptions {
-  /** The context of an earlier task, in place of a new one. */
+  /**
+   * The context of an earlier task, in place of a new one. Such a context may hold other tasks, so a connection that
+   * breaks before the task's id has come gives `remote.outcome_unknown`.
+   */
   readonly contextId?: string;
-  /** The id of a skill on the agent's card. It goes as the message's `metadata.skillId`. */
+  /**
+   * The id of a skill on the agent's card. It goes as the first message's `metadata.skillId`, with the credentials that
+   * the skill requires.
+   */
   readonly skill?: string;
   /** The request's metadata. The message's own is in its content. */
   readonly metadata?: object;
   /** The media types that the answer may have. */
   readonly acceptedOutputModes?: readonly string[];
-  /** Answers a question that is no Propose. */
+  /**
+   * Returns the answer to a question that is no Propose, which goes to the same task. Without it, `sendTask` cancels
+   * the task and rejects with `agent.unsupported_interaction`.
+   */
   readonly onInputRequired?: (
     question: string,
     prompt: QuestionPrompt,
   ) => MessageContent | string | PromiseLike<MessageContent | string>;
-  /** Is told what the agent needs, such as a visit to a consent link. The client then goes on following the task. */
+  /**
+   * Is told once of each thing that the agent needs, such as a visit to a consent link. The client then goes on
+   * following the task. Without it, `sendTask` cancels the task and rejects with `a2a.unsupported_task_state`.
+   */
   readonly onAuthRequired?: (question: string, prompt: QuestionPrompt) => unknown;
-  /** Answers this call's Proposes. */
+  /** Answers this call's Proposes. The content must activate Negotiation-T to allow them. */
   readonly onNegotiation?: NegotiationStrategy;
+  /** Gets each event of the call. A listener that throws is logged, and changes nothing. */
   readonly onEvent?: (event: AgentEvent) => void;
   /** @internal Free text, which counts as `skill` where the card has that id and the content names none. */
   readonly skillHint?: string;
@@ -109,17 +135,26 @@ export interface SendMessageResult {
   readonly success: boolean;
   /** The agent's own task id; absent for a bare message. */
   readonly taskId?: string;
+  /** The context of the task, in which a later message can go on. */
   readonly contextId: string;
   /** Such as `TASK_STATE_COMPLETED`; absent for a bare message. */
   readonly state?: string;
-  /** One value per text or data part. Appended text chunks are one part. */
+  /**
+   * One value for each text or data part of the artifacts, or with no artifact of a successful final message. Appended
+   * text chunks are one part, unless a chunk brings another media type, file name or metadata. Where the client did not
+   * see an artifact grow, as with `getTask`, it has the parts that the agent stored.
+   */
   readonly outputs: readonly JsonValue[];
   /** The outputs that are text, one per line, with nothing between the adjacent ones of one artifact. */
   readonly text: string;
+  /** The final message, the task's metadata and the artifacts, file parts included. */
   readonly receivedMessages: readonly ReceivedMessage[];
   /** The agent's words, while the task is in `INPUT_REQUIRED` or `AUTH_REQUIRED`. */
   readonly question?: string;
+  /** Why the task failed, was cancelled or was rejected, or why its negotiation was aborted. */
   readonly error?: string;
+  /** The code of that error, such as `a2a.task_failed` or `negotiation.aborted`. */
   readonly errorCode?: A2atErrorCode;
+  /** Facts beside the code. `EngineClient` leaves it unset. */
   readonly errorDetails?: JsonObject;
 }

@@ -9,7 +9,12 @@ import { snapshot } from './snapshot.js';
 
 export { respell };
 
-/** Reads one AgentCard from JSON or YAML text or from an object, in the form of any A2A version and any peer's spelling. */
+/**
+ * Reads one card from an object, or from JSON or YAML text. It needs a `name`, `capabilities`, and
+ * `supportedInterfaces` or a `url`, and each security scheme needs a type that A2A knows; otherwise this throws
+ * `card.invalid`. Unknown fields are passed over. The fields of A2A 0.3 and earlier are read as those of 1.0, and a
+ * bare `url` means JSON-RPC in 0.3.
+ */
 export function parseAgentCard(input: string | object, source = 'The agent card'): AgentCard {
   const [card, ...others] = parseAgentCards(input, source);
   if (!card || others.length > 0) throw invalid(source, `holds ${card ? others.length + 1 : 0} cards, not one`);

@@ -2,9 +2,13 @@ export const EXTENSION_BASE = 'https://projects.tmforum.org/a2aproject/telecommu
 
 /** The URIs of the A2A-T extensions. */
 export const A2atExtension = {
+  /** Task-T: a task as a structured text. */
   task: `${EXTENSION_BASE}Task-T/v1`,
+  /** Negotiation-T: the agent's Proposes, and the answers to them. */
   negotiation: `${EXTENSION_BASE}Negotiation-T/v1`,
+  /** Authorization-T: what an agent may do. */
   authorization: `${EXTENSION_BASE}Authorization-T/v1`,
+  /** Notification-T: a subscription to an agent's events. */
   notification: `${EXTENSION_BASE}Notification-T/v1`,
 } as const;
 

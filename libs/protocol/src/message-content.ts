@@ -5,15 +5,21 @@ import type { JsonObject } from './json.js';
 import { contentPart, fromSdkParts, textOf, type ContentPart, type PartInput } from './parts.js';
 import { snapshot } from './snapshot.js';
 
+/** What `MessageContent.of` takes. */
 export interface MessageContentInit {
+  /** Each has one of `text`, `data`, `url` and `raw`, or is a part of `@a2a-js/sdk`. */
   readonly parts: readonly PartInput[];
+  /** The message's metadata. An extension's content goes under its URI. */
   readonly metadata?: object;
-  /** The URIs of the extensions that the message activates. */
+  /** The URIs of the extensions that the message activates. They are sent in the `A2A-Extensions` header too. */
   readonly extensions?: Iterable<string>;
 }
 
+/** What `MessageContent.file` says of a file. */
 export interface FileOptions {
+  /** The file's name. */
   readonly filename?: string;
+  /** Such as `application/pdf`. */
   readonly mediaType?: string;
 }
 
@@ -23,17 +29,22 @@ const EXTENSION_URI = /^[\x21-\x2b\x2d-\x7e]+$/;
 /** What a message says, without ids, role or headers. Immutable, and the same after a trip through JSON and `of`. */
 export class MessageContent {
   private constructor(
+    /** The message's text, data and files, in order. */
     readonly parts: readonly ContentPart[],
+    /** The message's metadata. An extension's content is under its URI. */
     readonly metadata: JsonObject,
+    /** The URIs of the extensions that the message activates. */
     readonly extensions: readonly string[],
   ) {
     Object.freeze(this);
   }
 
+  /** A message of one text part. */
   static text(text: string): MessageContent {
     return MessageContent.of({ parts: [{ text }] });
   }
 
+  /** A message of one data part, which holds a JSON copy of the value. */
   static data(data: unknown): MessageContent {
     return MessageContent.of({ parts: [{ data }] });
   }
@@ -49,6 +60,7 @@ export class MessageContent {
     throw new A2atError('content.invalid_part', 'MessageContent.file takes the bytes of a file, or its URL');
   }
 
+  /** A message of any parts, with metadata and extensions. It keeps a copy of them. */
   static of({ parts, metadata = {}, extensions = [] }: MessageContentInit): MessageContent {
     const uris = [...new Set(extensions)];
     const invalid = uris.find((uri) => !EXTENSION_URI.test(uri));
@@ -73,19 +85,29 @@ export class MessageContent {
   }
 }
 
+/** An output of a remote task. */
 export interface ReceivedArtifact {
+  /** Unique within its task. */
   readonly artifactId: string;
+  /** Empty if the agent gave none. */
   readonly name: string;
+  /** Empty if the agent gave none. */
   readonly description: string;
+  /** The artifact's text, data and files, in order. */
   readonly parts: readonly ContentPart[];
+  /** The artifact's own metadata. */
   readonly metadata: JsonObject;
+  /** The URIs of the extensions that it uses. */
   readonly extensions: readonly string[];
 }
 
 /** What a peer answered. The message's, the task's and each artifact's metadata stay apart. */
 export interface ReceivedMessage {
+  /** The message of the task's status, a bare message, or null if there was none. */
   readonly message: MessageContent | null;
+  /** The task's own metadata. */
   readonly taskMetadata: JsonObject;
+  /** The task's outputs. */
   readonly artifacts: readonly ReceivedArtifact[];
 }
 

@@ -7,12 +7,19 @@ import { snapshot } from './snapshot.js';
 
 /** A part as A2A writes it in JSON: exactly one of `text`, `data`, `url` and `raw` (base64). */
 export interface ContentPart {
+  /** The text of a text part. */
   readonly text?: string;
+  /** The JSON value of a data part. */
   readonly data?: JsonValue;
+  /** Where the file of a file part is. */
   readonly url?: string;
+  /** The bytes of a file part, in base64. */
   readonly raw?: string;
+  /** The name of a file. */
   readonly filename?: string;
+  /** Such as `application/pdf`. */
   readonly mediaType?: string;
+  /** The part's own metadata. */
   readonly metadata?: JsonObject;
 }
 

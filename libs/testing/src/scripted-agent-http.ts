@@ -5,10 +5,13 @@ import { Refused, type FrameSink, type Params, type ScriptedRefusal } from './sc
 export interface ScriptedRequest {
   /** A2A's name for it, such as `SendStreamingMessage` or `CancelTask`; else `Login`, `GetAgentCard` or `Unknown`. */
   readonly operation: string;
+  /** The binding that it came over. */
   readonly binding: 'HTTP+JSON' | 'JSONRPC' | 'GRPC';
+  /** The HTTP method. */
   readonly method: string;
+  /** The request's path. */
   readonly path: string;
-  /** Names are lower case. */
+  /** The headers, with names in lower case. */
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
   /** The body, the query and the task id of the path, together. */
   readonly params: Params;

@@ -40,22 +40,36 @@ export interface ScriptedProposal {
 
 /** A message as the agent received it. */
 export interface ScriptedMessage {
+  /** The sender's id of the message. */
   readonly messageId: string;
+  /** The context that it came in. */
   readonly contextId: string;
-  /** Set on a follow-up. */
+  /** The task that it answers. Undefined for a task's first message. */
   readonly taskId: string | undefined;
+  /** Its text parts, one per line. */
   readonly text: string;
+  /** Its parts, metadata and extensions. */
   readonly content: MessageContent;
 }
 
+/**
+ * What an agent's script gets for each message. Content is a string for text, bytes for a file, a `MessageContent`, or
+ * any other object for data.
+ */
 export interface ScriptedTask {
+  /** The task's id. */
   readonly id: string;
+  /** The task's context. */
   readonly contextId: string;
+  /** The message's text parts, one per line. */
   readonly text: string;
+  /** The whole message. */
   readonly message: MessageContent;
+  /** The message's file parts. */
   readonly files: readonly TaskFile[];
   /** The request's metadata. */
   readonly metadata: JsonObject;
+  /** The media types that the caller takes. */
   readonly acceptedOutputModes: readonly string[];
   /** 1 for the first message of a context, 2 for the next. */
   readonly turn: number;
@@ -63,17 +77,27 @@ export interface ScriptedTask {
   readonly signal: AbortSignal;
   /** Resolves when the signal aborts. Return it for a task that never ends by itself. */
   untilCancelled(): Promise<void>;
+  /** Reports that the task is working, with a message. */
   progress(content: ScriptedContent): void;
+  /** Adds an artifact, or with `append` a chunk of one. */
   artifact(
     content: ScriptedContent,
     options?: { artifactId?: string; name?: string; append?: boolean; lastChunk?: boolean },
   ): void;
+  /** Completes the task. */
   complete(content?: ScriptedContent): void;
+  /** Fails the task. */
   fail(content?: ScriptedContent): void;
+  /** Rejects the task. */
   reject(content?: ScriptedContent): void;
+  /** Asks the caller a question. The script runs again for the answer. */
   inputRequired(content?: ScriptedContent): void;
+  /** Tells the caller that the task needs authorization. */
   authRequired(content?: ScriptedContent): void;
-  /** A Negotiation-T Propose. By default the id is the context's and the round is the turn. */
+  /**
+   * Sends a Negotiation-T Propose. By default its id is the context's, and its round is the turn. With `{ dialect:
+   * 'resolution-text' }` it negotiates as OpenAN's sample agents do.
+   */
   propose(text: string, proposal?: ScriptedProposal): void;
   /** Answers with a bare message and no task. Call it before the script's first `await`. */
   reply(content: ScriptedContent): void;

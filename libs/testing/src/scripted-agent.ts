@@ -35,22 +35,25 @@ export interface ScriptedLogin {
   readonly fields: Readonly<Record<string, string>>;
 }
 
+/** How a `ScriptedAgent` looks and behaves. */
 export interface ScriptedAgentOptions {
+  /** The name on its card. */
   readonly name: string;
-  /** By default the agent answers with the text that it received. */
+  /** Runs for each message. By default the agent answers with the text that it received. */
   readonly script?: AgentScript;
   /** The binding that the card advertises. Default `HTTP+JSON`. */
   readonly binding?: ScriptedRequest['binding'];
-  /** Default true. */
+  /** Whether it offers streams. Default true. */
   readonly streaming?: boolean;
   /** The extensions that the card declares. By default all four of A2A-T. */
   readonly extensions?: readonly (string | { uri: string; required: boolean })[];
   /** The HTTP port on 127.0.0.1. By default a free one. */
   readonly port?: number;
-  /** Default `/a2a/json`. */
+  /** The path of its interface. Default `/a2a/json`. */
   readonly pathPrefix?: string;
   /** With `slash`, colon routes are 404, as behind a gateway that cannot carry them. */
   readonly actionStyle?: 'colon' | 'slash';
+  /** Serves TLS with this certificate and key. With a `ca`, it demands a client certificate. */
   readonly tls?: ScriptedTls;
   /** Demands a bearer token, which a login answers as `accessSession`. The card's scheme is `bearerAuth`. */
   readonly login?: ScriptedLogin;
@@ -86,6 +89,7 @@ export class ScriptedAgent {
     );
   }
 
+  /** Starts an agent, and resolves once it listens. */
   static async start(options: ScriptedAgentOptions): Promise<ScriptedAgent> {
     const agent = new ScriptedAgent(options);
     if (options.binding === 'GRPC') agent.grpc = await listenGrpc(0, options.tls, agent.serve);
@@ -94,6 +98,7 @@ export class ScriptedAgent {
     return agent;
   }
 
+  /** The name on its card. */
   get name(): string {
     return this.options.name;
   }
@@ -103,10 +108,12 @@ export class ScriptedAgent {
     return this.origin;
   }
 
+  /** The `login_url` for a credentials entry, where the agent has a `login`. */
   get loginUrl(): string {
     return this.origin + this.loginPath;
   }
 
+  /** Its card, for a client's `agentCards`. */
   get card(): AgentCard {
     return parseAgentCard(this.cardJson());
   }
@@ -150,6 +157,7 @@ export class ScriptedAgent {
     this.tokens.clear();
   }
 
+  /** Stops the agent, and cuts its connections. */
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
     for (const socket of this.sockets) socket.destroy();

@@ -11,7 +11,9 @@ import {
   type JsonValue,
 } from '../../protocol/src/index.js';
 
+/** What `ScriptedOrchestrationCenter.execute` sends to a host. */
 export interface CenterDispatchOptions {
+  /** The text of the message. */
   readonly intent: string;
   /** The PSOP that the center chose. Without it, the host gets the intent alone. */
   readonly workflowId?: string;
@@ -21,21 +23,27 @@ export interface CenterDispatchOptions {
   readonly key?: string;
   /** The id in the proof. By default a new one. */
   readonly executionId?: string;
+  /** Headers to add, such as the center's credentials. */
   readonly headers?: Readonly<Record<string, string>>;
 }
 
 /** What the center keeps of a run. It is a success unless an `error` event came, however the task ended. */
 export interface CenterExecutionRecord {
+  /** `failed` if an `error` event came. */
   readonly status: 'success' | 'failed';
+  /** The message of the last `error` event. */
   readonly error: string | undefined;
+  /** The events that the center would draw, in order. */
   readonly events: readonly { readonly type: string; readonly data: JsonObject; readonly timestamp: number }[];
 }
 
+/** The options of `ScriptedOrchestrationCenter.sendTask`. */
 export interface CenterTaskOptions {
   /** Answers the agent's `negotiationConcern`, up to three times. */
   readonly clarify?: (concern: string) => string;
-  /** The center sends all of a run's tasks in one context. */
+  /** By default a new one. The real center sends all of a run's tasks in one context. */
   readonly contextId?: string;
+  /** Headers to add, such as the center's credentials. */
   readonly headers?: Readonly<Record<string, string>>;
 }
 

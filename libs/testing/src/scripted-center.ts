@@ -11,19 +11,25 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { jsonOf } from '../../net/src/index.js';
 
+/** A request as a scripted center received it. */
 export interface CenterRequestRecord {
+  /** The HTTP method. */
   readonly method: string;
   /** As it was sent, with its query and without the center's `pathPrefix`. */
   readonly path: string;
+  /** The headers, with names in lower case. */
   readonly headers: IncomingHttpHeaders;
   /** The body's JSON, if it is JSON. */
   readonly body: unknown;
 }
 
+/** What a scripted center's `intercept` answers in its place. */
 export interface CenterAnswer {
+  /** The HTTP status. */
   readonly status: number;
   /** A string is sent as it is, and anything else as JSON. */
   readonly body?: unknown;
+  /** Headers to add to the answer. */
   readonly headers?: Readonly<Record<string, string>>;
 }
 
@@ -33,9 +39,9 @@ export type CenterInterceptor = (
 ) => CenterAnswer | undefined | Promise<CenterAnswer | undefined>;
 
 export interface ScriptedCenterOptions {
-  /** A free one by default. */
+  /** The port on 127.0.0.1. By default a free one. */
   readonly port?: number;
-  /** Such as `/gateway`. */
+  /** A path before every route, such as `/gateway`. */
   readonly pathPrefix?: string;
   /** The options of `https.createServer`. Without them the center speaks plain HTTP. */
   readonly tls?: ServerOptions;
@@ -45,9 +51,9 @@ const MAX_RECORDED_REQUESTS = 10_000;
 
 /** What both stand-in centers share: a loopback server that records its requests, and whose answers can be replaced. */
 export abstract class ScriptedCenter {
-  /** The latest 10,000, oldest first. */
+  /** The latest 10,000 requests, oldest first. */
   readonly requests: CenterRequestRecord[] = [];
-  /** Set it to script a fault. */
+  /** Set it to script a fault: it answers in the center's place, or returns nothing to let the center answer. */
   intercept: CenterInterceptor | undefined;
   private readonly server: Server;
   private address = '';
@@ -58,10 +64,12 @@ export abstract class ScriptedCenter {
     this.server = listening.tls ? createTlsServer(listening.tls, serve) : createServer(serve);
   }
 
+  /** The URL to give a client, with the path prefix. */
   get url(): string {
     return this.address;
   }
 
+  /** Stops the center, and cuts its connections. */
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.server.closeAllConnections();

@@ -4,10 +4,13 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { messageOf } from '../../protocol/src/index.js';
 
+/** A request as a `ScriptedLlm` received it. */
 export interface ScriptedLlmRequest {
   /** The content layer's step, such as `slot_extraction`. */
   readonly step: string | undefined;
+  /** The headers, with names in lower case. */
   readonly headers: IncomingHttpHeaders;
+  /** The JSON of the chat completion request. */
   readonly body: { readonly model: string; readonly messages: readonly { role: string; content: string }[] } & Readonly<
     Record<string, unknown>
   >;
@@ -39,6 +42,7 @@ const SERVICES = {
 
 /** An OpenAI-compatible service on loopback that gives its answers in order, one per request, and streams them if asked. */
 export class ScriptedLlm {
+  /** Every request, oldest first. */
   readonly requests: ScriptedLlmRequest[] = [];
   private readonly script: ScriptedLlmAnswer[] = [];
   private readonly imitated: (keyof typeof SERVICES)[] = [];
@@ -51,16 +55,19 @@ export class ScriptedLlm {
 
   private constructor() {}
 
+  /** Starts a service with these answers, and resolves once it listens. */
   static async start(...answers: ScriptedLlmAnswer[]): Promise<ScriptedLlm> {
     const llm = new ScriptedLlm().answer(...answers);
     await once(llm.server.listen(0, '127.0.0.1'), 'listening');
     return llm;
   }
 
+  /** An answer that fails with this HTTP status. */
   static httpError(status: number, message = 'Scripted failure', headers: Record<string, string> = {}): object {
     return new Misbehaviour((response) => sendJson(response, status, { error: { message } }, headers));
   }
 
+  /** An answer in which the model refuses. */
   static refusal(reason: string): object {
     return new Misbehaviour((response) => sendJson(response, 200, completion({ content: null, refusal: reason })));
   }
@@ -102,6 +109,7 @@ export class ScriptedLlm {
     return this;
   }
 
+  /** Stops the service, and cuts its connections. */
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.server.closeAllConnections();

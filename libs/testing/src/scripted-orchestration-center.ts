@@ -20,6 +20,7 @@ import { ExecutionLedger, problem } from './scripted-execution-ledger.js';
 const PSOP_PATH = '/api/v1/orchestrate/psop/';
 const EVENTS_PATH = '/api/v1/execution-events';
 
+/** What a `ScriptedOrchestrationCenter` holds, and who may call it. */
 export interface ScriptedOrchestrationCenterOptions extends ScriptedCenterOptions {
   /** PSOPs as objects, or as JSON or YAML text. One without an `id` goes by its `name`. */
   readonly workflows?: readonly (object | string)[];
@@ -29,13 +30,16 @@ export interface ScriptedOrchestrationCenterOptions extends ScriptedCenterOption
   readonly apiToken?: string;
   /** A host with a name and token of its own, which are good for reports alone. */
   readonly host?: { readonly source: string; readonly token: string };
-  /** 3,600 by default. */
+  /** How long the token of a login lasts. 3,600 by default. */
   readonly tokenLifetimeSeconds?: number;
 }
 
 type Psop = Record<string, unknown> & { readonly id: string; readonly revision: string };
 
-/** A stand-in for OpenAN's orchestration center, on a loopback socket: login, search, load, reports and its own calls. */
+/**
+ * A stand-in for OpenAN's orchestration center, on a loopback socket: login, search, load, reports and its own calls.
+ * It ranks a search by shared words, in Chinese too.
+ */
 export class ScriptedOrchestrationCenter extends ScriptedCenter {
   private readonly psops: readonly Psop[];
   private readonly tokenExpiries = new Map<string, number>();
@@ -50,6 +54,7 @@ export class ScriptedOrchestrationCenter extends ScriptedCenter {
     this.ledger = new ExecutionLedger(this.reportingSource, this.psops);
   }
 
+  /** Starts a center, and resolves once it listens. */
   static start(options: ScriptedOrchestrationCenterOptions = {}): Promise<ScriptedOrchestrationCenter> {
     return new ScriptedOrchestrationCenter(options).listen();
   }

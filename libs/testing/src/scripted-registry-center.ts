@@ -17,6 +17,7 @@ const CARDS = '/agent-cards';
 const MAX_CHANGES = 10_000;
 const CARD_FIELDS = Object.keys(AgentCard.fromJSON({})).map((key) => key.toLowerCase());
 
+/** What a `ScriptedRegistryCenter` holds, and who may call it. */
 export interface ScriptedRegistryCenterOptions extends ScriptedCenterOptions {
   /** Cards as objects, or as JSON or YAML text. */
   readonly cards?: readonly (object | string)[];
@@ -30,7 +31,7 @@ export interface ScriptedRegistryCenterOptions extends ScriptedCenterOptions {
   readonly thirdParty?: { readonly clientId: string; readonly clientSecret: string };
 }
 
-/** A stand-in for OpenAN's registry center, on a loopback socket. */
+/** A stand-in for OpenAN's registry center, on a loopback socket. It ranks a search by shared words, in Chinese too. */
 export class ScriptedRegistryCenter extends ScriptedCenter {
   /** What is registered now. */
   readonly cards: AgentCard[];
@@ -42,6 +43,7 @@ export class ScriptedRegistryCenter extends ScriptedCenter {
     this.cards = (options.cards ?? []).flatMap((card) => parseAgentCards(card));
   }
 
+  /** Starts a center, and resolves once it listens. */
   static start(options: ScriptedRegistryCenterOptions = {}): Promise<ScriptedRegistryCenter> {
     return new ScriptedRegistryCenter(options).listen();
   }

@@ -8,9 +8,11 @@ import { cardFilesAt, readCardFile } from './card-locations.js';
 import { CardUrl, type CardUrlOptions } from './card-url.js';
 import { FetchedCards, type RefreshOptions } from './fetched-cards.js';
 
-/** Cards from elsewhere, such as the registry center. */
+/** Gives cards from elsewhere, such as the registry center. */
 export interface AgentCardSource {
+  /** The card of that name, or undefined if there is none. It is asked for again after `card-refresh-seconds`. */
   get(name: string, options: { readonly signal: AbortSignal }): Promise<object | undefined>;
+  /** Every card. `listAgentCards`, `tools` and the cleanup use it where the client has no other cards. */
   list?(options: { readonly signal: AbortSignal }): Promise<readonly object[]>;
 }
 
@@ -20,6 +22,7 @@ interface DirectoryOptions extends CardUrlOptions, RefreshOptions {
   readonly source: AgentCardSource | undefined;
 }
 
+/** @limit The cards of a registry or another source that a client keeps. */
 const MAX_SOURCED_CARDS = 10_000;
 const MAX_NAMES_SHOWN = 20;
 /** How long the URLs have to themselves before the source is asked too. */

@@ -30,6 +30,7 @@ interface Found {
   readonly headers: TextResponse['headers'];
 }
 
+/** @limit A card that is fetched from a URL. */
 const MAX_CARD_BYTES = 4 * 1024 * 1024;
 const MAX_NAMES_SHOWN = 5;
 const CREDENTIALS_ADVICE = '; to send credentials, give this URL as agents.per-agent.<name>.card-url';

@@ -15,6 +15,7 @@ import {
 } from '../../../protocol/src/card-payloads.js';
 import { A2atError, cardDocumentsOf, isRecord, parseAgentCard } from '../../../protocol/src/index.js';
 
+/** @limit The signatures on a fetched card. */
 const MAX_SIGNATURES = 16;
 
 interface TrustedKey {

@@ -16,7 +16,10 @@ export interface CardAnswer {
   readonly freshMs?: number;
 }
 
-/** A server that forbids caching is still not asked once for every call. */
+/**
+ * A server that forbids caching is still not asked once for every call.
+ * @limit The least time for which a fetched card is kept, whatever its cache headers say.
+ */
 const MIN_FRESH_MS = 1_000;
 
 /** Cards that are fetched when first needed, and again in the background once they are old. */

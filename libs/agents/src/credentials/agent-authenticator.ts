@@ -46,6 +46,7 @@ interface SentToken {
 }
 
 // A refreshed card may ask for other scopes while calls still run on the old one.
+/** @limit The tokens that one OAuth2 entry keeps, each for other scopes. */
 const MAX_GRANTS_PER_ENTRY = 8;
 const NO_ENTRIES: ReadonlyMap<string, Entry> = new Map();
 

@@ -8,7 +8,10 @@ const ENCRYPTED = /^enc:([A-Za-z\d+/]{16}):([A-Za-z\d+/]{22,}={0,2})$/;
 
 export const isEncrypted = (text: string) => text.trimStart().startsWith('enc:');
 
-/** `enc:<iv>:<ciphertext>`, as OpenAN's engines write it. The key is 64 hex digits, by default `A2AT_CRED_KEY`. */
+/**
+ * Encrypts a text with AES-256-GCM as `enc:<iv>:<ciphertext>`, the format of OpenAN's engines. The key is 64 hex
+ * digits, by default `A2AT_CRED_KEY`.
+ */
 export function encryptCredential(text: string, keyHex = process.env.A2AT_CRED_KEY): string {
   const iv = randomBytes(IV_BYTES);
   const cipher = createCipheriv(CIPHER, keyOf(keyHex), iv);

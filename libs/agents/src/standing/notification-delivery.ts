@@ -1,18 +1,22 @@
 import { MessageContent, type JsonValue, type ReceivedMessage } from '../../../protocol/src/index.js';
 import type { StoredEvent } from './backlog.js';
 
-/** One event of a subscription, as an `@OnNotification` method gets it. */
+/**
+ * One event of a subscription, as an `@OnNotification` method gets it. Unless they bring artifacts, the acknowledgement
+ * and a bare change of state are not given, and a failed or cancelled state is only logged.
+ */
 export interface NotificationDelivery extends ReceivedMessage {
-  /** Ours, and the same each time that this event is given. */
+  /** An id that this package makes. It is the same each time that the event is given. */
   readonly id: string;
+  /** The name on the agent's card. */
   readonly agent: string;
-  /** In milliseconds since the epoch. */
+  /** When the event came, in milliseconds since the epoch. */
   readonly receivedAt: number;
-  /** Counts from 1. */
+  /** How often the event has been given, counting from 1. */
   readonly attempt: number;
   /** The text parts of the message and the artifacts, one a line. */
   readonly text: string;
-  /** Their data parts. */
+  /** The data parts of the message and the artifacts. */
   readonly data: readonly JsonValue[];
   /** Aborts at the method's deadline, or when this replica gives the subscription up. */
   readonly signal: AbortSignal;

@@ -29,6 +29,7 @@ const MAX_CHECKPOINT_RENEWALS = 2;
 /** How long to look for the task of a message whose connection broke. */
 const LOOKUP_MS = 1_000;
 const LOOKUP_PAUSE_MS = 100;
+/** @limit The messages of a task's history that recovery reads. */
 const HISTORY_LENGTH = 1_000;
 
 /** Gets each message of a call to the agent at most once, and cancels what a failed call leaves behind. */

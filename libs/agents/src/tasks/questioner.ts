@@ -32,6 +32,7 @@ export interface Answer {
 
 type Wait = Pick<QuestionPrompt, 'remainingWait' | 'signal'>;
 
+/** @limit The answers to one task's questions. */
 const MAX_ANSWERS = 100;
 const QUOTED_CHARS = 1_000;
 

@@ -13,15 +13,18 @@ import type { RequestExtras } from '../agent-link.js';
 
 /** Where an agent posts a task's updates. */
 export interface PushTarget {
+  /** An http or https URL, without a user name or password. */
   readonly url: string;
   /** The agent sends it with each update, in `X-A2A-Notification-Token`. */
   readonly token?: string;
 }
 
+/** The options of `sendTask`, without its callbacks for questions and Proposes. */
 export interface StartTaskOptions extends Omit<
   SendTaskOptions,
   'onNegotiation' | 'onInputRequired' | 'onAuthRequired'
 > {
+  /** Has the agent post the task's updates there. Its card must offer `pushNotifications`, or nothing is sent. */
   readonly push?: PushTarget;
 }
 

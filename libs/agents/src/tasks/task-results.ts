@@ -11,7 +11,9 @@ import {
 
 /** A task as an agent shows it. While it runs, `success` is false and there is no `errorCode`. */
 export interface RemoteTask extends SendMessageResult {
+  /** The agent's id of the task. */
   readonly taskId: string;
+  /** Such as `TASK_STATE_WORKING`. */
   readonly state: string;
   /** When its status last changed, as the agent gives it. */
   readonly updatedAt?: string;

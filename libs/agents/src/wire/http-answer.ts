@@ -4,6 +4,7 @@ import { isRecord } from '../../../protocol/src/index.js';
 import { invalidResponse, pastLimits, RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { isStreaming, type WireRequest } from './binding.js';
 
+/** @limit What is read of the body of an agent's refusal. */
 const MAX_ERROR_BYTES = 64 * 1024;
 const HEARTBEAT_EVENTS = ['ping', 'heartbeat', 'keepalive', 'keep-alive'];
 

@@ -8,6 +8,7 @@ export type ReportTarget = Pick<OrchestrationClient, 'report'>;
 const MAX_RETRY_MS = 60_000;
 // Centers lock an account after a few wrong passwords.
 const REFUSED_LOGIN_RETRY_MS = 15 * 60_000;
+/** @limit How long a run's report is tried again. */
 const CENTER_WINDOW_MS = 7 * 24 * 60 * 60_000;
 
 const REFUSALS_OF_A_RUN = ['SOURCE_MISMATCH', 'OWNER_MISMATCH', 'PSOP_FORBIDDEN'];

@@ -6,8 +6,10 @@ import { deliver, retryDelayMs, type ReportTarget } from './delivery.js';
 import { executionEvent, type ExecutionEvent, type ReportedRun, type ReportEntry } from './execution-event.js';
 import { MemoryReportQueue, type ReportQueue } from './report-queue.js';
 
+/** @limit The events in one batch of a report, which is of one run. */
 const MAX_BATCH_EVENTS = 100;
 // The center takes 20 batches a second from one source.
+/** @limit The least time between two batches of reports from one replica. */
 const BATCH_SPACING_MS = 50;
 const MAX_ABANDONED_RUNS = 10_000;
 

@@ -8,7 +8,9 @@ import { addressOf, type TemplateAddress } from './template-uri.js';
 
 const FOLDERS = ['scenarios', 'templates', 'slots', 'prompts', 'negotiation-vocabulary'];
 const FILE_NAMES = { templates: 'template.md', slots: 'slot.json' };
+/** @limit The depth of folders that is read in a resource tree. */
 const MAX_DEPTH = 12;
+/** @limit The files and folders of a resource tree. */
 const MAX_ENTRIES = 20_000;
 
 export type AddressedKind = keyof typeof FILE_NAMES;

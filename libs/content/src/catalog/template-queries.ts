@@ -7,12 +7,15 @@ import { descriptionOf } from '../text/template.js';
 import type { Catalog } from './catalog.js';
 import { isGuideSpelling, isOfExtension, isTemplateUri, NEGOTIATION_EXTENSION } from './template-uri.js';
 
+/** A template as it is written, before any slot is filled. */
 export interface PromptTemplate {
+  /** Such as `Task-T/network-layer/spn-diagnosis/v1`. */
   readonly uri: string;
   /** The same as `uri`, under the name that today's OpenAN uses. */
   readonly templateUri: string;
   /** The HTML comment that opens the template, or an empty string. */
   readonly description: string;
+  /** The template's Markdown. */
   readonly content: string;
 }
 

@@ -4,6 +4,7 @@ import { folded } from '../language.js';
 
 export const NEGOTIATION_EXTENSION = 'Negotiation-T';
 
+/** @limit A template URI. */
 const MAX_URI_CHARS = 512;
 const VERSION = /^v\d+(\.\d+)*$/i;
 const RENAMED_SCENARIOS = new Map([['ran-energy-saving', 'energy-saving']]);

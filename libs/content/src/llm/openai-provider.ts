@@ -11,6 +11,7 @@ import { A2ATError } from '../errors.js';
 import type { LlmSettings } from '../settings.js';
 import { LlmCode, type LlmMessage, type LlmProvider, type LlmRequest } from './provider.js';
 
+/** @limit A model's answer. */
 const MAX_RESPONSE_BYTES = 4 * 1024 * 1024;
 const MAX_QUOTED_CHARS = 300;
 

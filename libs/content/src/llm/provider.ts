@@ -1,13 +1,18 @@
 import type { JsonSchema } from '../schema-check.js';
 
+/** One message of a request to a model. */
 export interface LlmMessage {
+  /** Who speaks. */
   readonly role: 'system' | 'user';
+  /** The message's text. */
   readonly content: string;
 }
 
+/** What an `LlmProvider` is asked. */
 export interface LlmRequest {
-  /** Such as `slot_extraction`. */
+  /** The step that asks, such as `slot_extraction`. */
   readonly step: string;
+  /** One system message, and then one user message. */
   readonly messages: readonly LlmMessage[];
   /** What the answer must fit. The messages state it too. */
   readonly schema: JsonSchema;
@@ -21,6 +26,7 @@ export interface LlmProvider {
   complete(request: LlmRequest): string | Promise<string>;
 }
 
+/** The options of a method that calls a model. */
 export interface LlmCallOptions {
   /** Stops the call, and any wait between attempts. The call then rejects with the signal's coded reason. */
   readonly signal?: AbortSignal;

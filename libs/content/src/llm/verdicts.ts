@@ -26,6 +26,7 @@ export interface Verdict {
 
 /** The parameters of a message that passed. */
 export interface FilledParamData {
+  /** The parameters, which fit the schema that was given. */
   readonly data: JsonObject;
 }
 

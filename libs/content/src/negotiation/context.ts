@@ -11,10 +11,13 @@ const HEADING_KEYS = Object.values(SECTIONS).map(({ heading }) => spellingKey(he
 
 /** A NegotiationContext, a received context, or a plain object like them. */
 export interface NegotiationContextInput {
+  /** The same in every round. Validation wants a UUID, except in the earlier dialect. */
   readonly id: string;
+  /** Counts from 1. */
   readonly round: number;
-  /** Default 5. */
+  /** The last round. Default 5. */
   readonly maxRounds?: number;
+  /** What the message does, as a received context says. */
   readonly performative?: Performative;
 }
 
@@ -22,6 +25,7 @@ export const isCount = (value: unknown): value is number => Number.isSafeInteger
 
 /** Which negotiation a message belongs to, and how far it has come. Immutable. */
 export class NegotiationContext {
+  /** 5. */
   static readonly DEFAULT_MAX_ROUNDS = DEFAULT_MAX_ROUNDS;
 
   constructor(
@@ -37,15 +41,17 @@ export class NegotiationContext {
     Object.freeze(this);
   }
 
+  /** The same as the constructor. `round` counts from 1, and `maxRounds` is 5 by default. */
   static of(id: string, round: number, maxRounds?: number): NegotiationContext {
     return new NegotiationContext(id, round, maxRounds);
   }
 
+  /** A copy that is one round further. */
   nextRound(): NegotiationContext {
     return new NegotiationContext(this.id, this.round + 1, this.maxRounds);
   }
 
-  /** False in the last allowed round, which may still be answered. */
+  /** True once the round is past `maxRounds`. The last round may still be answered. */
   isExhausted(): boolean {
     return this.round > this.maxRounds;
   }

@@ -23,6 +23,7 @@ import { kindOfUri, NEGOTIATION_KINDS, requireKind, uriOfKind, type NegotiationK
 import type { NegotiationTemplate, NegotiationTemplates } from './negotiation-templates.js';
 import type { TypedNegotiation } from './types.js';
 
+/** What `parseNegotiation` read. `type` and `performative` tell which fields its `content` has. */
 export type ParsedNegotiation = TypedNegotiation & {
   readonly success: true;
   readonly templateUri: string;

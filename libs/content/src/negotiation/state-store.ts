@@ -2,9 +2,11 @@ import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../../../protocol/src/index.js';
 import type { NegotiationType } from './types.js';
 
+/** Whether a stateful negotiation goes on, or how it ended. */
 export const NegotiationStatus = { IN_PROGRESS: 'in-progress', AGREED: 'agreed', REJECTED: 'rejected' } as const;
 export type NegotiationStatus = (typeof NegotiationStatus)[keyof typeof NegotiationStatus];
 
+/** A side of a stateful negotiation. */
 export type NegotiationRole = 'client' | 'server';
 
 /** Where a stateful negotiation stands. Plain JSON, and the same as the context on the wire. */
@@ -18,6 +20,7 @@ export type NegotiationState = {
   readonly extra: JsonObject;
 };
 
+/** Where stateful negotiations are kept. Replicas need one that they share. */
 export interface NegotiationStateStore {
   /**
    * Stores and returns what `change` makes of an id's state, with no other update of that id in between.
@@ -26,6 +29,7 @@ export interface NegotiationStateStore {
   update(id: string, change: (current: NegotiationState | undefined) => NegotiationState): Promise<NegotiationState>;
 }
 
+/** The bounds of an `InMemoryNegotiationStore`. */
 export interface InMemoryNegotiationStoreOptions {
   /** Past it, the negotiation that has been idle longest is forgotten. Default 10,000. */
   readonly maxEntries?: number;
@@ -33,6 +37,7 @@ export interface InMemoryNegotiationStoreOptions {
   readonly ttlSeconds?: number;
 }
 
+/** The default store of stateful negotiations, which serves one process. */
 export class InMemoryNegotiationStore implements NegotiationStateStore {
   private readonly states: LRUCache<string, NegotiationState>;
 

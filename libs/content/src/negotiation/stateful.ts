@@ -14,7 +14,9 @@ export const STATEFUL_NEGOTIATION_KEY = `${EXTENSION_BASE}Negotiation-T/NL/v1` a
 const AGREED_TASK_KEY = `${EXTENSION_BASE}Task-T/NL/v1`;
 
 const ROUND_LIMIT = 8;
+/** @limit The id of a stateful negotiation. */
 const MAX_ID_CHARS = 256;
+/** @limit The `extra` of a stateful negotiation's context. */
 const MAX_EXTRA_CHARS = 4_096;
 
 const NOTICES: Record<Language, { roundLimit: string; compliant: string }> = {
@@ -33,11 +35,15 @@ export type NegotiationPayload = JsonObject & {
   readonly [STATEFUL_NEGOTIATION_KEY]: NegotiationState & { readonly message: string };
 };
 
+/** What `receiveNegotiation` makes of a peer's message. */
 export interface ReceivedNegotiation {
+  /** True if the peer waits for an answer. */
   readonly needResponse: boolean;
+  /** The facts that go with the message. */
   readonly facts: JsonObject;
+  /** The text for this side to act on. */
   readonly message: string;
-  /** Pass it to `continueNegotiation`. */
+  /** The negotiation's latest state, to pass to `continueNegotiation`. */
   readonly context: NegotiationState;
 }
 

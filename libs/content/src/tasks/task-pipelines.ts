@@ -36,10 +36,12 @@ interface Recognized {
   readonly slots: Slots;
 }
 
+/** What `generateTaskPrompt` gives: the prompt with its scenario and slots, or a failure. */
 export type PromptGenerationResult =
   | (Recognized & { readonly promptText: string; readonly content: MetadataContent })
   | (Failed & { readonly promptText?: undefined });
 
+/** What `checkTaskPrompt` gives: the scenario and slots of a prompt that passed, or a failure. */
 export type PromptComplianceResult = Recognized | Failed;
 
 const STAGED_LLM_CODES = {

@@ -29,16 +29,21 @@ import { isMissing, TaskTemplate, type Slots } from './task-template.js';
 
 const BASIC_TEMPLATES = ['Task-T/basic-task/v1', 'Notification-T/basic-notification/v1'];
 
+/** The options of `renderPrompt`. */
 export interface RenderOptions {
   /** Leaves required slots blank instead of failing, so that the receiver can ask for them. */
   readonly allowMissing?: boolean;
 }
 
+/** What `parseTaskPrompt` read from a text. */
 export interface ParsedTaskPrompt {
+  /** True, since the text could be read. `errors` says whether its slots fit. */
   readonly success: true;
+  /** The template that the text was made from. */
   readonly templateUri: string;
   /** The language that the text is in. */
   readonly language: Language;
+  /** The values by slot name, each of its schema's type. A blank slot has no entry. */
   readonly slots: Slots;
   /** What the slots' schema says of them; empty for a compliant prompt. */
   readonly errors: readonly SlotError[];

@@ -1,4 +1,7 @@
-/** The longest text that is rendered or parsed. */
+/**
+ * The longest text that is rendered or parsed.
+ * @limit A text that is rendered or parsed.
+ */
 export const MAX_TEXT_CHARS = 1_000_000;
 
 /** The text before the first heading is a section whose heading is empty. */

@@ -8,8 +8,12 @@ import {
 } from '../../../protocol/src/index.js';
 import type { HistoryEntry, WorkflowEvent } from '../../../workflow/src/index.js';
 
-/** Past this many characters, an event keeps only its plain fields. */
+/**
+ * Past this many characters, an event keeps only its plain fields.
+ * @limit An event that a host streams to the orchestration center. A larger one is marked `truncated`.
+ */
 const MAX_EVENT_LENGTH = 1024 * 1024;
+/** @limit Each plain field of such a truncated event. */
 const MAX_FIELD_LENGTH = 16 * 1024;
 
 /** Translates one event of a run into the events that OpenAN's orchestration center shows on its page. */

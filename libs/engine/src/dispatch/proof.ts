@@ -1,7 +1,9 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { DispatchKey, isRecord, type JsonObject } from '../../../protocol/src/index.js';
 
+/** @limit The age of the orchestration center's proof of a dispatch. */
 const MAX_AGE_SECONDS = 300;
+/** @limit How far the clock that dated such a proof may be ahead. */
 const CLOCK_SKEW_SECONDS = 30;
 /**
  * How long a used proof is remembered. This is much longer than a proof is valid, since the replicas' clocks may differ
