@@ -5,15 +5,15 @@ import {
   HttpAuthProvider,
   httpUrlOf,
   isBearerToken,
-  isLoopback,
   jsonOf,
   mayBeSecret,
   requestText,
   TlsDispatcher,
   TokenCache,
+  warnOfPlaintextLogin,
   type IssuedToken,
 } from '../../net/src/index.js';
-import { defaultLogger, log } from '../../platform/src/index.js';
+import { defaultLogger } from '../../platform/src/index.js';
 import { A2atError, isRecord, type JsonObject } from '../../protocol/src/index.js';
 import { baseUrlOf, checkLength, CODE_OPTIONS, hasDotSegment, policyOf, type CenterAddress } from './center-options.js';
 
@@ -62,7 +62,7 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
     );
     this.tokens = new TokenCache((signal) => this.logIn(JSON.stringify({ username, password }), signal));
     const url = new URL(this.baseUrl);
-    if (url.protocol === 'http:' && !isLoopback(url)) log(logger, 'warn', 'PLAINTEXT_LOGIN', { center: url.origin });
+    warnOfPlaintextLogin(logger, url, { center: url.origin });
   }
 
   /**

@@ -27,6 +27,14 @@ describe('RegistryClient', () => {
     });
   });
 
+  it("warns when it is made for a third party's login over plain HTTP beyond loopback", () => {
+    const logger = recordingLogger();
+    for (const url of ['http://127.0.0.1', 'https://center.invalid', 'http://center.invalid']) {
+      closing(new RegistryClient({ url, clientId: 'app', clientSecret: 'planted', logger }));
+    }
+    expect(logger.lines).toEqual([expect.stringContaining('PLAINTEXT_LOGIN center=http://center.invalid')]);
+  });
+
   it('searches by task', async () => {
     const { client, center } = await setUp([card('Energy', 'Org'), card('Transport', 'Org')]);
     expect(await client.search('save energy', { topN: 3 })).toMatchObject([{ name: 'Energy' }]);

@@ -1,7 +1,7 @@
 import type { AgentCard } from '@a2a-js/sdk';
 import { checkedOptions } from '../../config/src/checked-options.js';
 import { registrySection } from '../../config/src/sections/centers.js';
-import { HttpAuthProvider } from '../../net/src/index.js';
+import { HttpAuthProvider, warnOfPlaintextLogin } from '../../net/src/index.js';
 import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js';
 import { receivedDocuments } from '../../protocol/src/card-payloads.js';
 import {
@@ -79,6 +79,8 @@ export class RegistryClient {
     this.logsIn = this.auth === login;
     this.timeoutMs = Math.ceil(timeoutSeconds * 1000);
     this.logger = options.logger ?? defaultLogger;
+    const url = new URL(this.connection.baseUrl);
+    if (this.logsIn) warnOfPlaintextLogin(this.logger, url, { center: url.origin });
   }
 
   /**

@@ -1,6 +1,7 @@
 import type { Dispatcher } from 'undici';
+import { log, type A2atLogger, type LogFields } from '../../platform/src/index.js';
 import { A2atError, type A2atErrorOptions } from '../../protocol/src/index.js';
-import { requestText, type TextRequest, type TextResponse } from './http-request.js';
+import { isLoopback, requestText, type TextRequest, type TextResponse } from './http-request.js';
 import type { IssuedToken } from './token-cache.js';
 
 /** @limit A request of a login. */
@@ -30,6 +31,11 @@ export class LoginAttempt {
   failure(problem: string, options?: A2atErrorOptions): A2atError {
     return new A2atError('auth.login_failed', `The login to ${this.peer} failed: ${problem}`, options);
   }
+}
+
+/** Warns where a login at this URL would send its secret over the network without TLS. */
+export function warnOfPlaintextLogin(logger: A2atLogger, url: URL, fields: LogFields): void {
+  if (url.protocol === 'http:' && !isLoopback(url)) log(logger, 'warn', 'PLAINTEXT_LOGIN', fields);
 }
 
 /** A token that lasts for `token_ttl`, else for the answer's `expires_in`, else for an hour, and is renewed early. */

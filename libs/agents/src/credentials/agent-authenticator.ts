@@ -5,7 +5,6 @@ import { LRUCache } from 'lru-cache';
 import type { Dispatcher } from 'undici';
 import {
   authHeadersOf,
-  isLoopback,
   longestFirst,
   NO_AUTH,
   RotatingFiles,
@@ -14,6 +13,7 @@ import {
   type AuthHeaders,
   LoginAttempt,
   logInAsClient,
+  warnOfPlaintextLogin,
   type Grant,
 } from '../../../net/src/index.js';
 import { abortable, log, readDocumentFile, redactError, type A2atLogger } from '../../../platform/src/index.js';
@@ -135,10 +135,8 @@ export class AgentAuthenticator {
     const key = JSON.stringify(grant ?? null);
     const known = caches.get(key);
     if (known) return known;
-    const url = grant && new URL(grant.url);
-    if (url?.protocol === 'http:' && !isLoopback(url)) {
-      log(this.logger, 'warn', 'PLAINTEXT_LOGIN', { agent, server: url.origin });
-    }
+    const url = new URL(entry.kind === 'login' ? entry.loginUrl : grant!.url);
+    warnOfPlaintextLogin(this.logger, url, { agent, server: url.origin });
     const cache = new TokenCache((signal) => {
       const attempt = new LoginAttempt(this.dispatcher, JSON.stringify(agent), signal);
       return entry.kind === 'login' ? logIn(attempt, entry) : logInAsClient(attempt, entry, grant!);

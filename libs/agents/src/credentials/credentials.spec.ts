@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { jest } from '@jest/globals';
-import { Agent } from 'undici';
+import { Agent, MockAgent } from 'undici';
 import { stringify } from 'yaml';
 import { closing } from '../../../../test/spec-support/closing.js';
 import { rejectionOf, thrownBy } from '../../../../test/spec-support/errors.js';
@@ -48,6 +48,25 @@ function authenticatorOf(options) {
 }
 
 const withSettings = (bearerAuth, options) => authenticatorOf({ credentials: { City: { bearerAuth } }, ...options });
+
+it.each([
+  ['login_url', { username: 'admin', password: 'planted' }],
+  ['token_url', { client_id: 'app', client_secret: 'planted' }],
+])('warns of a %s with plain HTTP beyond loopback', async (key, account) => {
+  const logger = recordingLogger();
+  const network = closing(new MockAgent());
+  network.disableNetConnect();
+  for (const origin of ['http://127.0.0.1', 'https://login.invalid', 'http://login.invalid']) {
+    network
+      .get(origin)
+      .intercept({ path: '/', method: 'POST' })
+      .reply(200, { access_token: 't', token_type: 'Bearer' });
+    const credentials = { City: { bearerAuth: { [key]: origin, ...account } } };
+    const request = { agent: 'City', card: cardWith(), signal: new AbortController().signal };
+    await new AgentAuthenticator({ credentials }, network, logger).headersFor(request);
+  }
+  expect(logger.lines).toEqual([expect.stringContaining('PLAINTEXT_LOGIN agent=City server=http://login.invalid')]);
+});
 
 describe('enc: values', () => {
   it("reads the ciphertext in OpenAN's guide, and its own", () => {
