@@ -3,6 +3,11 @@ import { growth, speedup, type Row } from '../harness/report.js';
 const CHUNKS = 2_000;
 const ROUNDS = 3;
 
+/**
+ * The time from a `message:stream` request to the end of its stream, with chunks of 32 bytes. A round of ours is the
+ * mean of 40,000 chunks' worth of streams; the SDK's is one stream. What is checked: all chunks arrive in order in one
+ * artifact, and the task completes.
+ */
 export const chunks: Row = async (lab) => {
   const callers = lab.start('callers');
   const [ours, sdk] = await Promise.all([lab.ourServer(), lab.sdkServer()]);

@@ -23,6 +23,13 @@ const copies = (count: number) => {
   ].join('\n');
 };
 
+/**
+ * After a warm-up of 1,500, a replica starts 3,000 runs that wait for a week, half in `suspend` and half in
+ * `sleepUntil`, and keeps no handle. SQL copies one of them until there are 100,000. Memory is read as in `idle`.
+ * Copies cannot show a leak in the start, so the growth over the 3,000 is also scaled up. Statements, DBOS's included,
+ * are counted for 20 s, while a second replica idles on an empty database; 5% allows for the timers' drift. What is
+ * checked: a started run and a copy are resumed, and finish.
+ */
 export const pgWaits: Row = async (lab) => {
   const databases = await lab.databases();
   const [url, full, empty] = [await databases.create(), lab.start('durable-engine'), lab.start('durable-engine')];
@@ -56,6 +63,11 @@ export const pgWaits: Row = async (lab) => {
   ];
 };
 
+/**
+ * Chains of local steps that do nothing, through `workflows.run` on a store, beside a `StateGraph` on `PostgresSaver`
+ * with `durability: 'sync'`. Both store each step before the next begins. The time includes starting the run. What is
+ * checked: each run succeeds, and the callback ran once for each step.
+ */
 export const pgChain: Row = async (lab) => {
   const databases = await lab.databases();
   const [engine, langGraph] = [lab.start('durable-engine'), lab.start('langgraph')];

@@ -5,6 +5,11 @@ const WARM_UP_REQUESTS = 10_000;
 const ROUND_SECONDS = 2;
 const ROUNDS = 5;
 
+/**
+ * autocannon holds 64 connections, and each message has its own id and text. The bare `node:http` server parses the
+ * message and writes a task of the same form. p99 leaves out each connection's first request. CPU time is that of the
+ * whole server process. What is checked: each task is completed, and its artifact is the text sent.
+ */
 export const echo: Row = async (lab) => {
   const callers = lab.start('callers');
   const warmedUp = async ({ process, url }: Server<unknown>) => {

@@ -7,6 +7,11 @@ const SUBSCRIPTIONS = 5_000;
 const WARM_UP_SUBSCRIPTIONS = 500;
 const ROUNDS = 3;
 
+/**
+ * A new server starts 5,000 waiting tasks, and each gets a subscriber on its own connection. Memory is the JavaScript
+ * heap plus buffers, after a full collection. What is checked: when the tasks are released, every subscriber sees its
+ * task complete.
+ */
 export const idle: Row = async (lab) => {
   const callers = lab.start('callers');
   const measure = async ({ process, url }: Server<{ release(): void }>) => {

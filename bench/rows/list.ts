@@ -3,6 +3,11 @@ import { speedup, type Row } from '../harness/report.js';
 const TASKS = 100_000;
 const ROUNDS = 5;
 
+/**
+ * Both stores are filled with echo tasks through their own request handlers. Pages of 50 are then read over HTTP by
+ * page token: 500 a round from ours, 10 from the SDK's. What is checked: `totalSize` is 100,000, pages are full and
+ * newest first, and no task repeats.
+ */
 export const list: Row = async (lab) => {
   const callers = lab.start('callers');
   const [ours, sdk] = await Promise.all([lab.ourServer({ maxStoredTasks: TASKS }), lab.sdkServer()]);

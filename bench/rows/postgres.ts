@@ -12,6 +12,7 @@ async function servers(lab: Lab) {
   return { ours, sdk, storeUrl, sdkUrl, callers: lab.start('callers') };
 }
 
+/** As `echo` on Express, with each server's tasks in PostgreSQL. */
 export const pgEcho: Row = async (lab) => {
   const { ours, sdk, callers } = await servers(lab);
   const warmedUp = async (url: string) => {
@@ -23,6 +24,7 @@ export const pgEcho: Row = async (lab) => {
   return [multiple({ work, unit: 'requests/s', ...rates, peerName }, { atLeast: 2 })];
 };
 
+/** As `chunks`. A round of ours is the mean of 10 streams. */
 export const pgChunks: Row = async (lab) => {
   const { ours, sdk, callers } = await servers(lab);
   for (const { url } of [ours, sdk]) await callers.call('streamChunks', url, 100, 10);
@@ -33,6 +35,12 @@ export const pgChunks: Row = async (lab) => {
   return [speedup({ work: 'PostgreSQL: 2,000 chunks of one artifact, streamed', unit: 'ms', ...ms, peerName }, 20)];
 };
 
+/**
+ * One caller sends messages of 2 KB of random text to one task, with `historyLength: 0`, and the agent asks for more
+ * each time. WAL is the whole server's. Database time is planning and execution of the statements about tasks, from
+ * `pg_stat_statements`; it leaves out the wait for the disk. A round of our 50 turns is the mean of 5 tasks. The SDK
+ * takes only 50 turns. What is checked: each turn parks the same task, and its history is whole at the end.
+ */
 export const pgTurns: Row = async (lab) => {
   const databases = await lab.databases();
   await databases.countStatements();
@@ -66,6 +74,10 @@ const COPY_SDK_TASK = `
   INSERT INTO tasks SELECT copy.* FROM tasks, generate_series(2, ${MANY}) n,
     jsonb_populate_record(tasks, jsonb_build_object('id', gen_random_uuid(), 'context_id', n)) copy`;
 
+/**
+ * As `list`, after `VACUUM ANALYZE`, with 40 pages a round from ours. Our two apps, with 10,000 and 100,000 tasks, are
+ * filled through their request handlers; the SDK's table gets copies of one task.
+ */
 export const pgList: Row = async (lab) => {
   const { ours, sdk, storeUrl, sdkUrl, callers } = await servers(lab);
   const fewUrl = await (await lab.databases()).create();

@@ -7,6 +7,11 @@ const CHUNKS = 20_000;
 const WARM_UP_ROUNDS = 2;
 const ROUNDS = 31;
 
+/**
+ * Our agent streams one artifact in 20,000 chunks of 32 bytes, over TLS. We read it with a conversation's `stream`,
+ * which also builds the result; the SDK's client reads it with `sendMessageStream`. What is checked: the joined text is
+ * the whole text.
+ */
 export const read: Row = async (lab) => {
   const ca = await TestCa.create();
   try {

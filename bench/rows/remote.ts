@@ -8,6 +8,11 @@ const TASKS = 200;
 const WARM_UP_ROUNDS = 3;
 const ROUNDS = 11;
 
+/**
+ * A workflow step with 200 subtasks, which streams each task, beside `Promise.all` of the SDK client's blocking
+ * `sendMessage` on undici. Both call our echo agent on Fastify, with a private CA. A round makes a new client and times
+ * one batch with its handshakes, then the mean of 5 more. What is checked: each task is completed with its own text.
+ */
 export const remote: Row = async (lab) => {
   const ca = await TestCa.create();
   try {

@@ -11,6 +11,12 @@ const copies = (count: number) => `
     jsonb_populate_record(t, jsonb_build_object(
       'execution_id', 'copy' || n, 'run_id', 'copy' || n, 'started_at', t.started_at - n * 1000)) copy`;
 
+/**
+ * Two replicas, each with a database of its own, make one run that succeeds and one that fails. SQL copies their rows
+ * until there are 10,000 and 100,000, a second apart; 100 of them, evenly spread, are the failed one, which has a
+ * caller and a workflow of its own. After `VACUUM ANALYZE`, a round reads 40 pages of 50 through `workflows.list`, by
+ * page token. A search by `text` has no index, and is not measured. What is checked: each page has 50 runs.
+ */
 export const pgRuns: Row = async (lab) => {
   const databases = await lab.databases();
   const filled = async (count: number) => {

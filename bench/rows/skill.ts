@@ -4,6 +4,10 @@ const WARM_UP_REQUESTS = 10_000;
 const ROUND_SECONDS = 1;
 const ROUNDS = 9;
 
+/**
+ * As `echo` on Express, with a data part of three fields. One agent reads it unchecked in `handle`; another takes it
+ * through a skill typed with zod, or with class-validator.
+ */
 export const skill: Row = async (lab) => {
   const callers = lab.start('callers');
   const warmedUp = async (dataAgent: 'PlainAgent' | 'SkilledAgent', skillId: string) => {

@@ -7,6 +7,12 @@ const TASKS = 200_000;
 const TASKS_PER_READING = 20_000;
 const FLAT = 1.05;
 
+/**
+ * One server takes 200,000 echo tasks. For each of them, another task reports 4 KiB of progress to a subscriber that
+ * never reads, until the server drops that stream at its backlog limit. Memory is read as in `idle`, every 20,000
+ * tasks. "Flat" means that no later reading is 5% above the first. What is checked: the echoes, as in `echo`. All the
+ * progress was reported, and the subscriber took under 1 MiB.
+ */
 export const soak: Row = async (lab) => {
   const callers = lab.start('callers');
   const { process, url } = await lab.ourServer();

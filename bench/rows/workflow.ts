@@ -9,6 +9,12 @@ const TITLES: [Shape, string][] = [
   ['fan-out', '1,000-wide fan-out'],
 ];
 
+/**
+ * `executePsop` with `SelfLoop` steps, beside a `StateGraph` with no checkpointer. The fan-out also has a first and a
+ * joining step. The items are those of one `for_each` step, whose last fails, so that all others are undone. Parsing
+ * and compiling are left out. A round of ours is the mean of 30,000 steps' worth of runs; LangGraph's is one run. What
+ * is checked: the callback ran as many times as there are steps.
+ */
 export const workflow: Row = async (lab) => {
   const engine = lab.start('our-engine');
   const langGraph = lab.start('langgraph');
