@@ -12,12 +12,6 @@ const { version } = createRequire(import.meta.url)('nestjs-a2at/package.json') a
 /** Runs one command line, and resolves with its exit code. Each command is loaded only when it is used. */
 export async function runCli(argv: readonly string[], terminal: Terminal): Promise<number> {
   const program = new Command('a2at')
-    .description('Check, call and run A2A agents and A2A-T workflows.')
-    .version(version)
-    .option('--json', 'print JSON, one value per line')
-    .option('-c, --config <file>', "the app's settings (default: A2AT_CONFIG, else config/a2at.yaml)")
-    .option('--no-config', 'read no settings file')
-    .option('-v, --verbose', 'log to stderr, with the redacted traffic to agents')
     .addHelpText('after', '\nExit codes: 0 fine, 1 what was checked or run failed, 2 wrong usage.')
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
@@ -54,19 +48,25 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
   }
 }
 
-function addCommands(program: Command, perform: Perform): void {
+/** Every command, argument and option. The reference in the docs is made from them too. */
+export function addCommands(program: Command, perform: Perform): void {
+  program
+    .description('Check, call and run A2A agents and A2A-T workflows.')
+    .version(version)
+    .option('--json', 'print JSON, one value per line')
+    .option('-c, --config <file>', "the app's settings (default: A2AT_CONFIG, else config/a2at.yaml)")
+    .option('--no-config', 'read no settings file')
+    .option('-v, --verbose', 'log to stderr, with the redacted traffic to agents');
+
   program
     .command('validate')
     .description('check workflows, cards, settings and credentials files')
-    .argument('<file...>')
+    .argument('<file...>', 'the files; the content of each tells its kind')
     .addOption(
-      new Option('--as <kind>', "where the content does not tell; own-card is the app's own, partial one").choices([
-        'workflow',
-        'card',
-        'own-card',
-        'config',
-        'credentials',
-      ]),
+      new Option(
+        '--as <kind>',
+        "the files' kind; a card is checked as a peer would read it, and an own-card may be partial",
+      ).choices(['workflow', 'card', 'own-card', 'config', 'credentials']),
     )
     .action((files: string[], options: object) =>
       perform(async (session) => (await import('./commands/validate.js')).validate(session, files, options)),
@@ -74,13 +74,13 @@ function addCommands(program: Command, perform: Perform): void {
 
   program
     .command('graph')
-    .description('print a workflow as a Mermaid flowchart')
+    .description('print a workflow as a Mermaid flowchart, with its policies and failure edges')
     .argument('<psop>', 'a workflow file')
     .action((file: string) => perform(async (session) => (await import('./commands/graph.js')).graph(session, file)));
 
   calling(program.command('card'))
     .description("show an agent's card")
-    .argument('<url|file>')
+    .argument('<url|file>', "the agent's URL, or its card")
     .action((agent: string, options: object) =>
       perform(async (session) => (await import('./commands/card.js')).card(session, agent, options)),
     );
@@ -88,7 +88,7 @@ function addCommands(program: Command, perform: Perform): void {
   calling(program.command('send'))
     .description('send an agent a task, and stream its answer')
     .argument('<url|file>', "the agent's URL, or its card")
-    .argument('<text>', '- reads stdin')
+    .argument('<text>', 'the message, or - to read up to 4 MiB from stdin')
     .option('--context <id>', 'go on in the context of an earlier task')
     .option('--task <id>', 'answer the question of this task')
     .action((agent: string, text: string, options: object) =>
@@ -98,7 +98,7 @@ function addCommands(program: Command, perform: Perform): void {
   calling(program.command('tasks'))
     .description("list an agent's tasks, or cancel some")
     .argument('<url|file>', "the agent's URL, or its card")
-    .addOption(new Option('--state <state>', 'list only these').choices(STATES))
+    .addOption(new Option('--state <state>', 'list only tasks in this state').choices(STATES))
     .option('--limit <count>', 'list at most so many', positive(true), 100)
     .addOption(new Option('--cancel <id...>', 'cancel these tasks').conflicts('state'))
     .action((agent: string, options: { limit: number }) =>
@@ -113,16 +113,26 @@ function addCommands(program: Command, perform: Perform): void {
       "an agent's card or a folder of them, in place of the configured ones; repeatable",
       collect,
     )
-    .addOption(new Option('--mock', 'run against stand-in agents on loopback').conflicts('card'))
-    .option('--fail <step[:item]>', 'with --mock, fail a step, or one item by its index or value; repeatable', collect)
+    .addOption(
+      new Option('--mock', 'run against up to 500 stand-in agents on loopback, and read no settings').conflicts('card'),
+    )
+    .option(
+      '--fail <step[:item]>',
+      "with --mock, fail each try of a step, or of one item: by its index from 0, its value or a field's value; repeatable",
+      collect,
+    )
     .option(
       '--items <[step=]list>',
-      "a for_each step's items: a JSON or YAML file, a JSON array, or with --mock a count; repeatable",
+      "a for_each step's items: a JSON or YAML file, a JSON array, or with --mock a count (by default 3); repeatable",
       collect,
     )
     .option('--intent <text>', 'what the run is about; it is added to each message')
-    .option('--allow <edge>', 'take a conditional edge: target, from:target or all; repeatable', collect)
-    .option('--deny <edge>', 'do not take it; repeatable', collect)
+    .option(
+      '--allow <edge>',
+      'take a conditional edge: from:target, target or all, of which the most exact wins; repeatable',
+      collect,
+    )
+    .option('--deny <edge>', 'do not take a conditional edge, named as for --allow; repeatable', collect)
     .action((file: string, options: object) =>
       perform(async (session) => (await import('./commands/run.js')).run(session, file, options)),
     );
@@ -147,7 +157,12 @@ function addCommands(program: Command, perform: Perform): void {
     .command('doctor')
     .description('check each configured center and agent, and print the fix for each failure')
     .option('--send <text>', 'where an agent has no live task to watch for buffering, send it this one, and cancel it')
-    .option('--timeout <seconds>', 'the deadline of each check', positive(false), 10)
+    .option(
+      '--timeout <seconds>',
+      "the deadline of each check; streaming has three times as long, and a center's search its configured one",
+      positive(false),
+      10,
+    )
     .action((options: { timeout: number }) =>
       perform(async (session) => (await import('./doctor/doctor.js')).doctor(session, options)),
     );
@@ -168,7 +183,7 @@ const STATES = [
 function calling(command: Command): Command {
   return command
     .option('--ca <file>', 'the CAs to trust')
-    .option('--credentials <file>', 'the credentials file')
+    .option('--credentials <file>', 'the credentials file, also for an agent that is not configured')
     .option('--no-ssl-verify', 'skip the check of the certificate chain')
     .addOption(new Option('--protocol <binding>', 'the binding to prefer').choices(['HTTP+JSON', 'JSONRPC', 'GRPC']))
     .option('--slash', 'call message/send in place of message:send')

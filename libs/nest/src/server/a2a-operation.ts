@@ -16,7 +16,10 @@ export type A2aOperation =
   | 'DeleteTaskPushNotificationConfig'
   | 'GetExtendedAgentCard';
 
-/** What the request that a guard sees asks of an agent, on any binding and version. Undefined for any other request. */
+/**
+ * Tells a guard which operation a request asks of an agent, on any binding and version. It is undefined for the app's
+ * own routes.
+ */
 export function a2aOperationOf(context: ExecutionContext): A2aOperation | undefined {
   const inbound = context.getType() === 'http' ? inboundOf(context.switchToHttp().getRequest<AppRequest>()) : undefined;
   return inbound && operationOf(inbound.route, inbound.body.json);

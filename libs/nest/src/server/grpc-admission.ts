@@ -6,7 +6,7 @@ import { Refusal, restRouteOf, type GrpcRequest } from '../../../server/src/bind
 import { markInbound } from './inbound.js';
 import type { ServedAgent } from './served-agent.js';
 
-/** How long the app's middleware and guards may take over one call. */
+/** @limit The app's middleware and guards, on one gRPC call. Past it, the caller gets `UNAVAILABLE`. */
 const ADMISSION_TIMEOUT_MS = 60_000;
 
 /**

@@ -7,18 +7,32 @@ export interface Subscribable<T> {
   subscribe(observer: { next(value: T): void; error(error: unknown): void; complete(): void }): { unsubscribe(): void };
 }
 
-/** Values over time. An outcome among them ends the task. */
+/**
+ * Values over time, as an async iterable, a web stream or an Observable. An outcome among them ends the task. Chunks go
+ * out as they come, so the last one has `lastChunk` only if its source ends right after it.
+ */
 export type AgentStream = AsyncIterable<AgentContent | TaskOutcome> | Subscribable<AgentContent | TaskOutcome>;
 
-/** One artifact, its chunks or an outcome. With nothing, the task completes without an artifact. */
+/**
+ * What an agent's method returns: one artifact, a stream of its chunks, or an outcome. With nothing, the task completes
+ * without an artifact. An `Error` that is returned or yielded counts as thrown. Data that holds a stream or a file
+ * fails the task, and the log says why.
+ */
 export type AgentResult = AgentContent | AgentStream | TaskOutcome | null | undefined | void;
 
-/** An agent. Each message calls one of these methods; a follow-up goes to the method that took the first message. */
+/**
+ * The methods of an agent. Each message calls one of them, and a follow-up goes to the one that took the task's first
+ * message. Where an optional method is missing, its messages go to `handle`.
+ */
 export interface AgentHandler {
+  /** Takes each message that no skill and no other method takes. */
   handle(task: AgentTask): AgentResult | Promise<AgentResult>;
-  /** Takes the messages that activate Authorization-T. */
+  /** Takes the messages that activate Authorization-T. With it, the card declares that extension. */
   handleAuthorization?(task: AgentTask): AgentResult | Promise<AgentResult>;
-  /** Takes the streams that activate Notification-T. Each value is one notification. */
+  /**
+   * Takes the streams that activate Notification-T. With it, the card declares that extension. Each value is one
+   * notification, sent as a whole artifact that replaces the one before.
+   */
   handleSubscription?(task: AgentTask): AgentStream | TaskOutcome | Promise<AgentStream | TaskOutcome>;
   /** More extension URIs for the card to declare, such as `A2atExtension.negotiation`. */
   readonly extensions?: readonly string[];

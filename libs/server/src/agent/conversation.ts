@@ -7,7 +7,9 @@ import type { TaskConversationOptions, TaskMessage } from './agent-task.js';
 import { taskMessage } from './task-message.js';
 
 const DEFAULT_LIMIT = 50;
+/** @limit The messages that `task.conversation()` may be asked for. */
 const MAX_LIMIT = 1000;
+/** @limit What `task.conversation()` gives. Past it, the oldest messages are left out. */
 const MAX_BYTES = 8 * 1024 * 1024;
 // Small, since a page holds its tasks whole.
 const PAGE_SIZE = 10;

@@ -55,6 +55,7 @@ class JsonRpcDialect implements Dialect {
 }
 
 // Every event of a stream repeats the id.
+/** @limit The `id` of a JSON-RPC request. */
 const MAX_ID_LENGTH = 256;
 
 const isId = (id: unknown): id is string | number =>

@@ -16,7 +16,7 @@ export const CARD_PATHS = ['/.well-known/agent-card.json', '/.well-known/agent.j
 const CONFIGS = '/tasks/{taskId}/pushNotificationConfigs';
 
 /** The first match wins, so actions come before the bare task. */
-const REST_ROUTES: readonly (readonly [method: string, template: string, operation: OperationName])[] = [
+export const REST_ROUTES: readonly (readonly [method: string, template: string, operation: OperationName])[] = [
   ['POST', '/message:send', 'SendMessage'],
   ['POST', '/message:stream', 'SendStreamingMessage'],
   ['POST', '/tasks/{id}:cancel', 'CancelTask'],

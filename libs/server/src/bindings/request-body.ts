@@ -8,7 +8,7 @@ import { Refusal } from './refusals.js';
 import { onceOver } from './unread-answers.js';
 import { holdBody, Upload } from './uploads.js';
 
-/** How long the rest of an oversized body is read and dropped, so that its sender gets to read the answer. */
+/** @limit Reading and dropping the rest of an oversized body, so that its sender gets to read the 413. */
 const DISCARD_MS = 5_000;
 const JSON_TYPE = /^\s*application\/(a2a\+)?json\s*(;|$)/i;
 const utf8 = new TextDecoder('utf-8', { fatal: true });

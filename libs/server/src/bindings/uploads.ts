@@ -5,7 +5,7 @@ import { Refusal } from './refusals.js';
 
 /** Nobody has been identified yet, so all unfinished uploads are one caller with one share. */
 const UPLOADERS = 'uploads';
-/** An upload that has taken this long gives way to a new one. */
+/** @limit An unfinished upload, before it gives way to a new one that finds no room. */
 const PATIENCE_MS = 10_000;
 /** A body is held as bytes, and again as what they parse to. */
 const BODY_COPIES = 2;

@@ -4,7 +4,7 @@ import { sdkPayload } from '../../../protocol/src/card-payloads.js';
 import { agentCardJson, isSchemaInputMode, normaliseAgentCard, parseDocument } from '../../../protocol/src/index.js';
 import { unknownFields, type CardFault } from './card-faults.js';
 
-/** Any part of an AgentCard, in the SDK's form or as JSON has it. */
+/** Any part of an AgentCard, in the SDK's form or as JSON has it. The server fills in what is missing. */
 export type PartialAgentCard =
   | AgentCard
   | {

@@ -28,9 +28,12 @@ import {
 import { scopeOf } from '../call-context.js';
 import type { TaskQuery } from '../storage/task-repository.js';
 
+/** @limit The id of a message, a context or a push config, and a tenant that a request names. */
 const MAX_ID_LENGTH = 256;
+/** @limit The `referenceTaskIds` of one message. */
 const MAX_REFERENCES = 100;
 const DEFAULT_PAGE_SIZE = 50;
+/** @limit The tasks on one page of ListTasks. */
 const MAX_PAGE_SIZE = 100;
 
 /** False for a string that cannot be an id here, which a database might not even compare. */

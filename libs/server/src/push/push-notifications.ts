@@ -17,8 +17,11 @@ import type { ProxyOptions } from '../../../platform/src/index.js';
 import { WebhookClient } from './webhook-client.js';
 import { WebhookTargets, type AddressLookup } from './webhook-targets.js';
 
+/** @limit A webhook's URL. */
 const MAX_URL_LENGTH = 2048;
-const HEADER_VALUE = /^[\x20-\x7e]{0,8192}$/;
+/** @limit A webhook's token, and its credentials. */
+const MAX_HEADER_LENGTH = 8192;
+const HEADER_VALUE = new RegExp(`^[ -~]{0,${MAX_HEADER_LENGTH}}$`);
 const BARE = { historyLength: 0, includeArtifacts: false };
 
 type ConfigName = { readonly taskId: string; readonly id: string };

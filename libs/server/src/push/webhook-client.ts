@@ -9,6 +9,7 @@ import { isLegacyWebhook } from './legacy-webhook.js';
 import type { WebhookTargets } from './webhook-targets.js';
 
 const PAUSES = { firstMs: 250, maxMs: 60_000, maxRetryAfterMs: 60_000 };
+/** @limit The connections to one webhook origin. Further updates wait their turn. */
 const MAX_CONNECTIONS_PER_ORIGIN = 64;
 
 /** Posts to webhooks on the allow list. It follows no redirect. */
