@@ -1,5 +1,5 @@
 import { EngineClient, type EngineClientOptions } from '../../agents/src/index.js';
-import { defaultLogger, logError } from '../../platform/src/index.js';
+import { callSafely, defaultLogger, logError } from '../../platform/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 import type {
   ControlPoint,
@@ -8,7 +8,6 @@ import type {
   WorkflowDefinition,
   WorkflowEvent,
 } from '../../workflow/src/index.js';
-import { callSafely } from './run-observers.js';
 import type { RunOptions } from './runner-options.js';
 import { WorkflowRunner } from './workflow-runner.js';
 

@@ -1,5 +1,5 @@
 import { Backoff } from '../../platform/src/index.js';
-import { A2atError } from '../../protocol/src/index.js';
+import { hasCode } from '../../protocol/src/index.js';
 
 const PAUSES = { firstMs: 250, maxMs: 500 };
 
@@ -9,7 +9,7 @@ export async function throughOutages<T>(call: () => Promise<T>, signal: AbortSig
     try {
       return await call();
     } catch (error) {
-      if (!A2atError.is(error) || error.code !== 'server.unavailable') throw error;
+      if (!hasCode(error, 'server.unavailable')) throw error;
     }
     await backoff.wait(signal);
   }

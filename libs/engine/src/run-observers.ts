@@ -1,4 +1,4 @@
-import { logError, type A2atLogger } from '../../platform/src/index.js';
+import { callSafely, type A2atLogger } from '../../platform/src/index.js';
 import type { WorkflowEvent } from '../../workflow/src/index.js';
 import type { EventListener } from './run/execution.js';
 import type { RunInfo } from './run/run-facts.js';
@@ -45,15 +45,5 @@ export class RunObservers {
 
   private later(call: () => unknown): void {
     if (this.pending.push(call) === 1) setImmediate(() => this.flush());
-  }
-}
-
-/** Calls the host's listener. What it throws, or rejects with, is logged and changes nothing. */
-export function callSafely<T>(logger: A2atLogger, tag: string, listener: (value: T) => unknown, value: T): void {
-  try {
-    const returned = listener(value);
-    if (returned instanceof Promise) returned.catch((error: unknown) => logError(logger, tag, error));
-  } catch (error) {
-    logError(logger, tag, error);
   }
 }

@@ -1,4 +1,4 @@
-import type { A2atLogger } from '../../platform/src/index.js';
+import { callSafely, type A2atLogger } from '../../platform/src/index.js';
 import {
   A2atError,
   centerEventMetadata,
@@ -8,7 +8,6 @@ import {
 } from '../../protocol/src/index.js';
 import type { WorkflowEvent } from '../../workflow/src/index.js';
 import { centerEventsOf } from './dispatch/center-events.js';
-import { callSafely } from './run-observers.js';
 import type { BoundTask } from './task-binding.js';
 
 /**

@@ -90,3 +90,16 @@ export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   const waited = new Promise<void>((resolve) => (timer = setTimeout(resolve, Math.min(ms, MAX_TIMEOUT_MS))));
   return abortable(waited, signal).finally(() => clearTimeout(timer));
 }
+
+/** Waits for the work, but resolves with undefined once the time is up. The work itself goes on. */
+export async function atMost<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    return await Promise.race([
+      work,
+      new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), ms))),
+    ]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,5 +1,6 @@
 export * from './abort.js';
 export * from './backoff.js';
+export * from './call-safely.js';
 export * from './files.js';
 export * from './forward-proxy.js';
 export * from './logging.js';

@@ -142,7 +142,7 @@ export class AgentServer implements A2ARequestHandler {
     const Kind = isOpenan ? WholeTaskStream : isWorkflowHost ? HostStream : EventStream;
     const stream = new Kind('send', this.pool, holderOf(context), open, params.configuration?.historyLength);
     if (stream instanceof HostStream)
-      stream.isDrawn = isWorkflowHost && (isOpenan || isDispatch(params.message?.metadata));
+      stream.isForCenter = isWorkflowHost && (isOpenan || isDispatch(params.message?.metadata));
     return stream;
   }
 

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { SendMessageRequest } from '@a2a-js/sdk';
 import { ServerCallContext } from '@a2a-js/sdk/server';
 import { ANONYMOUS_CALLER, type Caller, type JsonObject } from '../../protocol/src/index.js';
@@ -38,6 +39,11 @@ export function callerOf(context: ServerCallContext): Caller {
 /** What two requests share exactly when they may see the same tasks. */
 export function scopeOf(context: ServerCallContext): string {
   return JSON.stringify([context.tenant ?? '', context.user?.userName ?? '']);
+}
+
+/** The scope and the agent as one stored key. Stored tasks are found by it, so it must never change. */
+export function scopeKeyOf(context: ServerCallContext, agent: string): string {
+  return hash('sha256', scopeOf(context) + agent, 'base64url');
 }
 
 /** Whose share a request draws on; undefined for a caller that nobody identified. A request cannot choose it. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { log, logError, type A2atLogger } from '../../../platform/src/index.js';
+import { callSafely, log, type A2atLogger } from '../../../platform/src/index.js';
 import { causesOf, messageOf } from '../../../protocol/src/index.js';
 import { FORMAT_VERSION, type Migrations } from './migrations.js';
 import { Repeater } from './repeater.js';
@@ -95,13 +95,7 @@ export class ReplicaLease {
     if (this.isFailing) log(this.logger, 'info', 'STORE_AVAILABLE');
     if (wasLost) log(this.logger, 'warn', 'LEASE_LOST', { replica: this.replicaId });
     this.isFailing = false;
-    for (const listener of this.listeners) {
-      try {
-        listener(wasLost);
-      } catch (error) {
-        logError(this.logger, 'LISTENER_FAILED', error);
-      }
-    }
+    for (const listener of this.listeners) callSafely(this.logger, 'LISTENER_FAILED', listener, wasLost);
   }
 
   /** Resolves with true if the row had to be made again. */

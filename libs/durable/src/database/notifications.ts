@@ -1,5 +1,5 @@
 import type { Client } from 'pg';
-import { logError, type A2atLogger } from '../../../platform/src/index.js';
+import { callSafely, type A2atLogger } from '../../../platform/src/index.js';
 import { Repeater } from './repeater.js';
 
 interface Subscription {
@@ -71,10 +71,6 @@ export class Notifications {
   }
 
   private safely(call: () => void): void {
-    try {
-      call();
-    } catch (error) {
-      logError(this.logger, 'LISTENER_FAILED', error);
-    }
+    callSafely(this.logger, 'LISTENER_FAILED', call, undefined);
   }
 }

@@ -15,7 +15,7 @@ import {
   type RunSpec,
   type TaskRun,
 } from '../../../engine/src/index.js';
-import { AbortScope, log, logError, type A2atLogger } from '../../../platform/src/index.js';
+import { AbortScope, atMost, log, logError, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, type Caller } from '../../../protocol/src/index.js';
 import type { Database, Queryable } from '../database/index.js';
 import { AgentSlots } from './agent-slots.js';
@@ -269,11 +269,4 @@ const never = () => new Promise<never>(() => undefined);
 async function waitWhile(condition: () => boolean, ms: number): Promise<void> {
   const deadline = Date.now() + ms;
   while (condition() && Date.now() < deadline) await delay(DRAIN_CHECK_MS);
-}
-
-async function atMost<T>(ms: number, work: Promise<T>): Promise<T | void> {
-  let timer: NodeJS.Timeout | undefined;
-  return Promise.race([work, new Promise<void>((resolve) => (timer = setTimeout(resolve, ms)))]).finally(() =>
-    clearTimeout(timer),
-  );
 }

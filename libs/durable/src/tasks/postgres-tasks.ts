@@ -1,4 +1,4 @@
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { ListTasksResponse, Task, TaskPushNotificationConfig, TaskStatus } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { AbortScope, logError } from '../../../platform/src/index.js';
@@ -9,7 +9,7 @@ import {
   followUpEvents,
   holderOf,
   newTask,
-  scopeOf,
+  scopeKeyOf,
   taskNotFound,
   TaskRecord,
   type Admission,
@@ -274,7 +274,7 @@ export class PostgresTasks implements PushRepository {
   }
 
   private scopeOf(context: ServerCallContext): string {
-    return hash('sha256', scopeOf(context) + this.host.name, 'base64url');
+    return scopeKeyOf(context, this.host.name);
   }
 
   /** The lease reports an outage, once. */

@@ -20,7 +20,7 @@ const CANCEL_TIMEOUT_MS = 5000;
 /** Calls a plain AgentExecutor of the SDK. */
 export class ExecutorDriver implements AgentDriver {
   readonly initialState = TaskState.TASK_STATE_SUBMITTED;
-  private readonly executions = new Map<string, Execution>();
+  private readonly calls = new Map<string, ExecutorCall>();
 
   constructor(
     private readonly executor: AgentExecutor,
@@ -34,16 +34,16 @@ export class ExecutorDriver implements AgentDriver {
 
   async run(turn: Turn, request: TurnRequest | undefined): Promise<void> {
     const { id } = turn.task;
-    const execution = new Execution(turn, request?.previousStatus);
-    this.executions.set(id, execution);
+    const call = new ExecutorCall(turn, request?.previousStatus);
+    this.calls.set(id, call);
     turn.onEnd(() => {
-      if (this.executions.get(id) === execution) this.executions.delete(id);
-      if (turn.abortReason && !execution.isCancelling) this.cancel(id, execution.bus).catch(() => undefined);
+      if (this.calls.get(id) === call) this.calls.delete(id);
+      if (turn.abortReason && !call.isCancelling) this.cancel(id, call.bus).catch(() => undefined);
     });
     try {
       const context = await this.requestContext(turn, request);
-      if (!turn.isEnded) await this.executor.execute(context, execution.bus);
-      execution.returned();
+      if (!turn.isEnded) await this.executor.execute(context, call.bus);
+      call.returned();
     } catch (error) {
       turn.crash(error);
     }
@@ -52,11 +52,11 @@ export class ExecutorDriver implements AgentDriver {
   async beforeCancel(context: ServerCallContext, taskId: string): Promise<void> {
     const task = await this.repository.get(context, taskId);
     if (!task || isTerminalState(task.status?.state)) return;
-    const execution = this.executions.get(taskId);
-    if (!execution) return this.cancel(taskId, new DefaultExecutionEventBus());
-    execution.isCancelling = true;
-    await this.cancel(taskId, execution.bus).catch((refusal: unknown) => {
-      execution.isCancelling = false;
+    const call = this.calls.get(taskId);
+    if (!call) return this.cancel(taskId, new DefaultExecutionEventBus());
+    call.isCancelling = true;
+    await this.cancel(taskId, call.bus).catch((refusal: unknown) => {
+      call.isCancelling = false;
       throw refusal;
     });
   }
@@ -86,7 +86,7 @@ export class ExecutorDriver implements AgentDriver {
 }
 
 /** Writes what one `execute` publishes to its turn. */
-class Execution {
+class ExecutorCall {
   readonly bus = new DefaultExecutionEventBus();
   isCancelling = false;
   private state: TaskState | undefined;

@@ -94,13 +94,13 @@ export class Delivery {
     return this.inOrder(() => void this.turn.settle(TaskState.TASK_STATE_COMPLETED));
   }
 
-  private inOrder(step: () => Wait): Wait {
-    return this.backlog ? this.enqueue(step) : step();
+  private inOrder(action: () => Wait): Wait {
+    return this.backlog ? this.enqueue(action) : action();
   }
 
-  private enqueue(step: () => Wait): Promise<void> {
+  private enqueue(action: () => Wait): Promise<void> {
     const last: Promise<void> = Promise.resolve(this.backlog)
-      .then(step)
+      .then(action)
       .catch((error) => this.thrown(error))
       .finally(() => this.backlog === last && (this.backlog = undefined));
     return (this.backlog = last);
@@ -117,12 +117,12 @@ export class Delivery {
     turn.onEnd(() => void release().catch((error) => turn.logError('AGENT_FAILED', error)));
     try {
       while (!turn.isEnded) {
-        const step = await source.next();
-        if (step.done) {
+        const next = await source.next();
+        if (next.done) {
           isDone = true;
-          return isOutcome(step.value) ? this.take(step.value, emit) : this.complete();
+          return isOutcome(next.value) ? this.take(next.value, emit) : this.complete();
         }
-        await this.take(step.value, emit);
+        await this.take(next.value, emit);
       }
     } catch (error) {
       // A stream that is stopped fails the read that waited for it.

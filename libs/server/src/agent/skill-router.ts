@@ -132,7 +132,8 @@ function routed(message: Message, call: SkillCall): Routing {
 function invalidInput({ id }: Skill, issues: readonly SchemaIssue[]): Error {
   const faults = new Map<string, string>();
   for (const { path = [], message } of issues) {
-    const field = cut(path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.')) || 'input';
+    const field =
+      cut(path.map((segment) => String(typeof segment === 'object' ? segment.key : segment)).join('.')) || 'input';
     if (faults.size === MAX_FAULTS && !faults.has(field)) break;
     faults.set(field, cut(faults.has(field) ? `${faults.get(field)}, ${message}` : message));
   }

@@ -42,7 +42,7 @@ import {
 } from './operations.js';
 import { Refusal, refusalOf } from './refusals.js';
 import { checkVersion, contextOf, namedVersion } from './service-parameters.js';
-import { holdAnswer, isRead, MIN_HELD_BYTES, onceOver, releaseOnceRead } from './unread-answers.js';
+import { holdAnswer, isReadOperation, MIN_HELD_BYTES, onceOver, releaseOnceRead } from './unread-answers.js';
 import { assignBody, noMemory } from './uploads.js';
 import { checkWireTypes } from './wire-types.js';
 
@@ -268,7 +268,7 @@ export class HttpBinding {
   }
 }
 
-const isReading = ({ route, body }: HttpExchange) => isRead(operationOf(route, body.json));
+const isReading = ({ route, body }: HttpExchange) => isReadOperation(operationOf(route, body.json));
 
 function writeEvent(response: ServerResponse, text: string, context: ServerCallContext): boolean {
   const holding = text.length > MIN_HELD_BYTES && holdAnswer(text.length, holderOf(context), true);

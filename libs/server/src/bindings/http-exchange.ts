@@ -22,10 +22,6 @@ export const dialectFor = ({ route, request, body }: HttpExchange): Dialect =>
 export const frame = (json: unknown): string => `data: ${JSON.stringify(json)}\n\n`;
 export const errorFrame = (json: unknown): string => `event: error\n${frame(json)}`;
 
-export function sendJson(response: ServerResponse, status: number, contentType: string, json: unknown): void {
-  sendText(response, status, contentType, JSON.stringify(json));
-}
-
 export function sendText(response: ServerResponse, status: number, contentType: string, text: string): void {
   response.writeHead(status, { 'content-type': contentType, 'content-length': Buffer.byteLength(text) });
   response.end(text);
@@ -38,7 +34,7 @@ export function sendRefusal(exchange: HttpExchange, refusal: Refusal): void {
   const dialect = dialectFor(exchange);
   const { status, json } = dialect.refusal(refusal);
   if (status === 200 && dialect.refusesInStream) response.writeHead(status, SSE_HEADERS).end(errorFrame(json));
-  else sendJson(response, status, dialect.contentType, json);
+  else sendText(response, status, dialect.contentType, JSON.stringify(json));
 }
 
 export function echoExtensions({ request, response }: HttpExchange, context: ServerCallContext): void {

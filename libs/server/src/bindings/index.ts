@@ -1,5 +1,6 @@
 export * from './endpoint.js';
 export * from './grpc-binding.js';
+export type { GrpcBindingOptions, GrpcRequest } from './grpc-calls.js';
 export * from './grpc-credentials.js';
 export * from './http-binding.js';
 export { operationOf } from './http-dialects.js';

@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Writable } from 'node:stream';
+import { atMost } from '../../../platform/src/index.js';
 
 /** How long the last bytes of a response may take once the app is closing. */
 export const FLUSH_MS = 1_000;
@@ -22,7 +23,7 @@ export const isFull = (response: ServerResponse): boolean =>
   ((response as { stream?: Writable }).stream ?? response).writableNeedDrain;
 
 /** Under the `compression` middleware, bytes leave only on a flush. */
-export const flush = (response: ServerResponse): void => (response as { flush?(): void }).flush?.();
+const flush = (response: ServerResponse): void => (response as { flush?(): void }).flush?.();
 
 /** The responses in progress. One timer sends the heartbeats of all streams, and runs only while there is one. */
 export class OpenResponses {
@@ -57,12 +58,7 @@ export class OpenResponses {
   /** Waits for the responses to finish, and cuts those that do not. */
   async close(): Promise<void> {
     if (this.open.size === 0) return;
-    let timer: NodeJS.Timeout | undefined;
-    await new Promise<void>((resolve) => {
-      this.onEmpty = resolve;
-      timer = setTimeout(resolve, FLUSH_MS);
-    });
-    clearTimeout(timer);
+    await atMost(FLUSH_MS, new Promise<void>((resolve) => (this.onEmpty = resolve)));
     for (const response of this.open) response.destroy();
   }
 

@@ -5,7 +5,8 @@ import { isFull } from './open-responses.js';
 /** Less than this fits in a socket's buffer, which the limit on streams bounds. */
 export const MIN_HELD_BYTES = SMALL_BYTES / 4;
 
-export const isRead = (operation: string | undefined): boolean => /^(Get|List|Subscribe)/.test(operation ?? '');
+export const isReadOperation = (operation: string | undefined): boolean =>
+  /^(Get|List|Subscribe)/.test(operation ?? '');
 
 /**
  * Room for an answer until its caller has read it; nothing where there is none. The answer to a write is never

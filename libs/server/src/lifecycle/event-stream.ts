@@ -9,9 +9,9 @@ import { carries, type Sender } from './sender.js';
 
 type Item = { readonly payload: StreamResponse['payload']; readonly bytes: number };
 type Queued = Item & { readonly weight: number };
-type Step = IteratorResult<StreamResponse, void>;
+type Next = IteratorResult<StreamResponse, void>;
 
-const DONE: Step = Object.freeze({ done: true, value: undefined });
+const DONE: Next = Object.freeze({ done: true, value: undefined });
 
 /** What all the streams of a server share. */
 export interface StreamPool {
@@ -44,7 +44,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   private outgoing: Queued[] = [];
   private backlogBytes = 0;
   private memory: Holding | undefined;
-  private readers: ((step: Step) => void)[] = [];
+  private readers: ((next: Next) => void)[] = [];
   private release: (() => void) | undefined;
   private isFinished = false;
 
@@ -106,7 +106,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     else this.release = release;
   }
 
-  next(): Promise<Step> {
+  next(): Promise<Next> {
     const { open, createdIn } = this;
     if (!open || !createdIn) return this.read();
     this.open = this.createdIn = undefined;
@@ -114,13 +114,13 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     return telemetry.with(request, () => this.begin(open));
   }
 
-  return(): Promise<Step> {
+  return(): Promise<Next> {
     this.open = undefined;
     this.drop();
     return Promise.resolve(DONE);
   }
 
-  async throw(error: unknown): Promise<Step> {
+  async throw(error: unknown): Promise<Next> {
     await this.return();
     throw error;
   }
@@ -133,7 +133,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     await this.return();
   }
 
-  private async begin(open: (stream: EventStream) => Promise<void>): Promise<Step> {
+  private async begin(open: (stream: EventStream) => Promise<void>): Promise<Next> {
     try {
       this.pool.enter(this);
       const first = this.read();
@@ -145,7 +145,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     }
   }
 
-  private read(): Promise<Step> {
+  private read(): Promise<Next> {
     if (this.outgoing.length === 0 && this.incoming.length > 0) {
       [this.outgoing, this.incoming] = [this.incoming.reverse(), this.outgoing];
     }

@@ -26,8 +26,8 @@ const FAILURES: Partial<Record<TaskState, string>> = {
  */
 export class HostStream extends EventStream {
   /** Set for the center's own message, and by the first event that it would draw. */
-  isDrawn = false;
-  private lastDrawn = '';
+  isForCenter = false;
+  private lastCenterEvent = '';
   private task: TaskIds | undefined;
 
   override start(task: Task): void {
@@ -38,19 +38,22 @@ export class HostStream extends EventStream {
   override event(event: TaskEvent): void {
     if (event.payload.$case === 'statusUpdate') {
       const { status, metadata } = event.payload.value;
-      const drawn: unknown = metadata?.[CENTER_EVENT_KEY];
-      if (typeof drawn === 'string') [this.isDrawn, this.lastDrawn] = [true, drawn];
+      const centerEvent: unknown = metadata?.[CENTER_EVENT_KEY];
+      if (typeof centerEvent === 'string') [this.isForCenter, this.lastCenterEvent] = [true, centerEvent];
       const code = status && FAILURES[status.state];
       const said = code && status.message ? contentOfMessage(status.message) : undefined;
       if (code)
-        this.tell(said?.text || `The task ended as ${TaskState[status.state]}`, said?.metadata.errorCode ?? code);
+        this.reportFailure(
+          said?.text || `The task ended as ${TaskState[status.state]}`,
+          said?.metadata.errorCode ?? code,
+        );
     }
     this.pass(event);
   }
 
   override lost(): void {
     if (!this.lastWas('complete'))
-      this.tell('The host stopped following the run, which another replica may finish', AbortCode.handover);
+      this.reportFailure('The host stopped following the run, which another replica may finish', AbortCode.handover);
     super.lost();
   }
 
@@ -58,15 +61,15 @@ export class HostStream extends EventStream {
     super.event(event);
   }
 
-  private tell(error: string, code: unknown): void {
-    if (!this.isDrawn || !this.task || this.lastWas('error') || this.lastWas('cancelled')) return;
+  private reportFailure(error: string, code: unknown): void {
+    if (!this.isForCenter || !this.task || this.lastWas('error') || this.lastWas('cancelled')) return;
     for (const event of failureEvents({ error, error_code: code })) {
       this.pass(statusEvent(this.task, TaskState.TASK_STATE_WORKING, undefined, centerEventMetadata(event)));
     }
   }
 
   private lastWas(type: string): boolean {
-    return this.lastDrawn.startsWith(`{"type":"${type}"`);
+    return this.lastCenterEvent.startsWith(`{"type":"${type}"`);
   }
 }
 

@@ -11,7 +11,7 @@ import { proposalIn } from '../agent/negotiation-answer.js';
 import type { TaskRepository } from '../storage/task-repository.js';
 import { idOfRound } from './whole-tasks.js';
 
-const PARKED = { state: TaskState.TASK_STATE_INPUT_REQUIRED, since: undefined, pageSize: 100, pageToken: '' };
+const AWAITING_INPUT = { state: TaskState.TASK_STATE_INPUT_REQUIRED, since: undefined, pageSize: 100, pageToken: '' };
 
 /**
  * A `[NEGOTIATION_RESOLUTION]` text as the follow-up that a handler expects: on the task that asked, and in the
@@ -25,9 +25,9 @@ export async function asFollowUp(
 ): Promise<[Message, MessageContent] | undefined> {
   const { taskId, contextId } = sent;
   if (!contextId) return undefined;
-  const query = { ...PARKED, contextId, historyLength: undefined, includeArtifacts: false };
+  const query = { ...AWAITING_INPUT, contextId, historyLength: undefined, includeArtifacts: false };
   const { tasks } = await repository.list(context, query);
-  const task = tasks.find((parked) => (taskId ? parked.id === taskId : isAnsweredBy(resolution, parked)));
+  const task = tasks.find((waiting) => (taskId ? waiting.id === taskId : isAnsweredBy(resolution, waiting)));
   if (!task) return undefined;
   const asked = task.status?.message;
   const content =

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { TaskState, type Message, type SendMessageRequest, type Task } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import type { Shares } from '../../../platform/src/index.js';
+import { atMost, type Shares } from '../../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -218,15 +218,10 @@ export class TurnRunner {
     if (this.turns.size + this.admitting === 0) this.onIdle?.();
   }
 
-  private idle(withinMs: number): Promise<void> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, withinMs);
-      this.onIdle = () => {
-        clearTimeout(timer);
-        resolve();
-      };
-      this.noteIdle();
-    });
+  private async idle(withinMs: number): Promise<void> {
+    const isIdle = new Promise<void>((resolve) => (this.onIdle = resolve));
+    this.noteIdle();
+    await atMost(withinMs, isIdle);
   }
 }
 

@@ -1,14 +1,13 @@
 import { StreamResponse, type TaskPushNotificationConfig } from '@a2a-js/sdk';
 import {
-  abortable,
   AbortScope,
+  atMost,
   Holding,
   log,
   memoryBudget,
   sleep,
   SMALL_BYTES,
   weigh,
-  withAbortScope,
 } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, causesOf, hasCode, messageOf } from '../../../protocol/src/index.js';
 import type { TaskHost } from '../storage/task-repository.js';
@@ -61,8 +60,8 @@ export class PushQueue {
   }
 
   async close(): Promise<void> {
-    const drained = Promise.all([...this.backlogs.values()].map((backlog) => backlog.drained ?? Promise.resolve()));
-    await withAbortScope({ timeoutMs: CLOSE_TIMEOUT_MS }, (signal) => abortable(drained, signal)).catch(() => []);
+    const drains = [...this.backlogs.values()].flatMap(({ drained }) => drained ?? []);
+    await atMost(CLOSE_TIMEOUT_MS, Promise.allSettled(drains));
     this.scope.abort(new A2atError(AbortCode.shutdown, 'The agent shut down'));
     await this.client.close();
   }

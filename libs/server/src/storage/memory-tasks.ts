@@ -1,23 +1,20 @@
 /* eslint-disable @typescript-eslint/require-await -- a refusal must be a rejection, and nothing here may yield. */
-import { TaskState, type ListTasksResponse, type Task, type TaskPushNotificationConfig } from '@a2a-js/sdk';
+import type { ListTasksResponse, Task, TaskPushNotificationConfig } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { Holding, weighTask, type Shares } from '../../../platform/src/index.js';
 import { isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
-import { holderOf, scopeOf } from '../call-context.js';
-import { sharesOf } from '../caller-shares.js';
+import { scopeOf } from '../call-context.js';
+import { LiveTaskLimits } from './live-task-limits.js';
+import { Entry, Writer, type Commit } from './memory-entry.js';
 import { OrderedList } from './ordered-list.js';
 import type { TaskEvent } from './task-events.js';
-import { TaskIndex, type IndexEntry } from './task-index.js';
+import { TaskIndex } from './task-index.js';
 import { TaskRecord } from './task-record.js';
 import {
-  busyError,
   cancelEvent,
   cancelledError,
   followUpEvents,
   inputTimeoutEvent,
   newTask,
-  Revocation,
-  shareError,
   supersededError,
   taskNotFound,
   tooManyPushConfigs,
@@ -27,67 +24,12 @@ import {
   type TaskQuery,
   type TaskRepository,
   type TaskWatcher,
-  type TurnWriter,
 } from './task-repository.js';
 
-/** A task's place in the maps and indexes. */
-const ENTRY_BYTES = 1024;
 /** A page ends early rather than pass this. */
 const MAX_PAGE_BYTES = 16 * 1024 * 1024;
 
-class Entry extends TaskRecord implements IndexEntry {
-  order = 0;
-  changedAt = 0;
-  listedState = TaskState.TASK_STATE_UNSPECIFIED;
-  messageKeys: string[] = [];
-  watchers: Set<TaskWatcher> | undefined;
-  writer: Writer | undefined;
-  inputTimer: NodeJS.Timeout | undefined;
-  pushConfigs: TaskPushNotificationConfig[] | undefined;
-
-  readonly scope: string;
-  readonly holder: string | undefined;
-  /** Empty during a turn, which draws for the task itself. */
-  readonly memory: Holding;
-
-  constructor(task: Task, context: ServerCallContext) {
-    super(task);
-    this.scope = scopeOf(context);
-    this.holder = holderOf(context);
-    this.memory = new Holding(this.holder);
-  }
-
-  get weight(): number {
-    return ENTRY_BYTES + weighTask(this.snapshot());
-  }
-}
-
 type Ended = { readonly order: number; readonly entry: Entry };
-type Commit = (entry: Entry, event: TaskEvent, discard?: boolean) => void;
-
-class Writer extends Revocation implements TurnWriter {
-  constructor(
-    private readonly entry: Entry,
-    private readonly commit: Commit,
-  ) {
-    super();
-  }
-
-  get bytes(): number {
-    return this.entry.bytes;
-  }
-
-  append(event: TaskEvent): undefined {
-    if (this.entry.writer === this) this.commit(this.entry, event);
-  }
-
-  finish(event: TaskEvent | undefined, discard?: boolean): undefined {
-    if (this.entry.writer !== this) return;
-    this.entry.writer = undefined;
-    if (event) this.commit(this.entry, event, discard);
-    if (!this.entry.writer && !isTerminalState(this.entry.state)) this.entry.memory.set(this.entry.weight);
-  }
-}
 
 /** Tasks in this process. Live ones are bounded by refusing new ones, and ended ones by forgetting the oldest. */
 export class MemoryTasks implements TaskRepository {
@@ -96,14 +38,11 @@ export class MemoryTasks implements TaskRepository {
   private readonly indexes = new Map<string, TaskIndex<Entry>>();
   private readonly ended = new OrderedList<Ended>();
   private endedBytes = 0;
-  private allBytes = 0;
-  private readonly liveTasks: Shares;
-  private readonly liveBytes: Shares;
+  private readonly live: LiveTaskLimits;
   private isClosed = false;
 
   constructor(private readonly host: TaskHost) {
-    this.liveTasks = sharesOf(host.settings, 'maxLiveTasks');
-    this.liveBytes = sharesOf(host.settings, 'maxLiveBytes');
+    this.live = new LiveTaskLimits(host.settings);
   }
 
   async admit(admission: Admission, watcher: TaskWatcher): Promise<Admitted> {
@@ -195,23 +134,16 @@ export class MemoryTasks implements TaskRepository {
   }
 
   private create(admission: Admission): Entry {
-    const { maxLiveTasks, maxLiveBytes } = this.host.settings;
-    const freeTasks = maxLiveTasks - (this.entries.size - this.ended.size);
-    const freeBytes = maxLiveBytes - (this.allBytes - this.endedBytes);
-    if (freeTasks <= 0) throw busyError('live tasks', maxLiveTasks);
-    if (freeBytes <= 0) throw busyError('bytes of live tasks', maxLiveBytes);
+    this.live.checkRoom();
     const entry = new Entry(newTask(admission), admission.context);
-    if (!this.liveTasks.allows(entry.holder, 1, freeTasks)) throw shareError('live tasks');
-    if (!this.liveBytes.allows(entry.holder, entry.bytes, freeBytes)) throw shareError('bytes of live tasks');
+    this.live.checkShare(entry.holder, entry.bytes);
     this.insert(entry);
     return entry;
   }
 
   private insert(entry: Entry): void {
     this.entries.set(entry.id, entry);
-    this.allBytes += entry.bytes;
-    this.liveTasks.add(entry.holder, 1);
-    this.liveBytes.add(entry.holder, entry.bytes);
+    this.live.add(entry.holder, 1, entry.bytes);
     if (!this.indexes.has(entry.scope)) this.indexes.set(entry.scope, new TaskIndex());
     this.noteStatus(entry);
   }
@@ -232,15 +164,13 @@ export class MemoryTasks implements TaskRepository {
   private readonly commit: Commit = (entry, event, discard) => {
     const before = entry.bytes;
     entry.apply(event);
-    this.allBytes += entry.bytes - before;
-    this.liveBytes.add(entry.holder, entry.bytes - before);
+    this.live.add(entry.holder, 0, entry.bytes - before);
     if (event.payload.$case === 'statusUpdate') this.noteStatus(entry);
     this.host.stored(entry.id, event);
     if (entry.watchers) for (const watcher of entry.watchers) watcher.event(event);
     if (!isTerminalState(entry.state)) return;
     entry.watchers = undefined;
-    this.liveTasks.add(entry.holder, -1);
-    this.liveBytes.add(entry.holder, -entry.bytes);
+    this.live.add(entry.holder, -1, -entry.bytes);
     if (discard) this.forget(entry);
     else this.retire(entry);
   };
@@ -279,7 +209,6 @@ export class MemoryTasks implements TaskRepository {
   private forget(entry: Entry): void {
     this.entries.delete(entry.id);
     entry.memory.release();
-    this.allBytes -= entry.bytes;
     for (const key of entry.messageKeys) this.byMessageKey.delete(key);
     const index = this.indexes.get(entry.scope);
     index?.remove(entry);

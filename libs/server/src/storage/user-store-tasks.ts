@@ -1,10 +1,9 @@
-import { hash } from 'node:crypto';
 import { TaskState, type ListTasksResponse, type Task, type TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { A2AError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext, TaskStore } from '@a2a-js/sdk/server';
 import { logError, withAbortScope, abortable } from '../../../platform/src/index.js';
 import { A2atError, isInterruptedState, isTerminalState } from '../../../protocol/src/index.js';
-import { scopeOf } from '../call-context.js';
+import { scopeKeyOf, scopeOf } from '../call-context.js';
 import { MemoryTasks } from './memory-tasks.js';
 import type { TaskEvent } from './task-events.js';
 import { TaskRecord, viewOf } from './task-record.js';
@@ -212,7 +211,7 @@ export class UserStoreTasks implements TaskRepository {
   }
 
   private ownerOf(context: ServerCallContext): string {
-    return hash('sha256', scopeOf(context) + this.host.name, 'base64url');
+    return scopeKeyOf(context, this.host.name);
   }
 
   private async ask<T>(call: () => Promise<T>): Promise<T> {
