@@ -102,12 +102,12 @@ export class AgentServer implements A2ARequestHandler {
     return this.runner.phase === 'open';
   }
 
-  /** Begins to take over the tasks of dead replicas, where there can be any. */
+  /** Begins to take over the tasks of dead replicas. It does nothing where tasks are not shared. */
   start(): void {
     this.repository.start?.();
   }
 
-  /** Takes no more messages, gives live tasks their grace, and ends every stream. */
+  /** Stops taking messages, gives live tasks the grace period to finish, and ends every stream. */
   close(): Promise<void> {
     return (this.closed ??= this.shutDown());
   }

@@ -5,7 +5,7 @@ import { ANONYMOUS_CALLER, type Caller, type JsonObject } from '../../protocol/s
 
 export interface CallContextOptions {
   readonly caller?: Caller;
-  /** The tenant that the request names. The edge has refused one that differs from the caller's. */
+  /** The tenant that the request names. The binding has already refused one that differs from the caller's. */
   readonly tenant?: string;
   readonly requestedExtensions?: readonly string[];
   readonly requestedVersion?: string;
@@ -36,7 +36,7 @@ export function callerOf(context: ServerCallContext): Caller {
   return context.user?.userName ? { id: context.user.userName, claims: {} } : ANONYMOUS_CALLER;
 }
 
-/** What two requests share exactly when they may see the same tasks. */
+/** A request's scope. Two requests may see the same tasks exactly when their scopes are equal. */
 export function scopeOf(context: ServerCallContext): string {
   return JSON.stringify([context.tenant ?? '', context.user?.userName ?? '']);
 }
@@ -46,13 +46,19 @@ export function scopeKeyOf(context: ServerCallContext, agent: string): string {
   return hash('sha256', scopeOf(context) + agent, 'base64url');
 }
 
-/** Whose share a request draws on; undefined for a caller that nobody identified. A request cannot choose it. */
+/**
+ * The caller whose share of the limits a request uses; undefined for an anonymous one. It ignores the tenant that the
+ * request names, so that a request cannot choose its share.
+ */
 export function holderOf(context: ServerCallContext): string | undefined {
   const { id, tenant = '' } = callerOf(context);
   return id ? JSON.stringify([tenant, id]) : undefined;
 }
 
-/** What a request says beside its message. No task holds it, so it reaches another replica with the context. */
+/**
+ * The parts of a request outside its message. The task does not store them, so they reach another replica with the
+ * context.
+ */
 export interface RequestExtras {
   readonly metadata: JsonObject;
   readonly acceptedOutputModes: readonly string[];
@@ -64,7 +70,7 @@ export function keepRequestExtras(context: ServerCallContext, extras: RequestExt
   keptExtras.set(context, extras);
 }
 
-/** Without a request, what was kept with the context. */
+/** The extras of a request. For a resumed turn, which has no request, they are the ones kept with the context. */
 export function requestExtrasOf(request: SendMessageRequest | undefined, context: ServerCallContext): RequestExtras {
   const kept = request ? undefined : keptExtras.get(context);
   return (

@@ -11,18 +11,18 @@ import type { TaskStorage } from './storage/task-repository.js';
 
 export interface AgentServerOptions extends OptionsOf<typeof serverSection> {
   readonly agent: Agent;
-  /** The card lists them already. */
+  /** The agent's skill methods. `card` already lists them. */
   readonly skills?: readonly Skill[];
   /** The finished card. Its capabilities, extensions and input modes are enforced. */
   readonly card: AgentCard;
-  /** What replicas know the agent's tasks by; by default the card's name. */
+  /** The name under which replicas share the agent's tasks. By default it is the card's name. */
   readonly name?: string;
   readonly extendedCard?: AgentCard | ((caller: Caller) => AgentCard | Promise<AgentCard>);
   /** The user's own store. It wins over `storage`. */
   readonly taskStore?: TaskStore;
   /** Where tasks are shared with other replicas. By default they are in memory. */
   readonly storage?: TaskStorage;
-  /** Outermost first. */
+  /** The interceptors around the agent's methods, outermost first. */
   readonly interceptors?: readonly AgentInterceptor[];
   /** True where OpenAN's orchestration center dispatches workflows to the agent. */
   readonly isWorkflowHost?: boolean;

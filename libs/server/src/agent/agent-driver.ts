@@ -4,7 +4,7 @@ import type { MessageContent } from '../../../protocol/src/index.js';
 import type { Turn } from '../lifecycle/turn.js';
 import type { SkillCall } from './skill.js';
 
-/** What a turn's request held. A resumed turn has none. */
+/** The request that began a turn. A turn that is resumed after a takeover has none. */
 export interface TurnRequest {
   readonly params: SendMessageRequest;
   readonly content: MessageContent;
@@ -12,12 +12,12 @@ export interface TurnRequest {
   readonly call: SkillCall | undefined;
 }
 
-/** Where a message goes. */
+/** Which skill takes a message, or why none does. */
 export interface Routing {
   readonly call?: SkillCall;
-  /** What the task keeps in place of the message. */
+  /** The message as the task should store it, where routing changed it. */
   readonly message?: Message;
-  /** Thrown unless the message is a repeat, which was good when it first came. */
+  /** The error to throw, unless the message turns out to repeat one that was accepted earlier. */
   readonly refusal?: Error;
 }
 
@@ -26,9 +26,9 @@ export interface AgentDriver {
   readonly initialState: TaskState;
   /** True where the message opens a Notification-T subscription, or continues the opening of the one in `task`. */
   isSubscription(message: Message, task: Task | undefined): boolean;
-  /** The parked task that a message without a task id answers. */
+  /** Finds the waiting task whose Propose a message answers, where the message names no task. */
   findAsker?(message: Message, context: ServerCallContext): Promise<string | undefined> | undefined;
-  /** Undefined for an agent without skills. */
+  /** Chooses the skill that takes a message. It gives undefined for an agent without skills. */
   route?(
     message: Message,
     content: MessageContent,
@@ -37,7 +37,7 @@ export interface AgentDriver {
   ): Promise<Routing> | undefined;
   /** Throws to refuse a follow-up. */
   checkFollowUp?(message: Message, task: Task): void;
-  /** Never rejects. */
+  /** Calls the agent for one turn. It never rejects: a failure ends the turn. */
   run(turn: Turn, request: TurnRequest | undefined): Promise<void>;
   /** Called before a cancel is stored. It throws to refuse. */
   beforeCancel?(context: ServerCallContext, taskId: string): Promise<void>;

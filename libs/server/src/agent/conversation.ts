@@ -11,7 +11,7 @@ const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 1000;
 /** @limit What `task.conversation()` gives. Past it, the oldest messages are left out. */
 const MAX_BYTES = 8 * 1024 * 1024;
-// Small, since a page holds its tasks whole.
+// Pages are small, since each holds its tasks whole.
 const PAGE_SIZE = 10;
 const MAX_PAGES = MAX_LIMIT / PAGE_SIZE + 1;
 
@@ -27,7 +27,8 @@ export async function readConversation(
   options: TaskConversationOptions | undefined,
 ): Promise<TaskMessage[]> {
   const limit = conversationLimit(options);
-  // The agent will look for its bare reply too, which only a task can hold.
+  // An agent that reads conversations will later look for this turn's bare reply too, and only a stored task can hold
+  // that.
   turn.keepsTask = true;
   const newestFirst: TaskMessage[] = [];
   let bytes = 0;
@@ -56,7 +57,7 @@ async function* earlierMessages({ task: own, context }: Turn, repository: TaskRe
 
 const changedAt = ({ status }: Task) => Date.parse(status?.timestamp ?? '');
 
-/** A task does not say when an artifact came, so they all count as answers to its last request. */
+/** A task does not record when an artifact came, so all its artifacts count as answers to its last request. */
 function messagesOf({ history, artifacts }: Task): Message[] {
   if (history.length === 0) return [];
   const afterLastRequest = history.findLastIndex(({ role }) => role === Role.ROLE_USER) + 1;

@@ -61,7 +61,7 @@ export class ExecutorDriver implements AgentDriver {
     });
   }
 
-  /** Rejects only where the executor refuses. */
+  /** Calls the executor's `cancelTask`. It rejects only where the executor refuses; any other failure is logged. */
   private async cancel(taskId: string, bus: ExecutionEventBus): Promise<void> {
     try {
       await withAbortScope({ timeoutMs: CANCEL_TIMEOUT_MS }, (signal) =>
@@ -85,7 +85,7 @@ export class ExecutorDriver implements AgentDriver {
   }
 }
 
-/** Writes what one `execute` publishes to its turn. */
+/** One call of `execute`. It writes the events that the executor publishes to the turn. */
 class ExecutorCall {
   readonly bus = new DefaultExecutionEventBus();
   isCancelling = false;
@@ -134,7 +134,7 @@ class ExecutorCall {
     }
   }
 
-  // The task exists already, so only what the executor's version adds to it is news.
+  // The task exists already, so this takes only what the executor's copy of it adds.
   private takeTask({ status, artifacts = [], metadata }: Task): void {
     const { turn } = this;
     turn.announce();

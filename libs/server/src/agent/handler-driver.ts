@@ -27,7 +27,7 @@ export interface HandlerDriverOptions {
 
 const TURN = Symbol('turn');
 
-// One getter for all tasks: V8 would put a getter of each task's own, and all that it holds, in the old generation.
+// All tasks share one getter. V8 would put a getter of each task's own, and all that it holds, in the old generation.
 const SIGNAL = {
   enumerable: true,
   get(this: { [TURN]: Turn }): AbortSignal {

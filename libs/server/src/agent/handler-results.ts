@@ -24,7 +24,7 @@ const STATES: Record<TaskOutcome['kind'], TaskState> = {
 
 /** Turns what an agent gives, returns or throws into the events of its turn, in that order. */
 export class Delivery {
-  /** Set while a file is read, which all that came after it waits for. */
+  /** Set while a file is being read. Whatever the agent gave after the file waits for it. */
   private backlog: Promise<void> | undefined;
   private artifactCount = 0;
 
@@ -56,7 +56,10 @@ export class Delivery {
     await this.take(content, (loaded) => this.whole(artifactId, loaded, options));
   }
 
-  /** Only what was written for the caller reaches the caller. */
+  /**
+   * Fails the task. The caller sees an error's text only if it was written for callers: a BusinessFailure or a 4xx
+   * exception.
+   */
   thrown(error: unknown): void {
     if (A2atError.is(error) && error.name === 'BusinessFailure') return this.turn.fail(error);
     const refusal = clientErrorOf(error);
@@ -64,7 +67,8 @@ export class Delivery {
     else this.turn.crash(error);
   }
 
-  // The same for each call with one message, so that a turn that is resumed replaces what it had sent.
+  // The id is the same each time that the agent is called with one message, so a resumed turn replaces what was sent
+  // before.
   private get artifactId(): string {
     return `${this.turn.task.id}-${this.turn.task.history.length}`;
   }
@@ -125,7 +129,7 @@ export class Delivery {
         await this.take(next.value, emit);
       }
     } catch (error) {
-      // A stream that is stopped fails the read that waited for it.
+      // Stopping a stream makes its pending read fail, which is no fault of the agent.
       if (!turn.isEnded) throw error;
     }
   }
@@ -164,11 +168,11 @@ function isSubscribable(source: object): source is Subscribable<unknown> {
 function conclude(turn: Turn, outcome: TaskOutcome): void {
   const message = outcome.content && agentMessage(turn.task, withParts(outcome.content));
   if (!message || (outcome.kind !== 'reply' && !outcome.taskless)) return turn.settle(STATES[outcome.kind], message);
-  // A Propose needs its task, which the answer is matched to.
+  // The task of a Propose must stay open, since the caller's answer is matched to it.
   turn.reply(proposalIn(message) ? STATES.negotiate : STATES.reply, message);
 }
 
-/** A2A wants a part in every message and artifact, even where all that is said is metadata. */
+/** A2A requires a part in every message and artifact, even in one that carries only metadata. */
 function withParts(content: MessageContent): MessageContent {
   return content.parts.length > 0 ? content : MessageContent.of({ ...content, parts: [{ text: '' }] });
 }

@@ -3,7 +3,7 @@ import { RequestMalformedError } from '@a2a-js/sdk/errors';
 import { A2atExtension, messageOf, readNegotiation, type NegotiationMessage } from '../../../protocol/src/index.js';
 import type { NegotiationAnswer } from './agent-task.js';
 
-/** The negotiation in a message. Metadata that is not valid Negotiation-T is the agent's own business. */
+/** The negotiation in a message. Metadata that is not valid Negotiation-T counts as none, and is left to the agent. */
 export function negotiationIn(message: Message | undefined): NegotiationMessage | undefined {
   if (!message?.metadata || !(A2atExtension.negotiation in message.metadata)) return undefined;
   try {
@@ -18,7 +18,10 @@ export function proposalIn(message: Message | undefined): NegotiationMessage | u
   return negotiation?.context.performative === 'PROPOSE' ? negotiation : undefined;
 }
 
-/** How a follow-up answers the agent's last message, if that was a Propose. An answer to something else throws. */
+/**
+ * How a follow-up answers the agent's last message, if that was a Propose. It throws for an answer to another
+ * negotiation or round.
+ */
 export function answerTo(asked: Message | undefined, followUp: Message): NegotiationAnswer | undefined {
   const proposal = proposalIn(asked);
   const answer = proposal && readOrRefuse(followUp);

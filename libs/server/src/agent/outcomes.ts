@@ -22,7 +22,7 @@ export function isOutcome(value: unknown): value is TaskOutcome {
 export function contentOf(value: AgentContent): MessageContent {
   if (value instanceof MessageContent) return value;
   if (typeof value === 'string') return MessageContent.text(value);
-  // As data, an error would pass for a result, and show the caller its fields.
+  // An error that is returned is thrown. As data it would pass for a result, and show its fields to the caller.
   if (value instanceof Error || types.isNativeError(value)) throw value;
   if (types.isUint8Array(value)) return MessageContent.file(value);
   const isGenerated = typeof (value as Partial<GeneratedContent> | null)?.buildMetadataContent === 'function';

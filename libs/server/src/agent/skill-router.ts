@@ -25,7 +25,7 @@ export interface SkillRouterOptions {
   readonly findTask: (context: ServerCallContext, id: string) => Promise<Task | undefined>;
 }
 
-/** Decides which skill takes a message. With no call and no refusal, it is for `handle`. */
+/** Decides which skill takes a message. A routing with neither a call nor a refusal leaves the message to `handle`. */
 export class SkillRouter {
   private readonly byId: ReadonlyMap<unknown, Skill>;
   private readonly typed: readonly Skill[];
@@ -35,7 +35,7 @@ export class SkillRouter {
     this.typed = options.skills.filter(({ input }) => input);
   }
 
-  /** For the first message of a task. */
+  /** Routes the first message of a task. */
   async route(message: Message, content: MessageContent, context: ServerCallContext): Promise<Routing> {
     const { skills, hasHandle } = this.options;
     const id = namedIn(message);
@@ -61,7 +61,10 @@ export class SkillRouter {
     return { refusal: id === undefined ? undefined : await this.refusalOfId(id, context) };
   }
 
-  /** The call that a stored task's first message made. It throws where a later deploy cannot make it again. */
+  /**
+   * Rebuilds the skill call of a stored task's first message. It throws where a newer deploy lacks the skill or refuses
+   * its input.
+   */
   async recall(first: Message): Promise<SkillCall | undefined> {
     const id = namedIn(first);
     const skill = this.byId.get(id);
@@ -115,7 +118,7 @@ function check({ id, input }: Skill, content: MessageContent): SchemaResult | Pr
   const value = data === undefined ? content.text : data;
   const result = input ? input['~standard'].validate(value) : { value };
   if (!('then' in result)) return result;
-  // A message holds a place among the live tasks while it is checked.
+  // The check has a timeout, since the message holds a place among the live tasks while it is checked.
   return new Promise((resolve, reject) => {
     const late = () => new A2atError('server.unavailable', `The skill ${quoted(id)} did not check its input in time`);
     const timer = setTimeout(() => reject(late()), CHECK_TIMEOUT_MS).unref();

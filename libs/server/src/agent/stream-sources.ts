@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { A2atError, isRecord } from '../../../protocol/src/index.js';
 
-/** Values to pull, and the way to stop whatever makes them, even while it is silent. */
+/** A stream of values to pull, with a way to stop its producer even while that is silent. */
 export interface Source {
   next(): Promise<{ readonly done?: boolean; readonly value?: unknown }>;
   stop(): unknown;
@@ -9,16 +9,17 @@ export interface Source {
 
 type Fields = Record<string, unknown>;
 
-/** Undefined for what is no stream. */
+/** Reads an agent's result as a stream. Undefined where the result is not one. */
 export function sourceOf(result: object): Source | undefined {
   if (isAsyncIterable(result)) {
-    // The `openai` package's streams have the controller of their request.
+    // A stream of the `openai` package carries the AbortController of its request.
     const { controller } = result as { controller?: unknown };
     if (!(controller instanceof AbortController)) return plainSource(result);
     return { ...textsOf(plainSource(result), openAiText), stop: () => controller.abort() };
   }
   if ('toJSON' in result) return undefined;
-  // The `textStream` of the `ai` package ends without a word when the model fails.
+  // The `textStream` of the `ai` package ends silently when the model fails, so this reads `fullStream`, which has the
+  // error.
   if ('toTextStreamResponse' in result && 'fullStream' in result) {
     return textsOf(plainSource(result.fullStream as AsyncIterable<unknown>), aiText);
   }
@@ -30,7 +31,8 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return typeof value === 'object' && value !== null && Symbol.asyncIterator in value;
 }
 
-// The `return` of a web or a Node stream's iterator would wait for the next chunk.
+// Web and Node streams are stopped by their own methods, since the `return` of their iterators would wait for the next
+// chunk.
 function plainSource(stream: AsyncIterable<unknown>): Source {
   if (stream instanceof ReadableStream) {
     const reader = stream.getReader();
@@ -57,7 +59,7 @@ interface ChatChunk {
   readonly choices?: { text?: string; delta?: { content?: string; refusal?: string } }[];
 }
 
-/** An event of another kind stays data. */
+/** The text of a Chat Completions or Responses event. An event of any other kind is passed on as data. */
 function openAiText(event: Fields): unknown {
   const { choices } = event as ChatChunk;
   if (Array.isArray(choices)) return choices[0]?.delta?.content || choices[0]?.delta?.refusal || choices[0]?.text;

@@ -37,7 +37,7 @@ function filenameIn(disposition: string): string | undefined {
   return quoted?.replace(/\\(.)/g, '$1') ?? bare?.trim();
 }
 
-/** The file as one part. Reading stops when the turn ends, and a file that the task has no room for ends it. */
+/** Reads the file into one part. Reading stops when the turn ends, and a file too large for the task ends the turn. */
 export async function readStreamedFile(turn: Turn, { stream, ...options }: StreamedFile): Promise<MessageContent> {
   turn.onEnd(() => stream.destroy());
   const chunks: Buffer[] = [];

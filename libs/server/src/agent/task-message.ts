@@ -4,7 +4,7 @@ import type { TaskFile, TaskMessage } from './agent-task.js';
 
 type Envelope = Pick<TaskMessage, 'messageId' | 'role' | 'referenceTaskIds'>;
 
-/** Content that is still a MessageContent, and knows its message. */
+/** Adds a message's id, role and references to its content. The result is still an instance of MessageContent. */
 export function withEnvelope(content: MessageContent, envelope: Envelope): TaskMessage {
   return Object.freeze(Object.assign(Object.create(MessageContent.prototype) as MessageContent, content, envelope));
 }

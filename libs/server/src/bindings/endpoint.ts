@@ -14,7 +14,7 @@ export interface Endpoint {
   readonly logger: A2atLogger;
 }
 
-/** `origin` is where the caller reached the app. */
+/** The `Call` of one request. `origin` gives the address at which the caller reached the app. */
 export const callOf = (endpoint: Endpoint, context: ServerCallContext, origin: () => string): Call => ({
   handler: endpoint.handler,
   context,

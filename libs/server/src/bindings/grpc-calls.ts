@@ -38,7 +38,7 @@ export interface GrpcRequest {
 export interface GrpcBindingOptions extends GrpcSettings {
   readonly maxBodyBytes: number;
   readonly stalledStreamTimeoutSeconds: number;
-  /** Tells who is calling, or rejects. */
+  /** Runs the app's guards. It resolves with the caller, or rejects. */
   admit(request: GrpcRequest): Promise<Caller>;
   /** The app's HTTP origin, for a caller that reached gRPC at this host. */
   httpOrigin(authority: string): string;
@@ -232,13 +232,13 @@ export class GrpcCalls {
   }
 }
 
-/** grpc-js says `cancelled` of every call that is over, however it ended. */
+/** grpc-js emits `cancelled` for every call that is over, however it ended. */
 function releaseAtEnd(holding: Holding, call: AnyCall): void {
   if (call.cancelled) holding.release();
   else call.on('cancelled', () => holding.release());
 }
 
-/** False where there is no room for the answer. */
+/** Counts a large answer against the memory budget until the call ends. Returns false where there is no room for it. */
 function holdResponse(call: AnyCall, response: unknown, context: ServerCallContext, mayRefuse: boolean): boolean {
   const size = Math.ceil(weigh(response) / 2);
   const holding = size > MIN_HELD_BYTES && holdAnswer(size, holderOf(context), mayRefuse);
@@ -246,7 +246,10 @@ function holdResponse(call: AnyCall, response: unknown, context: ServerCallConte
   return holding !== undefined;
 }
 
-/** False where there is no room for the event. */
+/**
+ * Writes an event, and counts a large one against the memory budget until it is sent. Returns false where there is no
+ * room for it.
+ */
 function writeEvent(call: StreamCall, event: object, context: ServerCallContext, mayRefuse: boolean): boolean {
   const size = Math.ceil(weigh(event) / 2);
   if (size <= MIN_HELD_BYTES || call.cancelled) return (call.write(event), true);

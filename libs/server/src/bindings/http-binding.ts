@@ -112,7 +112,7 @@ export class HttpBinding {
     sendRefusal(exchange, refusal);
   }
 
-  /** Names the card's HTTP authentication schemes, unless a guard has. */
+  /** Sets `WWW-Authenticate` from the card's HTTP authentication schemes, unless a guard has set it. */
   private challenge(response: ServerResponse): void {
     if (response.headersSent || response.hasHeader('www-authenticate')) return;
     const names = Object.values(this.endpoint.card.securitySchemes).flatMap(({ scheme }) => {
@@ -182,7 +182,8 @@ export class HttpBinding {
 
   private async openStream<T>(exchange: HttpExchange, stream: Stream<T>): Promise<void> {
     const { response } = exchange;
-    // A refusal comes with the first event, while a plain error response is still possible.
+    // The headers wait for the first event, since a refusal is thrown there and must still become a plain error
+    // response.
     const pending = stream.events.next();
     onceOver(exchange.request, response, stream.release);
     const first = await pending;
@@ -206,7 +207,8 @@ export class HttpBinding {
         if (isFull(response)) await this.drained(response);
         const next = await events.next();
         if (next.done || !this.responses.has(response)) break;
-        // With no room for an event the stream ends, as when it falls behind, and its task can be followed again.
+        // Without memory for an event the stream ends, as it does when its reader falls behind. The caller can
+        // subscribe again.
         if (!writeEvent(response, frame(dialect.result(toJSON(next.value))), context)) break;
       }
     } catch (error) {
@@ -281,7 +283,8 @@ function writeHeld(response: ServerResponse, text: string, holding: Holding | fa
   if (holding) releaseOnceRead(holding, response);
 }
 
-// Apart from its caller, so that an idle stream keeps no request in memory.
+// This is a function of its own so that its closures do not capture the request, which an idle stream would keep in
+// memory.
 function streamOf(events: Events, context: ServerCallContext): Stream<StreamResponse> {
   return { events, context, toJSON: eventJson, release: () => void events.return().catch(() => undefined) };
 }

@@ -10,7 +10,7 @@ const JSON_CONTENT_TYPE = 'application/json';
 /** How one binding wraps results and refusals. */
 export interface Dialect {
   readonly contentType: string;
-  /** True where clients read no answer but a stream. */
+  /** True where clients can read nothing but a stream, so that a refusal must be sent as one. */
   readonly refusesInStream?: boolean;
   result(json: unknown): unknown;
   refusal(refusal: Refusal): { status: number; json: unknown };
@@ -54,7 +54,7 @@ class JsonRpcDialect implements Dialect {
   }
 }
 
-// Every event of a stream repeats the id.
+// The id is bounded, since every event of a stream repeats it.
 /** @limit The `id` of a JSON-RPC request. */
 const MAX_ID_LENGTH = 256;
 
@@ -90,7 +90,7 @@ export function dialectOf(route: Route, headers: IncomingHttpHeaders, body: unkn
     const { id, method } = isRecord(body) ? body : {};
     return new JsonRpcDialect(isId(id) ? id : null, method);
   }
-  // A caller that speaks only of plain JSON may not know that a2a+json is JSON.
+  // A caller whose headers name only plain JSON may not know that a2a+json is JSON too.
   const named = `${headers['content-type']} ${headers.accept}`;
   return named.includes(JSON_CONTENT_TYPE) && !named.includes(A2A_CONTENT_TYPE) ? REST_AS_PLAIN_JSON : REST;
 }
@@ -108,7 +108,7 @@ export function jsonRpcRequestOf(body: unknown): { method: string; params: unkno
   return { method, params: params ?? {} };
 }
 
-/** The parameters of an HTTP+JSON request: its body or query, under the fields of its path. */
+/** The parameters of an HTTP+JSON request: its body or its query, overridden by the fields in its path. */
 export function restParamsOf(route: Route & { fields?: object }, method: string | undefined, body: unknown): unknown {
   const given = method === 'POST' ? (body ?? {}) : queryParams(route.query);
   if (!route.fields || !isRecord(given)) return given;

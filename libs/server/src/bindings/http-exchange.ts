@@ -46,7 +46,8 @@ export function echoExtensions({ request, response }: HttpExchange, context: Ser
 
 export const SSE_HEADERS: OutgoingHttpHeaders = {
   'content-type': 'text/event-stream',
-  // no-transform keeps compressing middleware and proxies from holding events back; nginx heeds the other.
+  // `no-transform` keeps compressing middleware and proxies from holding events back. nginx heeds `x-accel-buffering`
+  // instead.
   'cache-control': 'no-cache, no-transform',
   'x-accel-buffering': 'no',
 };

@@ -10,7 +10,7 @@ export type Route = { readonly tenant?: string; readonly query?: URLSearchParams
   | { readonly kind: 'rest' | 'legacy-rest'; readonly operation: OperationName; readonly fields?: Fields }
 );
 
-/** Clients from before A2A 0.3 know only the second. */
+/** Where the card is served. Clients from before A2A 0.3 know only the second path. */
 export const CARD_PATHS = ['/.well-known/agent-card.json', '/.well-known/agent.json'];
 
 const CONFIGS = '/tasks/{taskId}/pushNotificationConfigs';
@@ -37,7 +37,7 @@ export function restRouteOf(operation: OperationName, fields: Fields = {}): { me
   return { method, path: template.replace(/{(\w+)}/g, (_, name: string) => fields[name] || '-') };
 }
 
-/** '/a2a/json' from any way of writing it, and '' for the root. */
+/** Gives a prefix one leading slash and no trailing one, as in '/a2a/json'. The root becomes ''. */
 export const normalisePrefix = (prefix: string): string => `/${prefix}`.replace(/^\/+/, '/').replace(/\/$/, '');
 
 export interface RouteOptions {
@@ -80,7 +80,7 @@ export class HttpRoutes {
     const isLegacy = tenant === 'v1' && !isDeclared && namedVersion(headers, query) !== '1.0';
     const nested = this.operationAt(method, isLegacy && below === '/card' ? '/extendedAgentCard' : below);
     if (!nested) return undefined;
-    // At the root, the app's own /api/tasks and /v1/tasks/7 would read as ours.
+    // Without a prefix, the app's own routes, such as /api/tasks and /v1/tasks/7, would be taken for an agent's.
     if (prefix === '' && !isDeclared && !(isLegacy && namedVersion(headers, query) === '0.3')) return undefined;
     if (isLegacy) return nested.operation === 'ListTasks' ? undefined : { kind: 'legacy-rest', query, ...nested };
     return { kind: 'rest', query, tenant, ...nested };

@@ -7,25 +7,30 @@ type Fields = Record<string, unknown>;
 /** A card whose interfaces say 0.3, as the SDK's compatibility layer wants to see it. */
 export const asLegacyCard = (card: AgentCard): AgentCard => ({
   ...card,
-  // Many 0.3 clients post JSON-RPC to the first URL whatever the card says, and only it carries a part's metadata.
+  // JSON-RPC comes first. Many 0.3 clients post it to the first URL whatever the card says, and in 0.3 no other binding
+  // carries a part's metadata.
   supportedInterfaces: card.supportedInterfaces
     .toSorted((a, b) => Number(b.protocolBinding === 'JSONRPC') - Number(a.protocolBinding === 'JSONRPC'))
     .map((entry) => ({ ...entry, protocolVersion: '0.3' })),
 });
 
-/** The peers of an A2A-T agent name no version, and may refuse a card with fields that 1.0 lacks. */
+/** True for an A2A-T agent. Its peers send no version header, and may refuse a card with fields that 1.0 lacks. */
 export const hasStrictReaders = ({ capabilities }: AgentCard): boolean =>
   capabilities?.extensions.some(({ uri }) => uri.startsWith(EXTENSION_BASE)) ?? false;
 
-/** The whole card of 1.0 with the fields of 0.3 added. A reader of 1.0 gets the same card, so its signatures hold. */
+/**
+ * The whole 1.0 card with the fields of 0.3 added. A 1.0 reader parses it to the same card, so the card's signatures
+ * still hold.
+ */
 export async function dualCardJson(card: AgentCard): Promise<Fields> {
   const { LegacyRestTransportHandler } = await import('@a2a-js/sdk/compat/v0_3/server');
-  // Its extended-card call is the only translation of a card that the SDK exports without Express.
+  // This handler's extended-card call is the only translation of a card that the SDK exports without Express.
   const source = { getAuthenticatedExtendedAgentCard: () => Promise.resolve(asLegacyCard(card)) };
   const transport = new LegacyRestTransportHandler(source as unknown as A2ARequestHandler);
   const legacy = await transport.getAuthenticatedExtendedAgentCard({} as ServerCallContext);
   const current = agentCardJson(card);
-  // The Python SDK rebuilds a scheme that has a `type` from the fields beside it, so all of 1.0's go there too.
+  // The Python SDK rebuilds a scheme that has a `type` from the fields beside that, so the scheme's 1.0 fields are
+  // copied there too.
   const unwrapped = Object.entries((current.securitySchemes ?? {}) as Record<string, Fields>).map(([name, scheme]) => ({
     securitySchemes: { [name]: Object.values(scheme)[0] },
   }));

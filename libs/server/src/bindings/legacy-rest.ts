@@ -71,7 +71,7 @@ interface Answer {
   readonly toJSON: (response: never) => unknown;
 }
 
-/** How each operation on tasks that has no stream is answered. */
+/** The status and the JSON of the answer to each operation on tasks that does not stream. */
 export const LEGACY_REST_ANSWERS: Partial<Record<OperationName, Answer>> = {
   SendMessage: { status: 201, toJSON: legacyRestEvent },
   GetTask: { status: 200, toJSON: taskJson },
@@ -146,7 +146,7 @@ function webhookJson({ taskId, id, url, token, authentication }: TaskPushNotific
   };
 }
 
-/** The 0.3 proto has requirements in the form that 1.0 kept. */
+/** The card for 0.3 over HTTP+JSON, whose `security` has the form that 1.0 calls `securityRequirements`. */
 export async function legacyRestCard(card: AgentCard): Promise<Fields> {
   const withSecurity = (fields: Fields) => ({ ...fields, security: fields.securityRequirements });
   const json = await dualCardJson(card);

@@ -18,7 +18,8 @@ import { Refusal, refusalOf } from './refusals.js';
 
 /**
  * One A2A 0.3 request, with a handler that behaves as the servers of that version do. The SDK's compatibility layer
- * shows callers the text of any error and never leaves a stream, so the handler sees to both.
+ * would show callers the text of any error, and never stops reading a stream, so the handler hides such texts and ends
+ * the streams.
  */
 export class LegacyCall {
   /** Why the agent's server refused, if it did. */
@@ -58,7 +59,9 @@ export class LegacyCall {
     };
   }
 
-  /** Throws the server's own refusal in place of what the handler made of it. */
+  /**
+   * Throws the server's own refusal, if there was one, in place of the error that the compatibility layer was given.
+   */
   rethrow(error: unknown): never {
     throw this.refusal ?? error;
   }
@@ -80,7 +83,7 @@ export class LegacyCall {
     return handler.getTaskPushNotificationConfig({ ...request, id }, context);
   }
 
-  /** A task that has ended or waits for an answer is given as it is, and nothing follows. */
+  /** As in 0.3, a task that has ended or waits for an answer is sent as it is, and the stream ends there. */
   private async *resubscribe(request: { tenant: string; id: string }): Events {
     const { handler, context } = this.call;
     try {
@@ -129,7 +132,7 @@ export async function callLegacyJsonRpc(
 ): Promise<{ result: unknown } | Events<{ result?: unknown }>> {
   const { LegacyJsonRpcTransportHandler } = await import('@a2a-js/sdk/compat/v0_3/server');
   const params = withoutNulls(given);
-  // The 0.3 SDKs wait unless told not to, and the compatibility layer reads silence the other way.
+  // Without `blocking`, the 0.3 SDKs wait for the result, while the compatibility layer would not.
   if (isRecord(params) && isRecord(params.configuration)) params.configuration.blocking ??= true;
   const transport = new LegacyJsonRpcTransportHandler(legacy.handler);
   const answer = await transport.handle({ jsonrpc: '2.0', method, params }, legacy.call.context);

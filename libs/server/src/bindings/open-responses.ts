@@ -18,7 +18,7 @@ export function drained(stream: Writable, stallMs: number, onStall: () => void):
   });
 }
 
-/** An HTTP/2 response keeps this on its stream. */
+/** Whether the response's buffer is full. An HTTP/2 response has that flag on its stream. */
 export const isFull = (response: ServerResponse): boolean =>
   ((response as { stream?: Writable }).stream ?? response).writableNeedDrain;
 

@@ -155,7 +155,7 @@ export function decodeRequest(operation: Operation, json: unknown): WireRequest 
   }
 }
 
-/** Refuses what could be stored but never written out again. */
+/** Refuses a value so deeply nested that it could be stored but never serialised again. */
 export function checkDepth(value: unknown, depth = 0): void {
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return;
   if (depth >= MAX_JSON_DEPTH) {

@@ -13,12 +13,12 @@ const DISCARD_MS = 5_000;
 const JSON_TYPE = /^\s*application\/(a2a\+)?json\s*(;|$)/i;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** A refusal waits here until the guards have had their say. */
+/** A request's body, or the reason to refuse it. The refusal is sent only after the guards have let the caller in. */
 export interface Body {
   readonly json?: unknown;
   readonly bytes?: Buffer;
   readonly refusal?: Refusal;
-  /** Its room in the memory budget, until the response closes. */
+  /** The body's share of the memory budget, which is held until the response closes. */
   readonly holding?: Holding;
 }
 
@@ -27,7 +27,10 @@ const uploads = new WeakSet<Socket>();
 /** True while the connection is part way through the body of a request to an agent. */
 export const isUploading = (socket: Socket): boolean => uploads.has(socket);
 
-/** Calls back once, unless the sender goes away first. Past a limit it calls back at once. */
+/**
+ * Reads a JSON body and calls `done` once, unless the sender goes away first. Past a limit it calls `done` at once,
+ * with a refusal.
+ */
 export function readBody(
   request: IncomingMessage,
   response: ServerResponse,

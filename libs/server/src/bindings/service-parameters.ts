@@ -15,8 +15,8 @@ export function namedVersion(headers: IncomingHttpHeaders, query?: URLSearchPara
 }
 
 /**
- * `spoken` is the version that the request's route or method belongs to. It stands in for a missing header, which
- * OpenAN's Java engine leaves out of its 1.0 requests.
+ * Refuses a request whose header names another version than `spoken`, the one that its route or method belongs to. A
+ * missing header is accepted, since OpenAN's Java engine leaves it out of its 1.0 requests.
  */
 export function checkVersion(named: string, spoken: Version): void {
   if (named === '' || named === spoken) return;
@@ -27,7 +27,10 @@ export function checkVersion(named: string, spoken: Version): void {
   throw new Refusal('VERSION_NOT_SUPPORTED', message);
 }
 
-/** `tenants` are those that the request names, in its path and in its parameters. */
+/**
+ * Builds a request's context. `tenants` are those that its path and its parameters name, and must agree with the
+ * caller's.
+ */
 export function contextOf(
   caller: Caller,
   headers: IncomingHttpHeaders,
@@ -49,6 +52,6 @@ export function contextOf(
 
 /** The value of the response's `A2A-Extensions`, or '' for none. */
 export function activatedExtensions({ activatedExtensions: uris }: ServerCallContext): string {
-  // A URI may come from a message, and a header cannot carry all that a message can.
+  // A URI may have come from a message, and so hold characters that a header cannot carry.
   return uris?.filter((uri) => /^[!-~]+$/.test(uri)).join(',') ?? '';
 }

@@ -3,14 +3,16 @@ import { hasCode, messageOf, TOO_DEEP, TOO_LARGE } from '../../../protocol/src/i
 import { NO_MEMORY } from '../storage/task-repository.js';
 import { Refusal } from './refusals.js';
 
-/** Nobody has been identified yet, so all unfinished uploads are one caller with one share. */
+/**
+ * No caller is identified before its body has arrived, so all unfinished uploads count as one caller with one share.
+ */
 const UPLOADERS = 'uploads';
 /** @limit An unfinished upload, before it gives way to a new one that finds no room. */
 const PATIENCE_MS = 10_000;
 /** A body is held as bytes, and again as what they parse to. */
 const BODY_COPIES = 2;
 
-/** Oldest first. */
+/** The uploads in progress, oldest first. */
 const unfinished = new Set<Upload>();
 
 /** A request's body, on any binding, while it arrives. */
@@ -44,7 +46,9 @@ export class Upload {
   }
 }
 
-/** Room for a whole body, before it is parsed. `measure` holds it to the limits, and weighs its values. */
+/**
+ * Reserves memory for a whole body before it is parsed. `measure` checks it against the limits, and weighs its values.
+ */
 export function holdBody(holding: Holding, size: number, measure: () => number): void {
   let bytes = BODY_COPIES * size;
   try {
@@ -53,7 +57,7 @@ export function holdBody(holding: Holding, size: number, measure: () => number):
     if (!hasCode(error, TOO_DEEP, TOO_LARGE)) throw error;
     throw new Refusal(hasCode(error, TOO_DEEP) ? 'INVALID_PARAMS' : 'PAYLOAD_TOO_LARGE', messageOf(error));
   }
-  // Its task will hold as much again.
+  // The task that the request makes will hold as much again.
   if (2 * bytes > memoryBudget.largest) {
     throw new Refusal('PAYLOAD_TOO_LARGE', "The request is too large for the agent's memory");
   }

@@ -12,7 +12,7 @@ const isText = (value: unknown) => typeof value === 'string' || typeof value ===
 const listOf = (holds: WireType['holds']) => (value: unknown) => Array.isArray(value) && value.every(holds);
 const isBase64 = (value: unknown) => typeof value === 'string' && !/[^\w\s+/=-]/.test(value);
 
-/** A field's name tells its type, in whichever request it stands. */
+/** The types by field name. A name has the same type in every request. */
 const TYPES: readonly (readonly [names: string, type: WireType])[] = [
   [
     'tenant id taskId contextId messageId text url filename mediaType pageToken token scheme credentials',
@@ -48,8 +48,8 @@ const TYPE_BY_FIELD = new Map(
 const PAYLOADS = ['text', 'raw', 'url', 'data'];
 
 /**
- * Refuses what the SDK's codecs would change without a word: they read an object as the text "[object Object]" and
- * "false" as true, and drop a list that is no array and a part's second payload.
+ * Refuses what the SDK's codecs would silently change. They read an object as the text "[object Object]" and "false" as
+ * true, and they drop a list that is not an array and a part's second payload.
  */
 export function checkWireTypes(json: unknown, at = ''): void {
   if (!isRecord(json)) return;

@@ -2,7 +2,7 @@ import { AgentCard, type SecurityRequirement } from '@a2a-js/sdk';
 import { closest, distance } from 'fastest-levenshtein';
 import { bareKey, listOf, respell } from '../../../protocol/src/loose-fields.js';
 
-/** Something that a card's author wrote and callers will not find. */
+/** Something that a card's author wrote, but that callers will not find to be so. */
 export interface CardFault {
   readonly problem: string;
   readonly fix: string;
@@ -23,7 +23,7 @@ const namesOf = ({ schemes }: SecurityRequirement) => Object.keys(schemes);
 export const requiresSecurity = ({ securityRequirements: all }: Pick<AgentCard, 'securityRequirements'>): boolean =>
   all.length > 0 && all.every((requirement) => namesOf(requirement).length > 0);
 
-/** Where `card`, made from the `parts` that were written, claims what the app lacks. */
+/** Finds the claims of `card` that the app does not fulfil. `parts` are the written cards from which it was merged. */
 export function untrueClaims(card: AgentCard, parts: readonly AgentCard[], has: Abilities): CardFault[] {
   const claims = (flag: 'pushNotifications' | 'extendedAgentCard') =>
     !has[flag] && parts.findLast(({ capabilities }) => capabilities?.[flag] !== undefined)?.capabilities?.[flag];

@@ -13,7 +13,7 @@ import { A2atError } from '../../../protocol/src/index.js';
 
 type Fields = Record<string, unknown>;
 
-/** An extended card may differ for each caller. */
+/** The cache of signatures is bounded, since an extended card may differ for each caller. */
 const MAX_KEPT_CHARS = 4 * 1024 * 1024;
 
 export interface SigningKey {

@@ -31,7 +31,7 @@ export interface AgentFacts {
 
 const MODES = ['text/plain', 'application/json'];
 
-/** `onFault` hears of each field that is left out. */
+/** Reads a card from an object or a file. `onFault` is called for each unknown field, which is left out. */
 export function readCard(source: CardSource, owner: string, onFault?: (fault: CardFault) => void): AgentCard {
   const isPath = typeof source === 'string';
   const document = isPath ? parseDocument(readTextFile(source), source, { keepSpelling: true }) : source;
@@ -40,7 +40,7 @@ export function readCard(source: CardSource, owner: string, onFault?: (fault: Ca
   return card;
 }
 
-/** One card from parts of which the later win, field by field, with all that A2A requires filled in. */
+/** Merges the parts into one card, later parts winning field by field, and fills in all that A2A requires. */
 export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): AgentCard {
   const merged = parts.map(agentCardJson).reduce((card, part) => {
     const capabilities = { ...(card.capabilities as object), ...(part.capabilities as object) };
@@ -76,7 +76,10 @@ export function describeAgent(parts: readonly AgentCard[], facts: AgentFacts): A
   });
 }
 
-/** What a card says of a skill wins, save for the schema, which only the method knows. */
+/**
+ * Merges the card's skills with the declared ones. The card wins, except for the input schema, which only the method
+ * knows.
+ */
 function withDeclaredSkills(listed: readonly AgentSkill[], declared: readonly AgentSkill[]): AgentSkill[] {
   const unlisted = new Map(declared.map((skill) => [skill.id, skill]));
   const merged = listed.map((skill, index) => {
@@ -105,7 +108,10 @@ function completeSkill(skill: AgentSkill, index: number): AgentSkill {
   };
 }
 
-/** A signature holds only for the card that was signed, and a broken one would make clients refuse the agent. */
+/**
+ * Drops the signatures if the card has changed since it was signed, since a broken one would make clients refuse the
+ * agent.
+ */
 export function withValidSignatures(signed: AgentCard, changed: AgentCard): AgentCard {
   if (signed.signatures.length === 0 || sdkPayload(agentCardJson(signed)) === sdkPayload(agentCardJson(changed)))
     return changed;

@@ -23,9 +23,8 @@ export interface StreamPool {
 }
 
 /**
- * - `send` ends when the agent's turn does.
- * - `notifications` is a send whose first event says whether the agent agreed.
- * - `subscribe` ends with the task.
+ * A `send` stream ends when the agent's turn does. A `notifications` stream is a send whose first event says whether
+ * the agent accepted the subscription. A `subscribe` stream ends with the task.
  */
 export type StreamKind = 'send' | 'notifications' | 'subscribe';
 
@@ -39,7 +38,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   private taskId = '';
   private unannounced: Task | undefined;
   private bareMessage: Message | undefined;
-  // Two stacks make the queue, so that neither end ever shifts.
+  // The queue is two stacks, which avoids the cost of `shift` on a long array.
   private incoming: Queued[] = [];
   private outgoing: Queued[] = [];
   private backlogBytes = 0;
@@ -79,7 +78,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
       this.announce();
     } else {
       this.announce();
-      // The task holds its chunks anyway, within its own limit, so a burst of them costs a reader nothing.
+      // Chunks do not count against the backlog, since the task holds them anyway, within its own limit.
       const isChunk = payload.$case === 'artifactUpdate' && payload.value.append;
       this.push(isChunk ? { payload, bytes: 0 } : event, isLast);
     }
@@ -161,7 +160,7 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
     if (this.isFinished) return;
     const reader = this.readers.shift();
     if (reader) return reader({ done: false, value: { payload: item.payload } });
-    // The ending may follow one large artifact, which alone can be past the limit.
+    // The last event is always let in, since it may follow one artifact that alone is past the limit.
     if (this.backlogBytes > this.pool.maxBacklogBytes && !isLast)
       return this.overflow('server.max-stream-backlog-bytes');
     const memory = (this.memory ??= new Holding(this.holder));
@@ -201,7 +200,10 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   }
 }
 
-/** What a task holds too counts for a quarter: a reader keeps it only once the task is gone, and with other readers. */
+/**
+ * Content that the task holds too counts for a quarter. The stream adds to memory only once the task is gone, and even
+ * then it shares that content with other readers.
+ */
 function weightOf({ payload }: Item): number {
   if (payload?.$case === 'statusUpdate') {
     return weighContent(payload.value.status?.message) + weigh(payload.value.metadata);

@@ -21,11 +21,11 @@ const FAILURES: Partial<Record<TaskState, string>> = {
 };
 
 /**
- * The stream of a message to a workflow host. The orchestration center reads no task state, so it gets an event for
- * each failure that the run did not tell of: a handler that throws, a deadline, a cancel or a shutdown.
+ * The stream of a message to a workflow host. The orchestration center reads no task state, so this sends it an event
+ * for each failure that the run did not report: a handler that throws, a deadline, a cancel or a shutdown.
  */
 export class HostStream extends EventStream {
-  /** Set for the center's own message, and by the first event that it would draw. */
+  /** Set for the center's own message, or else by the first center event that passes through. */
   isForCenter = false;
   private lastCenterEvent = '';
   private task: TaskIds | undefined;
@@ -73,11 +73,14 @@ export class HostStream extends EventStream {
   }
 }
 
-/** For a caller that reads only whole tasks, and adds up the text of all that it gets. The last event is one. */
+/**
+ * The stream for a caller that reads only whole tasks, and joins the text of all that it gets. So only the last event
+ * is the whole task.
+ */
 export class WholeTaskStream extends HostStream {
   private record: TaskRecord | undefined;
 
-  /** It would not read a bare message. */
+  /** Always true, since such a caller cannot read a bare message. */
   override get knowsTask(): boolean {
     return true;
   }
@@ -94,7 +97,7 @@ export class WholeTaskStream extends HostStream {
     record.apply(event);
     const isSubscription = this.kind === 'notifications';
     if (isSettledState(stateOf(event))) {
-      // A subscriber has had its last artifact.
+      // A subscriber has already been sent the last artifact, so it is left out.
       return super.start(wholeTask(record.snapshot({ includeArtifacts: !isSubscription })));
     }
     if (!isSubscription || event.payload.$case !== 'artifactUpdate') return super.pass(event);

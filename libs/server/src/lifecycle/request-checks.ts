@@ -36,7 +36,9 @@ const DEFAULT_PAGE_SIZE = 50;
 /** @limit The tasks on one page of ListTasks. */
 const MAX_PAGE_SIZE = 100;
 
-/** False for a string that cannot be an id here, which a database might not even compare. */
+/**
+ * False for a string that is too long for an id, or has characters that a database might refuse even in a comparison.
+ */
 export function isStorableId(id: string): boolean {
   return id.length <= MAX_ID_LENGTH && !/[\p{Cc}\p{Cs}]/u.test(id);
 }
@@ -91,7 +93,7 @@ export function checkFollowUp(message: Message, task: Task): void {
   }
 }
 
-/** What is the same when a caller sends a message again, whichever binding and order of keys it uses. */
+/** The key by which a repeated message is recognised, whichever binding and order of JSON keys the caller uses. */
 export function messageKey(message: Message, { parts, metadata }: MessageContent, context: ServerCallContext): string {
   const { messageId, taskId, contextId } = message;
   const said = [scopeOf(context), messageId, taskId || contextId, parts, metadata];
@@ -143,7 +145,7 @@ export class CardRules {
     this.declared = new Set(withStandardNames(extensions.map(({ uri }) => uri)));
     this.required = extensions.filter(({ required }) => required).map(({ uri }) => uri);
     const modes = [...defaultInputModes, ...skills.flatMap(({ inputModes = [] }) => inputModes)];
-    // Some cards have words such as "text" here, which say nothing of files.
+    // Some cards list words such as "text" here, which are not media types.
     this.mediaTypes = modes.filter((mode) => mode.includes('/')).map(essenceOf);
   }
 
@@ -151,7 +153,10 @@ export class CardRules {
     return this.declared.has(standardExtensionName(uri));
   }
 
-  /** The activated extensions for the agent: by their standard names, and by another only where its card has that. */
+  /**
+   * The activated extensions as the agent sees them: by their standard names, and by an alias only where its card
+   * declares that.
+   */
   activatedIn({ activatedExtensions = [] }: ServerCallContext): string[] {
     return withStandardNames(activatedExtensions).filter((uri) => this.declared.has(uri));
   }

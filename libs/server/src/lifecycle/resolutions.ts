@@ -14,8 +14,8 @@ import { idOfRound } from './whole-tasks.js';
 const AWAITING_INPUT = { state: TaskState.TASK_STATE_INPUT_REQUIRED, since: undefined, pageSize: 100, pageToken: '' };
 
 /**
- * A `[NEGOTIATION_RESOLUTION]` text as the follow-up that a handler expects: on the task that asked, and in the
- * dialect of its Propose. Undefined where no task waits for it.
+ * Translates a `[NEGOTIATION_RESOLUTION]` text into the follow-up that a handler expects: addressed to the task that
+ * asked, and in the dialect of its Propose. Undefined where no task waits for that answer.
  */
 export async function asFollowUp(
   sent: Message,
@@ -38,7 +38,10 @@ export async function asFollowUp(
   return [{ ...sent, taskId: task.id, parts: toSdkParts(parts), metadata, extensions: [...extensions] }, content];
 }
 
-/** These callers send all of a run's tasks in one context. Without an id, the answer repeats the task's text. */
+/**
+ * Callers of this dialect send all of a run's tasks in one context. An answer names its negotiation, or else repeats
+ * its task's text.
+ */
 function isAnsweredBy({ negotiationId, originalTask }: Resolution, { status, history: [first] }: Task): boolean {
   const proposal = proposalIn(status?.message);
   if (negotiationId && proposal) return idOfRound(proposal.context) === negotiationId;

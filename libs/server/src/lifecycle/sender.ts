@@ -3,20 +3,22 @@ import { isSettledState, stateOf, type TaskEvent } from '../storage/task-events.
 import { TaskRecord, viewOf } from '../storage/task-record.js';
 import type { TaskWatcher } from '../storage/task-repository.js';
 
-/** Whoever sent a turn's message. It hears of the task only once the agent can no longer answer without one. */
+/**
+ * Whoever sent a turn's message. It is told of the task only once the agent can no longer answer with a bare message.
+ */
 export interface Sender extends TaskWatcher {
   /** True for a sender that hears nothing before the turn ends. */
   readonly blocks: boolean;
   readonly knowsTask: boolean;
   /** Tells the sender of the task, unless it blocks. */
   announce(): void;
-  /** Gives the sender this in place of the task, once the turn's last event is stored. */
+  /** Gives the sender this bare message in place of the task, once the turn's last event is stored. */
   answerWith(message: Message): void;
-  /** Takes what to do when the sender needs no more events. */
+  /** Registers what to do once the sender needs no more events. */
   onDone(release: () => void): void;
 }
 
-/** True for the event that stores the message, and not for a cancel that came before it. */
+/** True for the event that stores the bare message. A cancel may have ended the task before that event. */
 export function carries({ payload }: TaskEvent, message: Message | undefined): message is Message {
   return (
     !!message && payload.$case === 'statusUpdate' && payload.value.status?.message?.messageId === message.messageId

@@ -5,11 +5,14 @@ import { A2atError } from '../../../protocol/src/index.js';
 import type { TaskEvent } from '../storage/task-events.js';
 import { NO_MEMORY } from '../storage/task-repository.js';
 
-/** The turn's own objects. */
+/** About the memory that a turn's own objects take. */
 const TURN_BYTES = 2048;
-/** Set aside at the start, so that a short answer is never what finds the budget empty. */
+/** Set aside when the turn starts, so that a short answer never fails for lack of memory. */
 const ANSWER_BYTES = 2048;
-/** A reply to a task's question that is no larger than this is work under way: it may be what frees the task. */
+/**
+ * A follow-up up to this size counts as work under way, not as new work, since it may be what lets the task end and
+ * free its memory.
+ */
 const SHORT_REPLY_BYTES = 8192;
 
 /** What a task draws on the memory budget while its agent works on it, wherever it is stored. */
@@ -52,7 +55,7 @@ export class TurnMemory {
   /** Runs the turn's last write, and holds the memory only until that is done. */
   releaseWith(store: () => Promise<void> | undefined): Promise<void> | undefined {
     const { bytes } = this.holding;
-    // The memory store takes the task over within the write.
+    // The release comes first, since the memory store reserves memory for the task during the write.
     this.release();
     const stored = store();
     if (stored) this.holding.set(bytes);

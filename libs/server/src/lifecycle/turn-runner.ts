@@ -122,7 +122,7 @@ export class TurnRunner {
       if (isSubscription) this.subscriptions.add(turn);
       this.attach(sender, () => {
         unwatch();
-        // Not from inside the delivery of an event.
+        // The abort is deferred, since this may run inside the delivery of an event.
         if (isSubscription) queueMicrotask(() => turn.abort(subscriberLeft(), TaskState.TASK_STATE_CANCELED));
       });
       this.run(turn, { params, content, previousStatus: started.previousStatus, call: routed?.call });
@@ -143,7 +143,7 @@ export class TurnRunner {
     );
   }
 
-  /** Takes no more messages, gives live turns their grace, and then ends or hands over the rest. */
+  /** Stops taking messages, gives live turns the grace period to finish, and then ends or hands over the rest. */
   async close(): Promise<void> {
     this.phase = 'draining';
     for (const turn of this.subscriptions) stop(turn);
@@ -173,7 +173,8 @@ export class TurnRunner {
     if (!hasRoom) throw busyError('live tasks', maxLiveTasks);
   }
 
-  // Repeats start no turn, so nothing else bounds how many of them wait.
+  // A repeated message starts no turn, so `max-live-tasks` does not bound how many repeats wait. `max-streams` does,
+  // here.
   private attachRepeat(sender: Sender, unwatch: () => void): void {
     this.repeats++;
     this.attach(sender, () => {
@@ -237,7 +238,10 @@ function subscriberLeft(): A2atError {
   return new A2atError(AbortCode.cancelled, 'The subscriber left');
 }
 
-/** These choose the agent's method. Some OpenAN callers name all of a card's extensions in the header of each request. */
+/**
+ * These extensions choose the agent's method, so the header alone does not select them: the message must have their
+ * content. Some OpenAN callers name all of a card's extensions in the header of every request.
+ */
 const NEEDING_CONTENT: readonly string[] = [A2atExtension.authorization, A2atExtension.notification];
 
 /** The message as its task keeps it: with the task's ids, and with the extensions that only its request named. */

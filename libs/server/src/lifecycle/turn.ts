@@ -20,7 +20,8 @@ import {
 import type { Sender } from './sender.js';
 import type { TurnMemory } from './turn-memory.js';
 
-// An agent that never waits for I/O would otherwise keep every socket waiting.
+// A turn yields to the event loop after this many events, or an agent that never waits for I/O would block every
+// socket.
 const EVENTS_PER_LOOP = 256;
 
 export interface TurnOptions {
@@ -28,7 +29,7 @@ export interface TurnOptions {
   readonly started: StartedTurn;
   readonly context: ServerCallContext;
   readonly memory: TurnMemory;
-  /** Absent where the caller already knows the task, or is not there. */
+  /** Absent where the caller already knows the task, or where the turn is resumed and has no caller. */
   readonly sender: Sender | undefined;
   readonly deadlineAt: number | undefined;
   /** True where a webhook has heard of the task, so that a bare reply must leave it in place. */
@@ -46,7 +47,7 @@ export class Turn {
   isEnded = false;
   /** True where a bare reply must leave the task in place. */
   keepsTask: boolean;
-  /** Why the turn was ended for the agent, if it was. */
+  /** Why the server ended the turn before the agent did, if it did. */
   abortReason: A2atError | undefined;
   private readonly writer: TurnWriter;
   private readonly endListeners: (() => void)[] = [];
@@ -83,7 +84,7 @@ export class Turn {
     this.writer.onRevoked((reason) => this.end(() => this.writer.finish(undefined), reason));
   }
 
-  // Made on demand, since most quick agents never look at it.
+  // The signal is made on first use, since most quick agents never look at it.
   get signal(): AbortSignal {
     this.controller ??= new AbortController();
     if (this.abortReason) this.controller.abort(this.abortReason);
@@ -95,7 +96,7 @@ export class Turn {
     else this.endListeners.push(listener);
   }
 
-  /** Tells the sender of the task, at once or if the agent stays silent for so long. */
+  /** Tells the sender of the task: at once, or after `afterMs` if the agent has sent nothing by then. */
   announce(afterMs?: number): void {
     const { sender } = this.options;
     if (!sender || sender.blocks || this.isEnded) return;
@@ -113,7 +114,7 @@ export class Turn {
     return this.write(artifactEvent(this.task, change));
   }
 
-  /** Holds the chunk until the event loop turns, so that the last one can say that it is. */
+  /** Holds a chunk back until the next pass of the event loop, so that the last chunk can be marked `lastChunk`. */
   chunk(artifact: Artifact, append: boolean): Promise<void> | undefined {
     const wait = this.releaseChunk();
     if (this.isEnded) return undefined;
@@ -153,7 +154,7 @@ export class Turn {
     this.end(() => this.writer.finish(endingEvent(this.task, error, state)));
   }
 
-  /** Ends the task over the agent's head, and tells the agent by its signal. */
+  /** Ends the task without waiting for the agent, and aborts the agent's signal. */
   abort(reason: A2atError, state?: TaskState): void {
     void this.releaseChunk();
     this.end(() => this.writer.finish(endingEvent(this.task, reason, state)), reason);
@@ -206,7 +207,7 @@ export class Turn {
     return this.writer.append(event) ?? (this.eventCount % EVENTS_PER_LOOP === 0 ? nextLoop() : undefined);
   }
 
-  /** Ends the turn where the task has no room for so much more. */
+  /** Whether the task has room for the event. If it has none, this ends the turn. */
   fits(event: Partial<TaskEvent> & { readonly bytes: number }): boolean {
     if (this.isEnded) return true;
     const { maxTaskBytes } = this.options.host.settings;

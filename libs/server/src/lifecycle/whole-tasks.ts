@@ -10,13 +10,16 @@ import {
 import { proposalIn } from '../agent/negotiation-answer.js';
 import { agentArtifact } from '../storage/task-events.js';
 
-/** OpenAN's centers and its Python engine 0.0.3 send as ROLE_AGENT, which no caller that follows the specification does. */
+/**
+ * Recognises OpenAN's centers and its Python engine 0.0.3, which read only whole tasks. They send as ROLE_AGENT, which
+ * no caller that follows the specification does.
+ */
 export const readsWholeTasks = ({ message }: SendMessageRequest) => message?.role === Role.ROLE_AGENT;
 
-/** Their SDK closes a negotiation with its first answer, so each round goes by an id of its own. */
+/** OpenAN's Python SDK closes a negotiation with its first answer, so each round is given an id of its own. */
 export const idOfRound = ({ id, round }: NegotiationContext) => (round > 1 ? `${id}/${round}` : id);
 
-/** A settled task for those callers, who read only artifacts' text and the task's metadata. */
+/** A settled task in the form for those callers, which read only the artifacts' text and the task's metadata. */
 export function wholeTask(task: Task): Task {
   const { [CENTER_EVENT_KEY]: _alreadyStreamed, ...kept } = task.metadata ?? {};
   const metadata = { ...questionOf(task), ...kept };
@@ -35,7 +38,7 @@ function questionOf({ status }: Task): object | undefined {
   return resolutionDialectMetadata({ context, text: proposal.text });
 }
 
-/** A question, or a result that is data or only a status message. */
+/** The text that no artifact holds: a question, or a result that is data or only a status message. */
 function missingText({ status, artifacts }: Task): string[] {
   if (status?.state === TaskState.TASK_STATE_INPUT_REQUIRED)
     return status.message ? [contentOfMessage(status.message).text] : [];

@@ -3,14 +3,14 @@ import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { callContext, callerOf } from '../call-context.js';
 import type { TaskRepository } from '../storage/task-repository.js';
 
-/** The webhook of a caller of A2A 0.3, which is sent whole tasks. They are read in that caller's name. */
+/** The webhook of an A2A 0.3 caller. It is sent whole tasks, which are read from the store in that caller's name. */
 interface LegacyWebhook extends TaskPushNotificationConfig {
   readonly legacyCaller: { readonly id: string; readonly tenant: string | undefined };
 }
 
 export const asLegacyWebhook = (config: TaskPushNotificationConfig, context: ServerCallContext): LegacyWebhook => ({
   ...config,
-  // A 0.3 caller that names no id gets and replaces its webhook by the task's.
+  // A 0.3 caller that names no id gets and replaces its webhook by the task's id.
   id: config.id || config.taskId,
   legacyCaller: { id: callerOf(context).id, tenant: context.tenant },
 });
@@ -18,7 +18,10 @@ export const asLegacyWebhook = (config: TaskPushNotificationConfig, context: Ser
 export const isLegacyWebhook = (config: TaskPushNotificationConfig): config is LegacyWebhook =>
   'legacyCaller' in config;
 
-/** The task as it is, in the form of 0.3. A chunk sends nothing, since each would repeat all before it. */
+/**
+ * The current task in the form of 0.3. An artifact update sends nothing, since each would repeat all the chunks before
+ * it.
+ */
 export async function legacyNotification(
   { taskId, legacyCaller: { id, tenant } }: LegacyWebhook,
   { payload }: StreamResponse,

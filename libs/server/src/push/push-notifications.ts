@@ -85,7 +85,7 @@ export class PushNotifications {
     if (isStorableId(id)) await this.repository.deletePushConfig(taskId, id);
   }
 
-  /** The config as it is stored. Rejects one that could never be delivered to. */
+  /** Returns the config as it will be stored. It rejects one to which nothing could be delivered. */
   async checkedConfig(config: TaskPushNotificationConfig): Promise<TaskPushNotificationConfig> {
     const { targets } = this.requireEnabled();
     const { id, token = '', authentication } = config;
@@ -101,7 +101,7 @@ export class PushNotifications {
       const timeoutMs = this.host.settings.pushNotifications.timeoutSeconds * 1000;
       await withAbortScope({ timeoutMs }, (signal) => abortable(targets.addressesOf(url.hostname), signal));
     } catch (cause) {
-      // One answer for all causes, so that a caller cannot learn which names resolve here.
+      // All causes get the same answer, so that a caller cannot learn which names resolve here.
       log(this.host.logger, 'warn', 'PUSH_REFUSED', { agent: this.host.name, error: messageOf(cause) });
       throw new RequestMalformedError({ message: 'This agent does not send push notifications to that host', cause });
     }

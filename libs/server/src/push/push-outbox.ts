@@ -9,9 +9,9 @@ export interface PushRepository extends TaskRepository {
 export interface PushOutbox {
   /** Calls the listener for each task whose updates this process may have to send, such as a dead replica's. */
   onDue(listener: (taskId: string) => void): void;
-  /** What this process is to send for the task: the newest updates that fit in about `maxBytes`. */
+  /** The updates that this process is to send for the task: the newest that fit in about `maxBytes`. */
   due(taskId: string, maxBytes: number, roomBytes: number): Promise<DuePushes>;
-  /** Notes that all up to this update is dealt with. False where no more is due, or not from this process. */
+  /** Notes that the updates up to `seq` are dealt with. Resolves with false where this process has no more to send. */
   sent(taskId: string, seq: number): Promise<boolean>;
 }
 
@@ -19,6 +19,6 @@ export interface DuePushes {
   /** The size of the updates. Where it is more than `roomBytes`, none is loaded. */
   readonly bytes: number;
   readonly updates: readonly (StreamResponse & { readonly seq: number })[];
-  /** How many older ones did not fit. */
+  /** How many older updates did not fit. */
   readonly dropped: number;
 }

@@ -18,26 +18,29 @@ import type { WebhookClient } from './webhook-client.js';
 const CLOSE_TIMEOUT_MS = 5000;
 const STORE_RETRY_MS = 1000;
 const ROOM_RETRY_MS = 100;
-/** All backlogs are one caller with one share, so that slow webhooks leave room for tasks. */
+/** All backlogs count as one caller with one share of memory, so that slow webhooks leave room for tasks. */
 const WEBHOOKS = 'webhooks';
 
 export interface Update extends StreamResponse {
   readonly bytes: number;
-  /** Its number in the outbox, if it came from there. */
+  /** The update's number in the outbox, if it came from there. */
   readonly seq?: number;
 }
 
 interface Backlog {
   readonly updates: (Update & { readonly weight: number })[];
   bytes: number;
-  /** For the updates that wait, and the one that is being sent. */
+  /** The memory of the updates that wait, and of the one that is being sent. */
   readonly memory: Holding;
-  /** True where the outbox may have more. */
+  /** True where the outbox may have more updates. */
   isStale?: boolean;
   drained?: Promise<void>;
 }
 
-/** Sends each task's updates to its webhooks, in order, and never holds the task up. An outbox replaces the backlog in memory. */
+/**
+ * Sends each task's updates to its webhooks, in order, and never holds the task up. Where the store has an outbox, the
+ * updates wait there and not in memory.
+ */
 export class PushQueue {
   private readonly backlogs = new Map<string, Backlog>();
   private readonly scope = new AbortScope();
@@ -100,12 +103,12 @@ export class PushQueue {
     backlog.isStale ||= backlog.updates.length > 0;
   }
 
-  /** The outbox keeps what there is no room for, so this waits where a backlog in memory would drop. */
+  /** Loads the due updates. It waits for memory instead of dropping any, since the outbox keeps them meanwhile. */
   private async load(taskId: string, memory: Holding, outbox: PushOutbox): Promise<DuePushes | undefined> {
     memory.release();
     for (let room = SMALL_BYTES; ;) {
       const due = await outbox.due(taskId, this.host.settings.maxStreamBacklogBytes, room);
-      // Capped, so that any backlog has its turn.
+      // The weight is capped, so that even the largest backlog finds room in the end.
       const weight = Math.min(2 * due.bytes, Math.floor(memoryBudget.largest / 2));
       if (due.bytes <= room) return memory.set(weight) && due;
       room = 2 * due.bytes;
@@ -133,11 +136,11 @@ export class PushQueue {
     if (seq === undefined || scope.signal.aborted) return;
     const hasMore = await this.fromStore(taskId, () => repository.outbox!.sent(taskId, seq));
     if (!hasMore) discard(backlog, backlog.updates.length);
-    // Or a store that refuses the note would have the update sent without a pause.
+    // If the store refused to note the delivery, reading the outbox again would send the same update in a tight loop.
     if (hasMore === undefined) backlog.isStale = false;
   }
 
-  /** Waits for a store that is away. Gives nothing where it refuses, or the agent closes. */
+  /** Calls the store, and waits out an outage. Resolves with undefined where the store refuses, or the agent closes. */
   private async fromStore<T>(taskId: string, ask: () => Promise<T>): Promise<T | undefined> {
     while (!this.scope.signal.aborted) {
       try {
@@ -157,7 +160,7 @@ export class PushQueue {
       if (text) await this.client.deliver(config, text, this.scope.signal, isWanted);
     } catch (error) {
       if (update.seq !== undefined && this.scope.signal.aborted) return;
-      // A webhook's path and query often hold its secret.
+      // Only the origin is logged, since a webhook's path and query often hold its secret.
       const origin = new URL(config.url).origin;
       this.warn(config.taskId, { origin, error: causesOf(error).map(messageOf).join(': ') });
     }

@@ -29,10 +29,10 @@ export class WebhookClient {
       'webhooks',
       proxy,
     );
-    // Each connection is made with the CAs as they are then.
+    // The connector is built for each connection, so that it uses the CAs as they are after a rotation.
     const direct: buildConnector.connector = (target, done) =>
       buildConnector({ lookup: targets.lookup, secureContext: tls.secureContext() })(target, done);
-    // A proxy gets the checked addresses, since a name could lead it elsewhere.
+    // A proxy is given the checked addresses, since it might resolve the name to others.
     const checked = async (host: string) => (await targets.addressesOf(host)).map(({ address }) => address);
     const connect = tls.proxy?.connector(direct, checked) ?? direct;
     this.dispatcher = new Agent({ connections: MAX_CONNECTIONS_PER_ORIGIN, connect });
@@ -64,7 +64,8 @@ export class WebhookClient {
 
   private async post(config: TaskPushNotificationConfig, body: string, signal: AbortSignal): Promise<void> {
     const url = new URL(config.url);
-    // A socket looks up no literal address, and a stored config may be older than the allow list.
+    // A literal address is checked here, since a socket calls no lookup for it and the config may be older than the
+    // allow list.
     if (url.hostname.startsWith('[') || isIP(url.hostname)) await this.targets.addressesOf(url.hostname);
     const type = isLegacyWebhook(config) ? 'application/json' : 'application/a2a+json';
     const headers = { 'content-type': type, ...credentialHeaders(config) };

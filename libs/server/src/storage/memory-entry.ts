@@ -24,7 +24,7 @@ export class Entry extends TaskRecord implements IndexEntry {
 
   readonly scope: string;
   readonly holder: string | undefined;
-  /** Empty during a turn, which draws for the task itself. */
+  /** The task's share of the memory budget. It is empty during a turn, when `TurnMemory` counts the task. */
   readonly memory: Holding;
 
   constructor(task: Task, context: ServerCallContext) {

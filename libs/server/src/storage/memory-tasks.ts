@@ -115,7 +115,7 @@ export class MemoryTasks implements TaskRepository {
     }
   }
 
-  /** The task with the id, whoever's it is. */
+  /** The task with this id, whichever caller it belongs to. */
   peek(id: string): TaskRecord | undefined {
     return this.entries.get(id);
   }

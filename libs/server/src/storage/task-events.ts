@@ -14,7 +14,7 @@ export type TaskChange = Exclude<NonNullable<StreamResponse['payload']>, { $case
 /** One change to a task. A `message` is the caller's follow-up, which goes into the history and onto no stream. */
 export interface TaskEvent {
   readonly payload: TaskChange;
-  /** About the memory that it holds. */
+  /** About how much memory the event holds. */
   readonly bytes: number;
 }
 
@@ -84,12 +84,12 @@ export function stateOf({ payload }: TaskEvent): TaskState | undefined {
   return payload.$case === 'statusUpdate' ? payload.value.status?.state : undefined;
 }
 
-/** True once the agent has nothing more to say until the caller does, if ever. */
+/** True for a state that ends a turn: the task has ended, or waits for its caller. */
 export function isSettledState(state: TaskState | undefined): boolean {
   return isTerminalState(state) || isInterruptedState(state);
 }
 
-/** Counts every field whose size is its sender's choice. */
+/** The size of a message or an artifact. It counts every field whose size the sender can choose. */
 export function bytesOf(value: Message | Artifact): number {
   let bytes = OBJECT_BYTES + jsonBytes(value.metadata) + listBytes(value.extensions);
   if ('messageId' in value) bytes += listBytes(value.referenceTaskIds);

@@ -2,7 +2,7 @@ import type { TaskState } from '@a2a-js/sdk';
 import { OrderedList } from './ordered-list.js';
 import { invalidPageToken, type TaskQuery } from './task-repository.js';
 
-/** Where an entry stands in the index. Only the index writes these. */
+/** An entry's place in the index. Only the index writes these fields. */
 export interface IndexEntry {
   readonly contextId: string;
   /** Rises with each status change; 0 before the first. */

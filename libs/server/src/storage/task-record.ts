@@ -14,7 +14,7 @@ interface StoredArtifact {
 }
 
 /**
- * A task as the sum of its events. An event costs its own size, whatever the task's.
+ * A task as the sum of its events. Applying an event costs in proportion to the event, however large the task is.
  * Messages and parts are never changed, so snapshots share them.
  */
 export class TaskRecord {

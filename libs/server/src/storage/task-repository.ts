@@ -32,11 +32,14 @@ export interface TaskHost {
   resume(turn: ResumedTurn): void;
 }
 
-/** The tasks of one agent. Whatever takes a context sees only the tasks of that context's scope. */
+/** The tasks of one agent. A method that takes a context sees only the tasks in that context's scope. */
 export interface TaskRepository {
-  /** In one step: finds the task that the message already reached, or starts a turn; and starts the watcher. */
+  /**
+   * Atomically starts a turn for the message or, for a repeat, finds the task that it reached before. It also starts
+   * the watcher.
+   */
   admit(admission: Admission, watcher: TaskWatcher): Promise<Admitted>;
-  /** What lies outside the view may be left out. */
+  /** The task. Whatever lies outside the view may be left out. */
   get(context: ServerCallContext, id: string, view?: TaskView): Promise<Task | undefined>;
   list(context: ServerCallContext, query: TaskQuery): Promise<ListTasksResponse>;
   /** Resolves with the function that stops watching, or with nothing where there is no such task. */
@@ -45,7 +48,7 @@ export interface TaskRepository {
   cancel(context: ServerCallContext, id: string): Promise<Task | undefined>;
   /** Adds the config, or replaces the one with its id. Throws past the limit on a task's configs. */
   putPushConfig(config: TaskPushNotificationConfig): Promise<void>;
-  /** In the order of their ids. */
+  /** The task's push configs, in the order of their ids. */
   pushConfigs(taskId: string): Promise<TaskPushNotificationConfig[]>;
   deletePushConfig(taskId: string, id: string): Promise<void>;
   /** Begins the work that no request asks for, such as taking over from dead replicas. */
@@ -55,14 +58,14 @@ export interface TaskRepository {
 
 export interface Admission {
   readonly context: ServerCallContext;
-  /** The same for every sending of one message; undefined where repeats are not looked for. */
+  /** A key that is the same each time that one message is sent. Undefined where repeats are not looked for. */
   readonly key: string | undefined;
-  /** With the id of the task that it continues, or with the ids of the task to make. */
+  /** The message, with the id of the task that it continues, or with the ids of the task to make. */
   readonly message: Message;
   readonly isFollowUp: boolean;
   readonly initialState: TaskState;
   readonly pushConfig: TaskPushNotificationConfig | undefined;
-  /** Throws to refuse a message that is no repeat. It is given the task that the message would continue. */
+  /** Throws to refuse the message, unless that is a repeat. It is given the task that the message would continue. */
   check(task: Task | undefined): void;
 }
 
@@ -76,7 +79,7 @@ export interface Admitted {
 export interface StartedTurn {
   readonly task: Task;
   readonly writer: TurnWriter;
-  /** The status that a follow-up found. */
+  /** For a follow-up, the status that the task had before it. */
   readonly previousStatus?: TaskStatus;
 }
 
@@ -93,7 +96,7 @@ export interface TaskWatcher {
   lost(): void;
 }
 
-/** The right to write a task's events, for one turn. No promise of its rejects, except that of `markResumable`. */
+/** The right to write a task's events, for one turn. Of its methods, only `markResumable` may reject. */
 export interface TurnWriter {
   /** The task's size so far. */
   readonly bytes: number;
@@ -105,10 +108,12 @@ export interface TurnWriter {
   finish(event: TaskEvent | undefined, discard?: boolean): Promise<void> | undefined;
   /** Present where another replica could go on with the turn. */
   readonly resumption?: {
-    /** Rises whenever the right to write moves. */
+    /** The number of the stored turn, which rises whenever the right to write moves. */
     turn?(): number;
     markResumable(context: ServerCallContext, deadlineAt: number | undefined): Promise<void>;
-    /** With `parking`, no replica goes on until that run wakes, or the deadline passes. */
+    /**
+     * Leaves the turn to another replica. With `parking`, none takes it until that run wakes or the deadline passes.
+     */
     handOver(parking?: { readonly executionId: string; readonly deadlineAt: number | undefined }): Promise<void>;
   };
 }
@@ -179,7 +184,9 @@ export function tooManyPushConfigs(limit: number): Error {
   return new RequestMalformedError(`A task can have at most ${limit} push notification configs`);
 }
 
-/** What a log line names where the memory budget was the limit. */
+/**
+ * The setting that a log line names where the memory budget was the limit, since the budget follows the heap's size.
+ */
 export const HEAP_SETTING = '--max-old-space-size';
 export const NO_MEMORY = 'The agent has no memory to spare for this caller; try again later';
 

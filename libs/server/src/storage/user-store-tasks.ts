@@ -99,7 +99,7 @@ export class UserStoreTasks implements TaskRepository {
       if (!isTerminalState(task.status?.state)) this.track(context, id, true);
       return this.memory.watch(context, id, watcher);
     }
-    // Nothing in this process will change it.
+    // No turn in this process will change the task, so the watcher gets it once and no more.
     watcher.start(task);
     watcher.lost();
     return () => undefined;
@@ -130,7 +130,7 @@ export class UserStoreTasks implements TaskRepository {
     await Promise.all([...this.tracked.values()].map((task) => this.save(task)));
   }
 
-  /** Brings a live task from the store into memory. One that has ended stays there, and is returned. */
+  /** Brings a live task from the store into memory. A task that has ended is not brought in, but returned. */
   private async restore(context: ServerCallContext, id: string): Promise<Task | undefined> {
     if (this.memory.peek(id)) return undefined;
     const task = await this.load(context, id);
