@@ -19,10 +19,12 @@ export interface NegotiationContext {
 }
 
 /**
+ * The forms in which OpenAN's releases carry a negotiation in metadata.
  * - `current`: `templateUri`, and `negotiationContext` with `performative`.
- * - `no-performative`: the same without it.
+ * - `no-performative`: the same without it, so the phase in the template's URI tells what the message does.
  * - `context-in-text`: `template_uri`, and the context as the text's first section.
- * - `resolution-text`: `NEGOTIATION-T` and `negotiationConcern`, answered by a `[NEGOTIATION_RESOLUTION]` text.
+ * - `resolution-text`: `NEGOTIATION-T`, `DATA-NEGOTIATION-T/v1` and `negotiationConcern`. Whichever dialect you
+ *   answer in, the agent gets a `[NEGOTIATION_RESOLUTION]` text with your answer and the task.
  */
 export type NegotiationDialect = 'current' | 'no-performative' | 'context-in-text' | 'resolution-text';
 

@@ -8,8 +8,10 @@ export interface AuthRequest {
   /** The agent's card. For the request that fetches a `card-url`, it holds little but the name. */
   readonly card: AgentCard;
   /**
-   * Empty at first. What is set here is sent. Each value must be one line of ASCII, and the transport's own headers are
-   * refused. Cookies add to those of the credentials file, and any other header with two values is an error.
+   * Empty at first. What is set here is sent. Cookies add to those of the credentials file, and any other header with
+   * two values is an error. Each value must be one line of ASCII. The transport's own headers are refused: `Host`,
+   * `Content-Type`, `Content-Length`, `Content-Encoding`, `Transfer-Encoding`, `Connection`, `Keep-Alive`, `Upgrade`,
+   * `Expect`, `TE`, `Trailer`, `A2A-Version` and `A2A-Extensions`.
    */
   readonly headers: Record<string, string>;
   /** For whom the call is made, where a run or a call names one. */

@@ -2,6 +2,7 @@ import { httpUrlOf, mayBeSecret, type OAuthClient } from '../../../net/src/index
 import { isSensitiveKey } from '../../../platform/src/index.js';
 import { isRecord, messageOf, respell, type A2atError } from '../../../protocol/src/index.js';
 import { decryptCredential } from './credential-cipher.js';
+import { ENTRY_KEYS, keysOf } from './entry-keys.js';
 import { isNote, type Fields, type Place } from './place.js';
 
 interface CommonSettings {
@@ -45,21 +46,6 @@ export interface Unsealing {
   readonly env: Readonly<Record<string, string | undefined>>;
 }
 
-const HEADER_KEYS = ['auth_header', 'auth_header_prefix', 'accept_header'];
-const KEYS: Record<Entry['kind'], readonly string[]> = {
-  login: [
-    ...['login_url', 'method', 'content_type', 'request_fields', 'username', 'password', 'username_field'],
-    ...['password_field', 'token_field', 'token_ttl', ...HEADER_KEYS],
-  ],
-  oauth: [
-    ...['client_id', 'client_secret', 'token_url', 'discovery_url', 'scope', 'scopes', 'audience', 'resource'],
-    ...['client_auth', 'token_ttl', ...HEADER_KEYS],
-  ],
-  key: ['api_key', ...HEADER_KEYS],
-  basic: ['username', 'password'],
-};
-export const ENTRY_KEYS = [...new Set(Object.values(KEYS).flat())];
-
 const VARIABLE = /^\s*\$\{([A-Za-z_]\w*)\}\s*$/;
 const CONTENT_TYPE = /^application\/(json|x-www-form-urlencoded)\s*(;[ -~]*)?$/i;
 const PUBLIC_FIELD = /user|name|account|grant|type|scope|client.?id|tenant|domain|audience|resource/i;
@@ -69,9 +55,9 @@ export function entryOf(value: unknown, place: Place, unsealing: Unsealing): Ent
   const given = respell(place.record(value), ENTRY_KEYS);
   const keys = Object.keys(given).filter((key) => !isNote(key, given[key]));
   const kind = kindOf(keys);
-  const unknown = keys.find((key) => !KEYS[kind ?? 'login'].includes(key));
+  const unknown = keys.find((key) => !keysOf(kind ?? 'login').includes(key));
   if (unknown !== undefined) {
-    throw place.at(unknown).error(`is no setting; the settings are: ${(kind ? KEYS[kind] : ENTRY_KEYS).join(', ')}`);
+    throw place.at(unknown).error(`is no setting; the settings are: ${(kind ? keysOf(kind) : ENTRY_KEYS).join(', ')}`);
   }
   const settings = new Settings(given, place, unsealing);
   return { login: loginOf, oauth: oauthOf, key: keyOf, basic: basicOf }[kind ?? 'login'](settings);
@@ -82,7 +68,7 @@ function kindOf(keys: readonly string[]): Entry['kind'] | undefined {
   if (has('login_url')) return 'login';
   if (has('client_id', 'client_secret')) return 'oauth';
   if (has('api_key')) return 'key';
-  return has('username', 'password') && keys.every((key) => KEYS.basic.includes(key)) ? 'basic' : undefined;
+  return has('username', 'password') && keys.every((key) => keysOf('basic').includes(key)) ? 'basic' : undefined;
 }
 
 /** The values of one entry. An empty one counts as not given. */

@@ -1,5 +1,6 @@
 import { isRecord, respell, snapshot } from '../../../protocol/src/index.js';
-import { entryOf, ENTRY_KEYS, type Entry, type Unsealing } from './credential-entries.js';
+import { entryOf, type Entry, type Unsealing } from './credential-entries.js';
+import { ENTRY_KEYS } from './entry-keys.js';
 import { isNote, Place, type Fields } from './place.js';
 
 /** Card name → security scheme name → settings. */

@@ -30,7 +30,7 @@ const MAX_CHECKPOINT_RENEWALS = 2;
 const LOOKUP_MS = 1_000;
 const LOOKUP_PAUSE_MS = 100;
 /** @limit The messages of a task's history that recovery reads. */
-const HISTORY_LENGTH = 1_000;
+const MAX_HISTORY_MESSAGES = 1_000;
 
 /** Gets each message of a call to the agent at most once, and cancels what a failed call leaves behind. */
 export class MessageCourier {
@@ -213,7 +213,7 @@ export class MessageCourier {
       if (index > 0 || this.mayLeaveNoTask) return 'unknown';
       return link.network.settingOf(link.agent, 'recoveryResendEnabled') ? 'absent' : 'unknown';
     }
-    const task = await link.getTask(view.taskId, signal, HISTORY_LENGTH);
+    const task = await link.getTask(view.taskId, signal, MAX_HISTORY_MESSAGES);
     view.awaitsMove = true;
     view.apply({ $case: 'task', value: task });
     const holds = (nth: number) => task.history.some(({ messageId }) => messageId === journal.messageId(nth));
