@@ -41,7 +41,7 @@ export const serverSection = {
     ),
     timeoutSeconds: seconds('How long one delivery may take.').or(10),
     maxAttempts: integer(
-      'The tries at one update, after a timeout, a connection error, 408, 429 or 5xx. The first pause is 250 ms, and each is twice the one before. An update that still fails is logged and skipped.',
+      'The tries at one update, after a timeout, a connection error, 408, 429 or 5xx. The pauses are random, up to 250 ms at first and twice as long each time, or up to a minute where `Retry-After` asks. An update that still fails is logged and skipped.',
       1,
       10,
     ).or(3),

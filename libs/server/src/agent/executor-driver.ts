@@ -15,6 +15,7 @@ import type { Turn } from '../lifecycle/turn.js';
 import type { TaskHost, TaskRepository } from '../storage/task-repository.js';
 import type { AgentDriver, TurnRequest } from './agent-driver.js';
 
+/** @limit The `cancelTask` of an `AgentExecutor`. Past it, the task is cancelled all the same. */
 const CANCEL_TIMEOUT_MS = 5000;
 
 /** Calls a plain AgentExecutor of the SDK. */

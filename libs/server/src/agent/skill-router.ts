@@ -12,7 +12,9 @@ import { callerOf } from '../call-context.js';
 import type { Routing } from './agent-driver.js';
 import type { SchemaIssue, SchemaResult, Skill, SkillCall } from './skill.js';
 
+/** @limit An asynchronous check of a skill's input. Past it, the caller gets 503. */
 const CHECK_TIMEOUT_MS = 10_000;
+/** @limit The fields that a refusal of a skill's input names. */
 const MAX_FAULTS = 20;
 const MAX_QUOTED_LENGTH = 200;
 

@@ -26,7 +26,7 @@ import {
   type TaskWatcher,
 } from './task-repository.js';
 
-/** A page ends early rather than pass this. */
+/** @limit A page of ListTasks from memory. It ends early, with a `nextPageToken`, but has at least one task. */
 const MAX_PAGE_BYTES = 16 * 1024 * 1024;
 
 type Ended = { readonly order: number; readonly entry: Entry };

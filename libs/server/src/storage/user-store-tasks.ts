@@ -21,6 +21,7 @@ import type {
 const OWNER_KEY = 'a2at.owner';
 const SAVE_DELAY_MS = 100;
 const RETRY_DELAY_MS = 1000;
+/** @limit One call to a `TASK_STORE`. Past it, a read gets 503. */
 const STORE_TIMEOUT_MS = 10_000;
 
 interface Tracked {
