@@ -33,14 +33,18 @@ export const orchestrationSection = {
   dispatch: dispatchSection,
   reporting: {
     enabled: boolean('Report the runs of workflows that were loaded from the center.').or(false),
-    maxQueuedEvents: integer('Events kept while the center cannot take them.').or(10_000),
-    summaries: boolean("Also report the start of each task's answer, as `result.summary`.").or(false),
+    maxQueuedEvents: integer('Events kept while the center cannot take them, plus two for each run under way.').or(
+      10_000,
+    ),
+    summaries: boolean(
+      "Also report the first 2,048 characters of each successful task's outputs, as `result.summary`. Credentials are masked, and business data is not.",
+    ).or(false),
     source: pattern('The name under which the center knows this host, if it gave it a token of its own.', {
       pattern: /^urn:openan:host:\S+$/,
       expected: 'urn:openan:host:<name>',
     }),
     token: secret("That host's token, which only reports use."),
-    eventsUrl: url("Where that host reports, if not at the center's `/api/v1/execution-events`."),
+    eventsUrl: url('Where that host reports, if not at `orchestration.url`. It ends in `/api/v1/execution-events`.'),
   },
 };
 

@@ -2,7 +2,9 @@ import { path, secret, text, type Conflict, type ValuesOf } from '../setting.js'
 
 /** The `server.signing` keys. */
 export const signingSection = {
-  keyPath: path('The P-256 or RSA private key that signs the cards, as `a2at keygen --signing` makes it.'),
+  keyPath: path(
+    'The private key that signs the cards: P-256, or RSA of 2,048 bits or more. `a2at keygen --signing` makes one.',
+  ),
   keyId: text("The key's `kid` in the JWKS that verifiers hold. By default its thumbprint."),
   keyPassword: secret('The password of an encrypted key.'),
 };
