@@ -4,14 +4,13 @@ import {
   httpUrlOf,
   isEventStream,
   isLoopback,
-  jsonOf,
   networkErrorOf,
   requestText,
   TlsDispatcher,
   TlsPolicy,
 } from '../../../libs/net/src/index.js';
 import { readTextFile } from '../../../libs/platform/src/index.js';
-import { A2atError, isConsoleCode, isRecord, type JsonObject } from '../../../libs/protocol/src/index.js';
+import { A2atError, isConsoleCode, isRecord, jsonOf, type JsonObject } from '../../../libs/protocol/src/index.js';
 import type { WorkflowEvent } from '../../../libs/workflow/src/index.js';
 import { usageError, type Session } from './session.js';
 import { settingsOf } from './settings.js';

@@ -1,14 +1,13 @@
 import {
   authHeadersOf,
   ClientTls,
-  jsonOf,
   longestFirst,
   requestText,
   TlsDispatcher,
   type HttpAuthProvider,
 } from '../../net/src/index.js';
-import { abortable, defaultLogger, redactError, withAbortScope } from '../../platform/src/index.js';
-import { A2atError, abortErrorOf } from '../../protocol/src/index.js';
+import { callHost, defaultLogger, redactError, withAbortScope } from '../../platform/src/index.js';
+import { A2atError, jsonOf } from '../../protocol/src/index.js';
 import { refusalOf } from './center-errors.js';
 import { baseUrlOf, policyOf, type CenterAddress } from './center-options.js';
 
@@ -25,7 +24,9 @@ export interface CenterRequest {
   readonly contentType?: string;
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
-  /** What a 401 leads to: telling the provider, or also one more try if it asks for that. */
+  /**
+   * After a 401, `notify` tells the provider. `retry` also sends the request once more if the provider asks for that.
+   */
   readonly onUnauthorized?: 'notify' | 'retry';
 }
 
@@ -44,7 +45,10 @@ export class CenterConnection {
     this.dispatcher = new TlsDispatcher(this.tls);
   }
 
-  /** The JSON of a 2xx answer, or undefined for any other body. One deadline covers login, request and retry. */
+  /**
+   * Resolves with the JSON of a 2xx response, or undefined if its body is not JSON. One deadline covers the login, the
+   * request and its retry.
+   */
   request(auth: HttpAuthProvider, request: CenterRequest): Promise<unknown> {
     const { action, timeoutMs, onUnauthorized } = request;
     const url = new URL(this.baseUrl + request.path);
@@ -54,13 +58,14 @@ export class CenterConnection {
     return withAbortScope({ parents: [request.signal], timeoutMs, timeoutError }, async (signal) => {
       const secrets = [...(auth.loginSecrets?.() ?? [])];
       for (let mayRetry = onUnauthorized === 'retry'; ; mayRetry = false) {
-        const given = await this.ask(() => auth.headers(new URL(url), { signal }), signal);
+        const given = await this.askProvider(() => auth.headers(new URL(url), { signal }), signal);
         const checked = authHeadersOf(given ?? {}, 'The HttpAuthProvider');
         secrets.push(...checked.secrets);
         const response = await this.send(url, request, checked.headers, signal);
         if (response.status >= 200 && response.status < 300) return jsonOf(response.text);
         const tellsProvider = response.status === 401 && onUnauthorized !== undefined;
-        const wantsRetry = tellsProvider && (await this.ask(() => auth.onUnauthorized?.(new URL(url), given), signal));
+        const wantsRetry =
+          tellsProvider && (await this.askProvider(() => auth.onUnauthorized?.(new URL(url), given), signal));
         if (!wantsRetry || !mayRetry) throw refusalOf(this.center, action, response, longestFirst(secrets));
       }
     });
@@ -84,16 +89,10 @@ export class CenterConnection {
     });
   }
 
-  private async ask<T>(provider: () => T | Promise<T>, signal: AbortSignal): Promise<T> {
-    try {
-      signal.throwIfAborted();
-      return await abortable(provider(), signal);
-    } catch (cause) {
-      if (signal.aborted) throw abortErrorOf(signal);
-      if (A2atError.is(cause)) throw cause;
-      throw new A2atError('auth.provider_failed', `The HttpAuthProvider of ${this.center} failed`, {
-        cause: redactError(cause),
-      });
-    }
+  private askProvider<T>(callback: () => T | Promise<T>, signal: AbortSignal): Promise<T> {
+    signal.throwIfAborted();
+    const message = `The HttpAuthProvider of ${this.center} failed`;
+    const wrap = (cause: unknown) => new A2atError('auth.provider_failed', message, { cause: redactError(cause) });
+    return callHost(callback, signal, wrap);
   }
 }

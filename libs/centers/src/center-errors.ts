@@ -1,6 +1,6 @@
-import { jsonOf, type TextResponse } from '../../net/src/index.js';
+import { type TextResponse } from '../../net/src/index.js';
 import { redactText } from '../../platform/src/index.js';
-import { A2atError, isRecord, type JsonValue } from '../../protocol/src/index.js';
+import { A2atError, isRecord, jsonOf, type JsonValue } from '../../protocol/src/index.js';
 
 const MAX_REASON_CHARS = 500;
 
@@ -12,7 +12,7 @@ const CODES: Readonly<Record<number, string>> = {
   429: 'center.rate_limited',
 };
 
-/** A center's refusal. The HTTP status decides the code, and the body only adds words. */
+/** The error for a center's refusal. The HTTP status decides the code, and the body only adds to the message. */
 export function refusalOf(
   center: string,
   action: string,
@@ -46,7 +46,10 @@ export function invalidAnswer(center: string, action: string, expected: string):
   return new A2atError('center.invalid_response', `Cannot ${action}: ${center} did not answer with ${expected}`);
 }
 
-/** The registry's `errors`, the orchestration center's `message`, FastAPI's `detail`, or a problem's `title`. */
+/**
+ * The reason that a refusal's body gives: the registry's `errors`, the orchestration center's `message`, FastAPI's
+ * `detail`, or a problem's `title`.
+ */
 function reasonIn(body: unknown, text: string): string {
   if (!isRecord(body)) return text.trimStart().startsWith('<') ? '' : text;
   const listed = isRecord(body.errors) ? body.errors.error : undefined;

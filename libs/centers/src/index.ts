@@ -1,4 +1,4 @@
-export type { CenterAddress, CenterCallOptions, CenterOptions } from './center-options.js';
+export type { CenterAddress, CenterCallOptions } from './center-options.js';
 export { OrchestrationAccountAuth, type OrchestrationAccountOptions } from './orchestration-account-auth.js';
 export * from './orchestration-client.js';
 export type { RegistryChange, RegistryChanges } from './registry-changes.js';

@@ -5,7 +5,7 @@ import {
   HttpAuthProvider,
   httpUrlOf,
   isBearerToken,
-  jsonOf,
+  LOGIN_LIMITS,
   mayBeSecret,
   requestText,
   TlsDispatcher,
@@ -14,13 +14,11 @@ import {
   type IssuedToken,
 } from '../../net/src/index.js';
 import { defaultLogger } from '../../platform/src/index.js';
-import { A2atError, isRecord, type JsonObject } from '../../protocol/src/index.js';
+import { A2atError, isRecord, jsonOf, type JsonObject } from '../../protocol/src/index.js';
 import { baseUrlOf, checkLength, CODE_OPTIONS, hasDotSegment, policyOf, type CenterAddress } from './center-options.js';
 
 export const ORCHESTRATION_CENTER = 'the orchestration center';
 
-const LOGIN_TIMEOUT_MS = 30_000;
-const MAX_LOGIN_ANSWER_BYTES = 64 * 1024;
 const MAX_EARLY_RENEWAL_MS = 30_000;
 
 const LOGIN_HINTS: Readonly<Record<number, string>> = {
@@ -35,7 +33,7 @@ export interface OrchestrationAccountOptions extends CenterAddress {
   readonly username: string;
   /** Its password, of up to 256 characters. */
   readonly password: string;
-  /** @internal The files that the client has loaded already. */
+  /** @internal The TLS files that the owning client has loaded already. */
   readonly tls?: ClientTls;
 }
 
@@ -104,7 +102,7 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
     return url.href.startsWith(`${api}/orchestrate/`) || url.href === `${api}/execution-events`;
   }
 
-  /** Its errors carry neither the answer's body nor a cause. */
+  /** An error from here carries neither the response's body nor a cause, since either may hold a credential. */
   private async logIn(body: string, signal: AbortSignal): Promise<IssuedToken> {
     const failure = (problem: string, details?: JsonObject) =>
       new A2atError('auth.login_failed', `The login to ${ORCHESTRATION_CENTER} failed: ${problem}`, { details });
@@ -115,8 +113,7 @@ export class OrchestrationAccountAuth extends HttpAuthProvider {
       headers: { 'content-type': 'application/json', accept: 'application/json' },
       body,
       signal,
-      timeoutMs: LOGIN_TIMEOUT_MS,
-      maxBytes: MAX_LOGIN_ANSWER_BYTES,
+      ...LOGIN_LIMITS,
     }).catch((error: A2atError) => {
       throw failure(error.message, { ...error.details, networkCode: error.code });
     });

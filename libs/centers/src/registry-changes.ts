@@ -24,7 +24,9 @@ export interface RegistryChanges {
   readonly nextSince: number;
 }
 
-/** Undefined unless the whole page can be read, since the cursor would pass over a change that was left out. */
+/**
+ * Undefined unless every change on the page can be read, since the next page would begin after one that was left out.
+ */
 export function changesOf(answer: unknown): RegistryChanges | undefined {
   if (!isRecord(answer) || !Array.isArray(answer.changes) || typeof answer.next_since !== 'number') return undefined;
   const changes = answer.changes.map(changeOf);

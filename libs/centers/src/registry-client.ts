@@ -57,7 +57,7 @@ export interface RegistryFilter extends CenterCallOptions {
 export class RegistryClient {
   /** @internal */
   readonly isThirdParty: boolean;
-  private readonly cards: string;
+  private readonly cardsPath: string;
   private readonly logsIn: boolean;
   private readonly connection: CenterConnection;
   private readonly auth: HttpAuthProvider;
@@ -70,7 +70,7 @@ export class RegistryClient {
     if (!clientId !== !clientSecret) throw invalidArgument('Give clientId and clientSecret together');
     if (clientId && apiToken) throw invalidArgument('Give apiToken or a clientId, not both');
     this.isThirdParty = options.thirdParty ?? !!clientId;
-    this.cards = `${this.isThirdParty ? THIRD_PARTY_API : MAIN_API}/agent-cards`;
+    this.cardsPath = `${this.isThirdParty ? THIRD_PARTY_API : MAIN_API}/agent-cards`;
     this.connection = new CenterConnection(CENTER, options);
     const login =
       clientId && clientSecret ? thirdPartyLogin(this.connection, { clientId, clientSecret }, scope) : undefined;
@@ -116,7 +116,7 @@ export class RegistryClient {
     const { topN = 10, signal } = options;
     checkLength(task, 'The task', 10_000);
     if (!Number.isInteger(topN) || topN < 1) throw invalidArgument('topN must be a whole number from 1');
-    const path = `${this.cards}/semantic-query${this.isThirdParty ? '' : `?top_n=${topN}`}`;
+    const path = `${this.cardsPath}/semantic-query${this.isThirdParty ? '' : `?top_n=${topN}`}`;
     const body = this.isThirdParty ? { task, topN } : { task };
     return this.usable(await this.entries({ action: 'search for agents', method: 'POST', path, body, signal }));
   }
@@ -127,7 +127,7 @@ export class RegistryClient {
    */
   async register(card: AgentCard | object | string, { signal }: CenterCallOptions = {}): Promise<void> {
     const { name, body, explain } = submissionOf(card);
-    const path = this.cards;
+    const path = this.cardsPath;
     await this.send({ action: `register ${JSON.stringify(name)}`, method: 'POST', path, body, signal }).catch(explain);
   }
 
@@ -204,7 +204,12 @@ export class RegistryClient {
 
   private filtered({ name, organization, signal }: RegistryFilter & { readonly name?: string }) {
     const query = new URLSearchParams({ ...(name && { name }), ...(organization && { organization }) }).toString();
-    return this.entries({ action: 'list agents', method: 'GET', path: this.cards + (query && `?${query}`), signal });
+    return this.entries({
+      action: 'list agents',
+      method: 'GET',
+      path: this.cardsPath + (query && `?${query}`),
+      signal,
+    });
   }
 
   private async entries(request: Omit<CenterRequest, 'timeoutMs'>): Promise<Record<string, unknown>[]> {
@@ -232,7 +237,7 @@ export class RegistryClient {
   }
 
   private cardPath(name: string, organization: string): string {
-    return `${this.cards}/${pathSegment(organization, 'The organization')}/${pathSegment(name, "The agent's name")}`;
+    return `${this.cardsPath}/${pathSegment(organization, 'The organization')}/${pathSegment(name, "The agent's name")}`;
   }
 
   private assertMainApi(action: string): void {
@@ -240,7 +245,10 @@ export class RegistryClient {
   }
 }
 
-/** The center reads cards with a strict protobuf parser, and answers 500 to any other spelling. */
+/**
+ * The card as it is sent to the center, in protobuf JSON. The center's parser is strict, and answers 500 to any other
+ * spelling.
+ */
 function submissionOf(input: object | string) {
   const card = parseAgentCard(input);
   const organization = card.provider?.organization;
@@ -254,7 +262,7 @@ function submissionOf(input: object | string) {
   return { name: card.name, organization, explain, body: { agentCards: [agentCardJson(card)] } };
 }
 
-/** The center answers 401 both to a caller and to a signature that it does not accept. */
+/** Advice for a 401, which the center gives both for a caller and for a card signature that it does not accept. */
 function causeOf401({ name, provider, signatures }: AgentCard, said: string): string {
   const keys = `etc/sign_verify/jwks/${provider?.organization}/${name}.json`;
   const signing =

@@ -11,13 +11,16 @@ const RETRY = { firstMs: 1_000, maxMs: 300_000 };
 const IDLE_SECONDS = 300;
 /** @limit The shortest interval of heartbeats, whatever the registry asks for. */
 const MIN_INTERVAL_SECONDS = 0.1;
-/** The same request would get the same answer, and the center bans a client after a few refused logins. */
+/**
+ * These refusals are not retried: the same request would get the same answer, and the center bans a client after a few
+ * refused logins.
+ */
 const FINAL_STATUSES = [400, 401, 403, 413, 422];
 
 /** Keeps one card in the registry center: publishes it, sends its heartbeats, and publishes it again if it is removed. */
 export class RegistryPresence {
   private isRegistered = false;
-  /** The center's last word on heartbeats. Undefined while it wants none. */
+  /** The interval of heartbeats that the center last asked for. Undefined while it wants none. */
   private intervalSeconds: number | undefined;
 
   constructor(
@@ -42,7 +45,7 @@ export class RegistryPresence {
         const tag = this.isRegistered ? 'HEARTBEAT_FAILED' : 'CARD_NOT_REGISTERED';
         const fields = { agent: this.card.name, error: messageOf(error) };
         if (isFinal(error)) return log(this.logger, 'error', tag, { ...fields, action: 'mend this, then restart' });
-        // A long pause would get a live agent taken for dead.
+        // A pause longer than the interval would make the center take a live agent for dead.
         waitMs = backoff.nextMs(error);
         if (this.isRegistered && this.intervalSeconds) waitMs = Math.min(waitMs, this.intervalSeconds * 1000);
         log(this.logger, 'warn', tag, { ...fields, retryInMs: waitMs });
@@ -65,7 +68,7 @@ export class RegistryPresence {
       this.intervalSeconds = intervalSeconds && Math.min(Math.max(intervalSeconds, MIN_INTERVAL_SECONDS), IDLE_SECONDS);
     } catch (error) {
       if (!hasCode(error, 'center.not_found')) throw error;
-      // A center from before heartbeats answers 404 too.
+      // A center that is too old to know heartbeats also answers 404, and that does not mean that the card is gone.
       if (this.intervalSeconds === undefined) return;
       this.isRegistered = false;
       throw error;

@@ -1,19 +1,19 @@
 import { isSensitiveKey } from '../../platform/src/index.js';
 import { A2atError } from '../../protocol/src/index.js';
 
-/** What authenticates one request. */
+/** The credentials that one request carries. */
 export interface AuthHeaders {
   /** Names are in lower case. They replace the request's own headers of the same name, such as `accept`. */
   readonly headers: Readonly<Record<string, string>>;
   /** API keys that go in the URL's query. */
   readonly query?: Readonly<Record<string, string>>;
-  /** Values to mask wherever a peer echoes them: `redactText(text, secrets)`. Longest first. */
+  /** The values to mask wherever a peer echoes them, longest first, as `redactText` takes them. */
   readonly secrets: readonly string[];
 }
 
 export const NO_AUTH: AuthHeaders = Object.freeze({ headers: Object.freeze({}), secrets: Object.freeze([]) });
 
-/** The URL to call. It may hold a key, so no message may quote its query. */
+/** The URL with the API keys added to its query. No message may quote that query. */
 export function withAuthQuery(url: string | URL, { query = {} }: AuthHeaders): URL {
   const called = new URL(url);
   for (const [name, value] of Object.entries(query)) called.searchParams.set(name, value);
@@ -26,7 +26,7 @@ const RESERVED = new Set([
 ]);
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e]+$/;
-// A provider also sets headers such as `X-Tenant: 1`, and masking every "1" would wreck a log.
+// An AuthProvider also sets headers such as `X-Tenant: 1`, and masking every "1" would wreck a log.
 const MIN_SECRET_CHARS = 8;
 const MIN_NAMED_SECRET_CHARS = 4;
 
@@ -65,12 +65,17 @@ export function secretsIn([name, value]: readonly [string, string]): string[] {
   ];
 }
 
-/** Secrets with the spellings that JSON and URLs give them, ordered so that none is half masked by a shorter one. */
+/**
+ * Each secret as it is, and as JSON and URLs spell it. The longest come first, so that a short secret cannot mask half
+ * of a longer one.
+ */
 export function longestFirst(secrets: Iterable<string>): string[] {
   const spellings = [...secrets].flatMap((secret) => [
     secret,
     JSON.stringify(secret).slice(1, -1),
-    new URLSearchParams({ '': secret }).toString().slice(1),
+    formEncoded(secret),
   ]);
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);
 }
+
+export const formEncoded = (text: string) => new URLSearchParams({ '': text }).toString().slice(1);

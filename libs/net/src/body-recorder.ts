@@ -1,7 +1,7 @@
 /** How much of a body a log line shows. */
 export type Capture = 'complete' | 'truncated' | 'dropped-capacity' | 'interrupted' | 'disabled';
 
-export type Emit = (capture: Capture, bytes: number, text?: string) => void;
+type Emit = (capture: Capture, bytes: number, text?: string) => void;
 
 /** Collects a body's bytes within a bound, and decodes them only once they are together. */
 export interface BodyRecorder {
@@ -20,18 +20,18 @@ class BoundedBytes {
   }
 
   add(chunk: Uint8Array): void {
-    // A copy, since a slice would keep the whole network buffer alive.
+    // The bytes are copied, since a slice would keep the whole network buffer alive.
     if (this.size < this.capacity) this.chunks.push(Buffer.from(chunk.subarray(0, this.capacity - this.size)));
     this.size += chunk.length;
   }
 
-  /** `stream` leaves out a character that the bound cut in two. */
+  /** With `stream`, the decoder leaves out a last character that the capacity cut in two. */
   text(): string {
     return new TextDecoder().decode(Buffer.concat(this.chunks), { stream: true });
   }
 }
 
-/** A body that is logged once, at its end. */
+/** Records a body that is logged once, at its end. */
 export class WholeBodyRecorder implements BodyRecorder {
   private readonly bytes: BoundedBytes;
 
@@ -56,7 +56,7 @@ export class WholeBodyRecorder implements BodyRecorder {
 const CR = 0x0d;
 const LF = 0x0a;
 
-/** An event stream, logged frame by frame. A frame over the bound is dropped whole, up to its separator. */
+/** Records an event stream, which is logged frame by frame. A frame that is over the capacity is dropped whole. */
 export class SseRecorder implements BodyRecorder {
   private frame: BoundedBytes;
   private atLineStart = true;

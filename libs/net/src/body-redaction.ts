@@ -10,7 +10,7 @@ const STRING = kind(10);
 const END = kind(17);
 
 const MAX_NESTED_DOCUMENTS = 4;
-// Not every bracket: prose such as `[note] password="x"` must be masked as text.
+// A leading bracket alone does not make JSON: prose such as `[note] password="x"` must be masked as text.
 const LOOKS_LIKE_JSON = /^\s*[{[](?:[\s\d[\]{},.+-]|null|true|false){0,1000}"/;
 
 /**
@@ -61,7 +61,9 @@ export function redactFrame(frame: string, secrets: readonly string[]): string {
     .join('\n');
 }
 
-/** Leaves out the start of a secret at the end of a text that was cut. */
+/**
+ * Cutting a text may leave the first part of a secret at its end, where masking would miss it. This removes that part.
+ */
 export function withoutCutSecret(text: string, secrets: readonly string[]): string {
   let longest = 0;
   for (const secret of secrets) {

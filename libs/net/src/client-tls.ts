@@ -7,15 +7,15 @@ import { identityFault } from './server-identity.js';
 import { loadTlsFiles, type LoadedTls } from './tls-files.js';
 import type { TlsPolicy, TlsVerification } from './tls-policy.js';
 
-/** For grpc-js: `credentials.createFromSecureContext(secureContext, verifyOptions)`. */
-export interface GrpcTls {
+/** The arguments of grpc-js's `credentials.createFromSecureContext`. */
+interface GrpcTls {
   readonly secureContext: SecureContext;
   readonly verifyOptions: { readonly rejectUnauthorized?: boolean; readonly checkServerIdentity?: () => undefined };
 }
 
 /**
- * A policy with its files loaded and kept current, and the proxy that its connections go through. It holds no socket or
- * timer, so several transports may share one.
+ * One client's TLS policy, with its files loaded and kept current, and the proxy that its connections go through. It
+ * holds no socket or timer, so several transports may share it.
  */
 export class ClientTls {
   readonly proxy: ForwardProxy | undefined;
@@ -53,12 +53,15 @@ export class ClientTls {
     return this.policy.verification;
   }
 
-  /** The same object until a file changes. Connections made with an earlier one should take no new request. */
+  /**
+   * Returns the same context until a file changes. A connection made with an earlier context should take no new
+   * request.
+   */
   secureContext(): SecureContext {
     return this.loaded.current().context;
   }
 
-  /** In place of Node's `checkServerIdentity`. */
+  /** Replaces Node's `checkServerIdentity`, and also knows the certificates in `serverCertsPath`. */
   checkIdentity(host: string, certificate: PeerCertificate): Error | undefined {
     return identityFault(host, certificate, this.loaded.current().listed);
   }

@@ -13,7 +13,7 @@ export abstract class HttpAuthProvider {
    */
   onUnauthorized?(url: URL, rejected: Readonly<Record<string, string>>): MaybePromise<boolean>;
 
-  /** @internal What else the center knows of us, and may repeat in a refusal. */
+  /** @internal The secrets of the login, such as a password, which the center may repeat in a refusal. */
   loginSecrets?(): readonly string[];
 
   /** `Authorization: Bearer`, from a fixed token or from a function that is asked once for each request. */

@@ -1,9 +1,7 @@
 import type { Dispatcher } from 'undici';
 import { abortable, withAbortScope } from '../../platform/src/index.js';
-import { A2atError, jsonOf } from '../../protocol/src/index.js';
+import { A2atError } from '../../protocol/src/index.js';
 import { networkErrorOf } from './network-error.js';
-
-export { jsonOf };
 
 export interface TextRequest {
   /** Who is called, for error messages: "the registry center". */
@@ -24,7 +22,10 @@ export interface TextResponse {
   readonly text: string;
 }
 
-/** One request whose whole answer is read. Any status resolves, a redirect's too. Rejects with `net.*` or an abort. */
+/**
+ * Sends one request and reads its whole response. It resolves for any status, a redirect included, and rejects with a
+ * `net.*` error or the reason of an abort.
+ */
 export function requestText(dispatcher: Dispatcher, request: TextRequest): Promise<TextResponse> {
   const { url, timeoutMs } = request;
   const peer = `${request.peer} at ${url.origin}`;

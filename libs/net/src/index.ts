@@ -7,7 +7,6 @@ export * from './http-request.js';
 export * from './login-attempt.js';
 export * from './network-error.js';
 export * from './oauth-login.js';
-export type { ObservedCall, ProtocolExchange } from './protocol-exchange.js';
 export * from './protocol-log.js';
 export * from './rotating-files.js';
 export { needsListing, tlsAdviceOn } from './tls-causes.js';

@@ -11,7 +11,7 @@ const MAX_LOGIN_ANSWER_BYTES = 64 * 1024;
 const RENEW_EARLY_SECONDS = 60;
 export const DEFAULT_TTL_SECONDS = 3600;
 
-/** The requests of one login to one peer. Whatever goes wrong is `auth.login_failed`. */
+/** Sends the requests of one login to one peer, and reports every failure as `auth.login_failed`. */
 export class LoginAttempt {
   constructor(
     private readonly dispatcher: Dispatcher,
@@ -20,7 +20,7 @@ export class LoginAttempt {
   ) {}
 
   send(request: Pick<TextRequest, 'url' | 'method' | 'headers' | 'body'>): Promise<TextResponse> {
-    const limits = { signal: this.signal, timeoutMs: LOGIN_TIMEOUT_MS, maxBytes: MAX_LOGIN_ANSWER_BYTES };
+    const limits = { signal: this.signal, ...LOGIN_LIMITS };
     return requestText(this.dispatcher, { peer: 'its login service', ...request, ...limits }).catch(
       (cause: A2atError) => {
         throw this.failure(cause.message, { cause, details: cause.details });
@@ -38,9 +38,12 @@ export function warnOfPlaintextLogin(logger: A2atLogger, url: URL, fields: LogFi
   if (url.protocol === 'http:' && !isLoopback(url)) log(logger, 'warn', 'PLAINTEXT_LOGIN', fields);
 }
 
-/** A token that lasts for `token_ttl`, else for the answer's `expires_in`, else for an hour, and is renewed early. */
+/**
+ * A token with the time for which it is used. Its lifetime is `token_ttl`, or else the answer's `expires_in`, or else
+ * an hour, and it is renewed a little early.
+ */
 export function issued(token: string, ttlSeconds: number | undefined, expiresIn = 0): IssuedToken {
   const seconds = ttlSeconds ?? (expiresIn > 0 ? expiresIn : DEFAULT_TTL_SECONDS);
-  // A lifetime of a minute or less would otherwise mean a login for every request.
+  // Renewing a full minute early would mean a login for every request where the lifetime is a minute or less.
   return { token, usableMs: (seconds - Math.min(RENEW_EARLY_SECONDS, seconds / 2)) * 1000 };
 }

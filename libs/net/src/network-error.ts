@@ -7,8 +7,8 @@ const UNREACHABLE_CODE =
 const CLOSED_CODE = /^UND_ERR_(DESTROYED|CLOSED)$/;
 
 /**
- * A failure of undici or of a socket as `net.tls`, `net.unreachable`, `net.closed` or `net.failed`, with Node's own
- * code in `details.reason`. An error of ours among the causes, such as an abort's reason, is returned as it is.
+ * Turns a failure of undici or of a socket into `net.tls`, `net.unreachable`, `net.closed` or `net.failed`, with Node's
+ * own code in `details.reason`. An A2atError among the causes, such as the reason of an abort, is returned as it is.
  */
 export function networkErrorOf(error: unknown, peer: string): A2atError {
   const chain = causesOf(error);

@@ -1,8 +1,9 @@
 import * as oauth from 'oauth4webapi';
 import { redactText } from '../../platform/src/index.js';
-import { A2atError, isRecord, messageOf } from '../../protocol/src/index.js';
-import { longestFirst } from './auth-headers.js';
-import { httpUrlOf, jsonOf } from './http-request.js';
+import { A2atError, isRecord, jsonOf, messageOf } from '../../protocol/src/index.js';
+import { formEncoded, longestFirst } from './auth-headers.js';
+import { isBearerToken } from './http-auth-provider.js';
+import { httpUrlOf } from './http-request.js';
 import { issued, type LoginAttempt } from './login-attempt.js';
 import type { IssuedToken } from './token-cache.js';
 
@@ -21,13 +22,13 @@ export interface Grant {
   /** True where the URL is that of the server's metadata. */
   readonly discovers: boolean;
   readonly scope: string;
-  /** Where a fetched card named the URL: the one origin that may get the client's secret. */
+  /** Set where the URL comes from a fetched card. Only this origin may be sent the client's secret. */
   readonly onlyOrigin?: string;
 }
 
 const MAX_QUOTED_CHARS = 300;
 
-/** OAuth2's client credentials grant. */
+/** Gets a token by OAuth2's client credentials grant. */
 export async function logInAsClient(attempt: LoginAttempt, entry: OAuthClient, grant: Grant): Promise<IssuedToken> {
   const { tokenUrl, takesBasic } = grant.discovers
     ? await discover(attempt, grant)
@@ -48,23 +49,23 @@ export async function logInAsClient(attempt: LoginAttempt, entry: OAuthClient, g
     });
     const answer = await oauth.processClientCredentialsResponse(server, client, response);
     if (answer.token_type !== 'bearer') throw attempt.failure('the token is not a Bearer token');
-    if (!/^[\x21-\x7e]+$/.test(answer.access_token)) throw attempt.failure('the token is not one word of ASCII');
+    if (!isBearerToken(answer.access_token)) throw attempt.failure('the token is not one word of ASCII');
     return issued(answer.access_token, entry.tokenTtlSeconds, answer.expires_in);
   } catch (error) {
     if (A2atError.is(error)) throw error;
-    // The library's errors hold the whole answer, so none is kept as a cause.
+    // The errors of oauth4webapi hold the whole response, which may hold a token, so none is kept as a cause.
     if (!(error instanceof oauth.ResponseBodyError)) throw attempt.failure(`a bad token answer: ${messageOf(error)}`);
     const said = [error.error, error.error_description].filter((part) => typeof part === 'string').join(': ');
-    const secrets = longestFirst([entry.clientSecret, encoded(entry.clientSecret), basicOf(entry)]);
+    const secrets = longestFirst([entry.clientSecret, formEncoded(entry.clientSecret), basicOf(entry)]);
     throw attempt.failure(`HTTP ${error.status}, ${redactText(said, secrets).slice(0, MAX_QUOTED_CHARS)}`, {
       details: { httpStatus: error.status },
     });
   }
 }
 
-// The library's own Basic also escapes `-`, `_` and `.`, which servers that decode nothing then refuse.
-const encoded = (text: string) => new URLSearchParams({ '': text }).toString().slice(1);
-const basicOf = ({ clientId, clientSecret }: OAuthClient) => btoa(`${encoded(clientId)}:${encoded(clientSecret)}`);
+// oauth4webapi's own Basic header also escapes `-`, `_` and `.`, and a server that does not decode it then refuses.
+const basicOf = ({ clientId, clientSecret }: OAuthClient) =>
+  btoa(`${formEncoded(clientId)}:${formEncoded(clientSecret)}`);
 
 async function post(attempt: LoginAttempt, url: URL, headers: Record<string, string>, body: string) {
   const { status, text } = await attempt.send({ url, method: 'POST', headers, body });
@@ -72,7 +73,8 @@ async function post(attempt: LoginAttempt, url: URL, headers: Record<string, str
   const isOAuthError = status >= 400 && status < 500 && isRecord(answer) && typeof answer.error === 'string';
   if (status !== 200 && !isOAuthError) throw attempt.failure(`HTTP ${status}`, { details: { httpStatus: status } });
   if (!isRecord(answer)) throw attempt.failure('the token answer is not a JSON object');
-  // What we do not use must not fail a login, as an ID token of an issuer that we do not know would.
+  // oauth4webapi gets only the fields that we use. Another one, such as an ID token of an unknown issuer, would fail
+  // the login.
   const { access_token, token_type, expires_in, error, error_description } = answer;
   const used = { access_token, token_type, expires_in: expires_in ?? undefined, error, error_description };
   return Response.json(used, { status });

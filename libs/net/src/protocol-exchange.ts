@@ -14,14 +14,14 @@ import { redactBody, redactFrame, withoutCutSecret } from './body-redaction.js';
 import { isEventStream } from './event-stream.js';
 
 export interface ObservedCall {
-  /** Asked for each line, so that `remoteTaskId` appears once it is known. */
+  /** Is called for each log line, so that `remoteTaskId` appears as soon as it is known. */
   readonly fields?: () => LogFields;
   /** These headers are masked whatever their names, and their secrets wherever they stand. */
   readonly auth?: AuthHeaders;
   readonly asksForStream?: boolean;
 }
 
-export interface ExchangeSettings {
+interface ExchangeSettings {
   readonly logger: A2atLogger;
   readonly includeBody: boolean;
   readonly maxBodyChars: number;
@@ -31,7 +31,7 @@ export interface ExchangeSettings {
 type HeaderMap = Readonly<Record<string, unknown>>;
 type Direction = 'request' | 'response';
 
-/** The lines of one request and its answer. No method throws, so that logging never changes what is delivered. */
+/** Logs one request and its response. No method throws, so that logging never changes what is delivered. */
 export class ProtocolExchange {
   private readonly requestId = randomUUID();
   private readonly startedAt = performance.now();
@@ -68,7 +68,7 @@ export class ProtocolExchange {
     quietly(() => recorder?.end(interrupted));
   }
 
-  /** A gRPC message, shown as its protobuf JSON and marked as such. */
+  /** Logs a gRPC message as its protobuf JSON, and marks the line as such. */
   message(direction: Direction, json: unknown): void {
     quietly(() => {
       const recorder = new WholeBodyRecorder(this.settings.maxBodyChars, (capture, _bytes, text) =>
@@ -79,7 +79,7 @@ export class ProtocolExchange {
     });
   }
 
-  /** Only the first call counts. */
+  /** Logs the end of the exchange. Calls after the first do nothing. */
   end(error?: unknown): void {
     if (this.ended) return;
     this.ended = true;

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Dispatcher } from 'undici';
 import type { A2atLogger } from '../../platform/src/index.js';
 import { ProtocolExchange, type ObservedCall } from './protocol-exchange.js';
@@ -15,12 +16,12 @@ export interface ProtocolLogOptions {
 /** @limit The secrets of earlier requests that the PROTOCOL log still masks. */
 const MAX_REMEMBERED_SECRETS = 64;
 
-/** What crosses the wire, as `PROTOCOL …` lines at debug level. Redaction has no switch. */
+/** Logs what crosses the wire, as `PROTOCOL …` lines at debug level. Redaction cannot be turned off. */
 export class ProtocolLog {
   readonly enabled: boolean;
   private readonly includeBody: boolean;
   private readonly maxBodyChars: number;
-  readonly #secrets = new Set<string>();
+  readonly #secrets = new LRUCache<string, true>({ max: MAX_REMEMBERED_SECRETS });
 
   constructor(
     private readonly logger: A2atLogger,
@@ -31,7 +32,10 @@ export class ProtocolLog {
     this.maxBodyChars = maxBodyChars;
   }
 
-  /** The dispatcher for one request, whose headers are an object and whose body is text. When the log is off, it is the given one. */
+  /**
+   * Wraps the dispatcher so that it logs one request, whose headers must be an object and whose body must be text.
+   * While the log is off, the dispatcher is returned as it is.
+   */
   observe(dispatcher: Dispatcher, call: ObservedCall): Dispatcher {
     if (!this.enabled) return dispatcher;
     return dispatcher.compose((dispatch) => (options, handler) => {
@@ -44,19 +48,15 @@ export class ProtocolLog {
     });
   }
 
-  /** For a transport that is not undici. Undefined when the log is off. */
+  /** Begins the log of an exchange that does not go through undici. Undefined while the log is off. */
   exchange(call: ObservedCall): ProtocolExchange | undefined {
     return this.enabled ? this.begin(call) : undefined;
   }
 
   private begin(call: ObservedCall): ProtocolExchange {
     const own = call.auth?.secrets ?? [];
-    const secrets = [...new Set([...this.#secrets, ...own])].sort((a, b) => b.length - a.length);
-    for (const secret of own) {
-      this.#secrets.delete(secret);
-      this.#secrets.add(secret);
-    }
-    for (const oldest of [...this.#secrets].slice(0, -MAX_REMEMBERED_SECRETS)) this.#secrets.delete(oldest);
+    const secrets = [...new Set([...this.#secrets.keys(), ...own])].sort((a, b) => b.length - a.length);
+    for (const secret of own) this.#secrets.set(secret, true);
     const { logger, includeBody, maxBodyChars } = this;
     return new ProtocolExchange({ logger, includeBody, maxBodyChars, secrets }, call);
   }

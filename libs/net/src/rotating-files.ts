@@ -24,7 +24,7 @@ export class RotatingFiles<T> {
     this.#value = load();
   }
 
-  /** The same value until the files change. */
+  /** Returns the same value until the files change. */
   current(): T {
     if (this.paths.length > 0 && performance.now() - this.checkedAt >= ROTATION_CHECK_MS) this.refresh();
     return this.#value;
@@ -39,7 +39,8 @@ export class RotatingFiles<T> {
       this.version = version;
       log(this.logger, 'info', 'FILES_RELOADED', { files: this.paths });
     } catch (error) {
-      // Tried again at the next look, since the cause may pass without a change to the files.
+      // The next check loads again even if the files are the same, since the cause may pass. The failure is logged
+      // once.
       if (version === this.failedVersion) return;
       this.failedVersion = version;
       log(this.logger, 'error', 'RELOAD_FAILED', {

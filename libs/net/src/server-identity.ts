@@ -2,8 +2,9 @@ import { checkServerIdentity, type DetailedPeerCertificate, type PeerCertificate
 import { NO_ALT_NAME } from './tls-causes.js';
 
 /**
- * Why a certificate does not stand for `host`, if it does not. `listed` has the SHA-256 fingerprints of those that are
- * trusted one by one: each stands for the hosts that it names, or for any if it names none, and vouches for no other.
+ * The reason why a certificate is not valid for `host`, or undefined if it is valid. `listed` holds the SHA-256
+ * fingerprints of the certificates in `server-certs-path`. Such a certificate is valid for the hosts that it names, or
+ * for any host if it names none. It does not count as the issuer of another.
  */
 export function identityFault(host: string, leaf: PeerCertificate, listed: ReadonlySet<string>): Error | undefined {
   if (listed.has(leaf.fingerprint256)) return leaf.subjectaltname ? checkServerIdentity(host, leaf) : undefined;
@@ -19,7 +20,7 @@ export function identityFault(host: string, leaf: PeerCertificate, listed: Reado
 }
 
 function chainOf(leaf: PeerCertificate): PeerCertificate[] {
-  // A root is its own issuer.
+  // A Set ends the loop at the root, which is its own issuer.
   const chain = new Set<Partial<DetailedPeerCertificate>>([leaf]);
   for (const { issuerCertificate } of chain) if (issuerCertificate) chain.add(issuerCertificate);
   return [...chain] as PeerCertificate[];

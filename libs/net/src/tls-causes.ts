@@ -6,12 +6,12 @@ const TRUST_IT = "To trust that one certificate, put it in this client's server-
 const SHOW_ONE =
   'The server likely wants a client certificate: set client-cert-path and client-key-path to one that it trusts';
 
-const unanswered = new WeakSet<object>();
+const errorsBeforeFirstByte = new WeakSet<object>();
 
-/** Notes the errors of a TLS connection over which nothing has come yet. */
+/** Remembers each error that a TLS connection has before the server has sent any data, for `tlsAdviceOn`. */
 export function watchForRefusal(socket: unknown): void {
   if (!(socket instanceof TLSSocket)) return;
-  socket.prependListener('error', (error: Error) => socket.bytesRead === 0 && unanswered.add(error));
+  socket.prependListener('error', (error: Error) => socket.bytesRead === 0 && errorsBeforeFirstByte.add(error));
 }
 
 /** True for a failure that a copy of the certificate in `server-certs-path` would mend. */
@@ -19,13 +19,14 @@ export const needsListing = (words: string) =>
   words.includes(NO_ALT_NAME) || /self.signed certificate(?! in)/i.test(words);
 
 /**
- * A sentence to add to a failure's words, or nothing. It goes by words, since grpc-js gives no more.
- * Python's servers refuse a client's certificate by hanging up, with no alert.
+ * A sentence of advice to add to the message of a TLS failure, or an empty string. It goes by the message, since
+ * grpc-js gives nothing else. Python's servers refuse a client's certificate by hanging up without an alert, so a
+ * hang-up gets that advice too.
  */
 export function tlsAdviceOn(words: string, error?: unknown): string {
   if (needsListing(words)) return `. ${TRUST_IT}`;
   const hungUp =
     /before secure TLS connection/.test(words) ||
-    (unanswered.has(error as object) && /other side closed|ECONNRESET|EPIPE/.test(words));
+    (errorsBeforeFirstByte.has(error as object) && /other side closed|ECONNRESET|EPIPE/.test(words));
   return hungUp || /alert (certificate|bad cert|unknown ca|handshake failure)/i.test(words) ? `. ${SHOW_ONE}` : '';
 }

@@ -17,13 +17,14 @@ interface Pool {
 }
 
 /**
- * An undici dispatcher with a TLS policy of its own. It follows no redirect and has no header or body timeout: each
- * call brings a signal. After a rotation new requests get new connections, while open ones run to their end.
+ * An undici dispatcher with a TLS policy of its own. It follows no redirect, and has no header or body timeout, since
+ * each call brings its own signal. After the TLS files change, new requests get new connections, while open requests
+ * run to their end.
  */
 export class TlsDispatcher extends Dispatcher {
   private pool: Pool;
   private readonly retiring = new Set<Agent>();
-  /** undici cannot abort a connection that is still being made. */
+  /** A function for each connection that is still being made, which gives it up. undici cannot abort those. */
   private readonly connecting = new Set<() => void>();
   private ended = false;
 

@@ -12,13 +12,14 @@ export interface LoadedTls {
   readonly listed: ReadonlySet<string>;
 }
 
-/** Reads and checks a policy's files. Node accepts a CA file of any content, and would only fail each handshake. */
+/** Reads and checks a policy's files. Node would accept a CA file of any content, and then fail every handshake. */
 export function loadTlsFiles(files: TlsSettings): LoadedTls {
   const options: SecureContextOptions = { minVersion: 'TLSv1.2' };
   const cas = files.caCertsPath ? readCertificates(files.caCertsPath).map(String) : undefined;
   const servers = files.serverCertsPath ? readCertificates(files.serverCertsPath) : [];
   options.ca = servers.length > 0 ? [...(cas ?? nodeCas()), ...servers.map(String)] : cas;
-  // Without this OpenSSL takes only a self-signed one, and only the first of a subject. OpenAN's all have one subject.
+  // Without this option, OpenSSL trusts a listed certificate only if it is self-signed and the first with its subject.
+  // OpenAN's certificates all have the same subject.
   options.allowPartialTrustChain = servers.length > 0;
   if (files.crlPath) options.crl = readCrls(files.crlPath);
   if (files.clientCertPath && files.clientKeyPath) {
@@ -36,7 +37,7 @@ export function loadTlsFiles(files: TlsSettings): LoadedTls {
   }
 }
 
-// Only newer versions of Node tell which CAs were added to its own.
+// Only newer versions of Node can list the CAs that were added to the bundled ones.
 const nodeCas = () => (tls as { getCACertificates?(): string[] }).getCACertificates?.() ?? tls.rootCertificates;
 
 function readCertificates(path: string): X509Certificate[] {
@@ -48,7 +49,7 @@ function readCertificates(path: string): X509Certificate[] {
   }
 }
 
-// One entry each, since Node reads only the first CRL of a PEM text.
+// Each list is an entry of its own, since Node reads only the first CRL of a PEM text.
 function readCrls(path: string): string[] {
   const crl = readEntries(path, /^X509 CRL$/, 'revocation list').map((entry) =>
     typeof entry === 'string'

@@ -28,7 +28,7 @@ type TlsFiles = Omit<TlsSettings, 'sslVerify'>;
 
 /** Which servers one client trusts, and which certificate it shows. Files are read by the client that is given it. */
 export class TlsPolicy {
-  // A private field, so that printing a policy does not print its key's password.
+  // The field is private at run time, so that printing a policy does not print its key's password.
   readonly #files: TlsFiles;
 
   private constructor(

@@ -3,7 +3,7 @@ import { abortErrorOf } from '../../protocol/src/index.js';
 
 export interface IssuedToken {
   readonly token: string;
-  /** For how long it may be used, counted from before the login was sent. */
+  /** For how long the token may be used, counted from just before the login was sent. */
   readonly usableMs: number;
 }
 
@@ -13,7 +13,9 @@ interface Login {
   waiting: number;
 }
 
-/** One token, fetched on first use by one login that all callers share. A failed login is not remembered. */
+/**
+ * Caches one token. It is fetched on first use, by a login that all callers share. A failed login is not remembered.
+ */
 export class TokenCache {
   #cached: { readonly token: string; readonly renewAt: number } | undefined;
   #login: Login | undefined;
@@ -23,7 +25,7 @@ export class TokenCache {
 
   async token(signal?: AbortSignal): Promise<string> {
     if (signal?.aborted) throw abortErrorOf(signal);
-    // The wall clock, because a token also ages while the machine is suspended.
+    // This uses the wall clock, because a token also ages while the machine is suspended.
     if (this.#cached && Date.now() < this.#cached.renewAt) return this.#cached.token;
     const login = (this.#login ??= this.start());
     login.waiting++;

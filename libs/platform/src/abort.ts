@@ -27,14 +27,17 @@ function watch(signal: AbortSignal): Set<() => void> {
   return listeners;
 }
 
-export interface AbortScopeOptions {
+interface AbortScopeOptions {
   readonly parents?: readonly (AbortSignal | undefined)[];
   readonly timeoutMs?: number;
-  /** The reason at the deadline; by default one with the code `workflow.timeout`. */
+  /** Makes the reason of the abort at the deadline. By default its code is `workflow.timeout`. */
   readonly timeoutError?: () => A2atError;
 }
 
-/** A signal that aborts with its parents or at a deadline, always with a coded reason. `dispose` leaves nothing behind. */
+/**
+ * A signal that aborts with its parents or at a deadline, always with an A2atError as its reason. `dispose` removes its
+ * timer and its listeners.
+ */
 export class AbortScope {
   private readonly controller = new AbortController();
   private readonly stops: (() => void)[] = [];
@@ -76,12 +79,29 @@ export async function withAbortScope<T>(
   }
 }
 
-/** Settles with the work, or rejects as soon as the signal aborts, for work that may ignore the signal. */
+/** Settles as the work does, but rejects as soon as the signal aborts. It is for work that may ignore the signal. */
 export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal): Promise<T> {
   return new Promise<T>((resolve, reject) => {
     const stop = onAbort(signal, () => reject(abortErrorOf(signal)));
     void Promise.resolve(work).then(resolve, reject).finally(stop);
   });
+}
+
+/**
+ * Calls a callback of the host's and waits for it, until the signal aborts. An A2atError that it throws is passed on.
+ * Any other error is replaced by the one that `wrap` makes, since the host's message may hold a secret.
+ */
+export async function callHost<T>(
+  callback: () => T | PromiseLike<T>,
+  signal: AbortSignal,
+  wrap: (cause: unknown) => A2atError,
+): Promise<T> {
+  try {
+    return await abortable(callback(), signal);
+  } catch (cause) {
+    if (signal.aborted) throw abortErrorOf(signal);
+    throw A2atError.is(cause) ? cause : wrap(cause);
+  }
 }
 
 /** Waits, or rejects with the signal's coded reason. */

@@ -4,7 +4,7 @@ import { sleep } from './abort.js';
 /** @limit The longest `Retry-After` that is honoured. */
 const MAX_RETRY_AFTER_MS = 60 * 60_000;
 
-export interface BackoffOptions {
+interface BackoffOptions {
   /** The longest first pause. */
   readonly firstMs: number;
   /** How many times longer each further pause may be. By default 2. */
@@ -18,21 +18,22 @@ export interface BackoffOptions {
 export function retryAfterMs(header: unknown): number | undefined {
   const text = typeof header === 'string' || typeof header === 'number' ? String(header).trim() : '';
   if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
-  // `Date.parse` finds a date in almost anything, and HTTP's begin with the day's name.
+  // `Date.parse` finds a date in almost any text, so the text must begin with a day's name, as an HTTP date does.
   const date = /^[a-z]{3,9},/i.test(text) ? Date.parse(text) : NaN;
   return Number.isNaN(date) ? undefined : Math.max(date - Date.now(), 0);
 }
 
 /**
- * The pause after this many failures in a row, counted from 1. It lies between half and all of its step, so that
- * callers that failed together do not return together, and is at least what the error's `details.retryAfter` asks.
+ * The pause after this many failures in a row, counted from 1. It is a random time between half and all of the longest
+ * pause so far, so that callers that failed together do not return together. It is never shorter than the error's
+ * `details.retryAfter` asks.
  */
 export function backoffMs(failures: number, options: BackoffOptions, error?: unknown): number {
   const { firstMs, growth = 2, maxMs, maxRetryAfterMs = MAX_RETRY_AFTER_MS } = options;
-  const stepMs = Math.min(firstMs * growth ** Math.min(failures - 1, 64), maxMs);
+  const longestMs = Math.min(firstMs * growth ** Math.min(failures - 1, 64), maxMs);
   const details = A2atError.is(error) ? error.details : {};
   const askedMs = retryAfterMs(details.retryAfter ?? details.retryAfterSeconds) ?? 0;
-  return Math.ceil(Math.max(stepMs * (0.5 + Math.random() / 2), Math.min(askedMs, maxRetryAfterMs)));
+  return Math.ceil(Math.max(longestMs * (0.5 + Math.random() / 2), Math.min(askedMs, maxRetryAfterMs)));
 }
 
 /** The pauses of one loop that tries again. */

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { A2atError, parseDocument, type DocumentOptions } from '../../protocol/src/index.js';
 
-export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 /** Throws `file.not_found`, `file.unreadable` or `file.too_large`, each naming the path. */
 export function readFileBytes(path: string): Buffer {

@@ -35,9 +35,12 @@ const URL_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY']
 const TUNNEL_TIMEOUT_MS = 30_000;
 const KEEP_ALIVE_MS = 60_000;
 
-/** Opens tunnels, and holds none. TLS runs from end to end inside them, under the caller's own policy. */
+/**
+ * Opens tunnels through a proxy, which their callers own. TLS runs from end to end inside a tunnel, under the caller's
+ * own policy.
+ */
 export class ForwardProxy {
-  /** `host:port`, which is all that a message may show. */
+  /** The proxy's `host:port`. A message may show no more, since the URL may hold a password. */
   readonly address: string;
   private readonly host: string;
   private readonly port: number;
@@ -79,8 +82,8 @@ export class ForwardProxy {
   }
 
   /**
-   * A connection to the host, over `toProxy` or a new socket. Rejects with `net.proxy_refused`, `net.unreachable` or the
-   * signal's reason.
+   * Opens a tunnel to the host, over the socket `toProxy` or a new one. Rejects with `net.proxy_refused`,
+   * `net.unreachable` or the signal's reason.
    */
   tunnel(host: string, port: number, parent?: AbortSignal, toProxy?: Socket): Promise<Socket> {
     const target = authorityOf(host, port);
@@ -105,7 +108,10 @@ export class ForwardProxy {
     });
   }
 
-  /** `direct`, through the proxy. With `addressesOf`, the proxy is given those addresses and resolves nothing itself. */
+  /**
+   * Wraps a connector so that it connects through the proxy. With `addressesOf`, the proxy is asked for those
+   * addresses, and so resolves no name itself.
+   */
   connector(direct: buildConnector.connector, addressesOf?: (host: string) => Promise<string[]>): Connector {
     const dial = direct as Connector;
     return (target, done) => {

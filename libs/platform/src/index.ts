@@ -3,6 +3,7 @@ export * from './backoff.js';
 export * from './call-safely.js';
 export * from './files.js';
 export * from './forward-proxy.js';
+export { counter } from './instruments.js';
 export * from './logging.js';
 export * from './memory-budget.js';
 export * from './memory-weight.js';

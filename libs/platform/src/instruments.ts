@@ -5,7 +5,7 @@ export const SCOPE = 'nestjs-a2at';
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800];
 const BUCKETS = { s: SECONDS, ms: SECONDS.map((seconds) => seconds * 1000), '{round}': [1, 2, 3, 5, 10] };
 
-// Keyed by meter, because an app may register its SDK after this module has loaded.
+// Instruments are cached for each meter, because an app may register its SDK after this module has loaded.
 const instruments = new WeakMap<Meter, Map<string, Counter | Histogram>>();
 
 export const histogram = (name: string, unit: keyof typeof BUCKETS): Histogram =>

@@ -1,15 +1,20 @@
 import { HEAP_BYTES } from '../../protocol/src/index.js';
 
-/** Up to this size a holding is small. Small ones are still served when large ones have taken all that they may. */
+/** A holding up to this size counts as small. Small ones are still admitted after large ones have filled their part. */
 export const SMALL_BYTES = 64 * 1024;
-/** How full new work may make the budget. The rest is for work under way, and for reading and cancelling it. */
+/**
+ * The fraction of the budget that new work may fill. The rest is kept for work that is under way, and for the requests
+ * that read or cancel it.
+ */
 const OPEN_TO_LARGE = 3 / 4;
 const OPEN_TO_SMALL = 7 / 8;
-/** One holder may have so many times what is left for the others. */
+/** One caller may hold this many times as much as remains free for the others. */
 const SHARE_RATIO = 3;
 const GROWING_SHARE_RATIO = 7;
 
-/** How much of something each identified caller holds. Others, whose holder is undefined, cannot be told apart. */
+/**
+ * Counts how much of a resource each identified caller holds. Anonymous callers have no holder, and are not counted.
+ */
 export class Shares {
   private readonly held = new Map<string, number>();
 
@@ -22,14 +27,17 @@ export class Shares {
     else this.held.delete(holder);
   }
 
-  /** Whether the holder may take so much of what is free. Its first always fits, and a limit under 4 is not shared out. */
+  /**
+   * Whether the holder may take `more` out of what is `free`. A holder that has nothing yet always may. Under a limit
+   * of less than 4, one holder may take everything.
+   */
   allows(holder: string | undefined, more: number, free: number, ratio = SHARE_RATIO): boolean {
     const held = holder === undefined ? undefined : this.held.get(holder);
     return held === undefined || held + more <= ratio * (free - more + 1);
   }
 }
 
-/** What has ended and is kept only while there is room, oldest first. */
+/** The holdings of work that has ended, oldest first. They are kept only while the budget has room. */
 class Evictable {
   readonly holdings = new Map<Holding, () => void>();
   bytes = 0;
@@ -37,7 +45,7 @@ class Evictable {
 
 /** The memory that requests, tasks, runs and readers may hold together. */
 export class MemoryBudget {
-  /** What cannot be evicted. */
+  /** The bytes of live work, which cannot be evicted. */
   liveBytes = 0;
   readonly shares = new Shares();
   readonly small = new Evictable();
@@ -54,7 +62,10 @@ export class MemoryBudget {
     return this.liveBytes + this.small.bytes + this.large.bytes;
   }
 
-  /** Takes from the kind that holds more, so that a few large results do not push out all the small ones. */
+  /**
+   * Evicts ended work until the budget fits. It takes from the large or the small holdings, whichever have more bytes,
+   * so that a few large results do not push out all the small ones.
+   */
   evict(spared: Holding): void {
     while (this.usedBytes > this.limit) {
       const kinds = this.large.bytes > this.small.bytes ? [this.large, this.small] : [this.small, this.large];
@@ -68,10 +79,13 @@ export class MemoryBudget {
   }
 }
 
-/** One for the process, as the heap is. The rest of the heap is for the app, and for the copies that work makes. */
+/** The process has one budget, as it has one heap. The rest of the heap is for the app, and for short-lived copies. */
 export const memoryBudget = new MemoryBudget(Math.floor(HEAP_BYTES / 3));
 
-/** One thing's part of the budget. Each method takes the thing's whole size, and one that says no changes nothing. */
+/**
+ * The part of the budget that one request, task, run or reader holds. Each method takes the new total size, not the
+ * growth. A method that returns false has changed nothing.
+ */
 export class Holding {
   bytes = 0;
   private kept: Evictable | undefined;
@@ -81,7 +95,7 @@ export class Holding {
     private readonly budget = memoryBudget,
   ) {}
 
-  /** For new work. */
+  /** Reserves memory for new work. */
   admit(bytes: number): boolean {
     const { limit, liveBytes, largest, shares } = this.budget;
     const more = bytes - this.bytes;
@@ -89,7 +103,7 @@ export class Holding {
     return (more <= 0 || (hasRoom && shares.allows(this.holder, more, largest - liveBytes))) && this.set(bytes);
   }
 
-  /** For work under way. */
+  /** Reserves more memory for work that is under way, which may fill the whole budget. */
   grow(bytes: number): boolean {
     const { limit, liveBytes, shares } = this.budget;
     const [more, free] = [bytes - this.bytes, limit - liveBytes];
@@ -97,13 +111,13 @@ export class Holding {
     return (more <= 0 || hasRoom) && this.set(bytes);
   }
 
-  /** For bytes on their way in or out, which pass as long as they are few and anything is left. */
+  /** Reserves memory for bytes that are being received or sent. A small amount may fill the whole budget. */
   carry(bytes: number): boolean {
     if (bytes > SMALL_BYTES) return this.admit(bytes);
     return this.budget.liveBytes + bytes - this.bytes <= this.budget.limit && this.set(bytes);
   }
 
-  /** For what cannot be refused. */
+  /** Counts memory that cannot be refused, even past the limit. */
   set(bytes: number): true {
     const { budget } = this;
     if (this.kept) this.release();
@@ -114,7 +128,7 @@ export class Holding {
     return true;
   }
 
-  /** Counts it against another holder. False, with nothing held, where that one has no room. */
+  /** Counts the bytes against another holder. If that holder has no room, they are released and the result is false. */
   moveTo(holder: string | undefined): boolean {
     const { bytes } = this;
     this.release();
@@ -122,7 +136,7 @@ export class Holding {
     return this.carry(bytes);
   }
 
-  /** Keeps the bytes until they are needed, and then calls `evict`. */
+  /** Marks the work as ended. Its bytes are kept until the budget needs the room, and then `evict` is called. */
   retire(bytes: number, evict: () => void): void {
     this.release();
     const kept = (this.kept = bytes > SMALL_BYTES ? this.budget.large : this.budget.small);

@@ -4,7 +4,7 @@ import { CONTAINER_BYTES, VALUE_BYTES } from '../../protocol/src/index.js';
 
 /** One character past Latin-1 makes every character of its string take two bytes. */
 const CHAR_BYTES = 2;
-/** Objects with the same keys share a description of them, and a new key needs a new one. */
+/** V8 gives objects with the same keys one hidden class, and each new key costs another. */
 const NEW_KEY_BYTES = 160;
 const PART_BYTES = 160;
 const CONTENT_BYTES = 400;
@@ -12,7 +12,7 @@ const CONTENT_BYTES = 400;
 export function weigh(value: unknown, keys?: Set<string>): number {
   if (typeof value === 'string') return VALUE_BYTES + CHAR_BYTES * value.length;
   if (typeof value !== 'object' || value === null) return value === undefined ? 0 : VALUE_BYTES;
-  // Bytes are also kept as base64.
+  // Binary data counts twice, since it is also kept as base64.
   if (ArrayBuffer.isView(value)) return CONTAINER_BYTES + CHAR_BYTES * value.byteLength;
   keys ??= new Set();
   let bytes = CONTAINER_BYTES;
@@ -27,7 +27,7 @@ export function weigh(value: unknown, keys?: Set<string>): number {
   return bytes;
 }
 
-/** The parts alone, which is what a chunk adds to its artifact. */
+/** Weighs only the parts and metadata, which is what a chunk adds to its artifact. */
 function weighParts({ parts, metadata }: Message | Artifact): number {
   let bytes = weigh(metadata);
   for (const { content, filename, mediaType, metadata } of parts) {
@@ -53,7 +53,7 @@ export function weighTask({ history, artifacts, status, metadata }: Task): numbe
   return bytes;
 }
 
-/** The weight of artifacts that are added to and replaced. */
+/** Keeps the total weight of a task's artifacts while chunks extend or replace them. */
 export class ArtifactWeights {
   bytes = 0;
   private readonly byId = new Map<string, number>();

@@ -23,7 +23,7 @@ export function useOpenAnTelemetryNames(): () => void {
 
 export const usesOpenAnNames = () => users.size > 0;
 
-/** Work that has ended. `known` has its labels and attributes under our own names. */
+/** A piece of work that has ended. `known` holds its labels and attributes, under our own names. */
 interface Ended {
   readonly span: Span;
   readonly known: Attributes;
@@ -36,7 +36,7 @@ interface Naming {
   end(work: Ended): void;
 }
 
-/** A model call keeps its name, as OpenAN has none for it. */
+/** OpenAN's name for each operation. A model call is absent and keeps our name, since OpenAN has none for it. */
 export const OPENAN_NAMINGS: Readonly<Partial<Record<string, Naming>>> = {
   run: {
     name: () => 'a2at.workflow',
@@ -73,7 +73,7 @@ export const OPENAN_NAMINGS: Readonly<Partial<Record<string, Naming>>> = {
       const labels = { ...operation, 'gen_ai.system': 'a2a', ...(failure && { 'error.type': failure }) };
       histogram('gen_ai.client.operation.duration', 's').record(ms / 1000, labels);
       if (known['a2a.operation'] !== 'sendTask') return;
-      // A task's type is in its prompt, which is not ours to record. Its agent comes nearest.
+      // A task's real type is in its prompt, which we must not record, so the agent's name stands in for it.
       measure('task', ms, { [`${A2AT}task.type`]: known['a2a.agent'], [`${A2AT}task.status`]: statusOf(failure) });
     },
   },
@@ -88,7 +88,7 @@ export function noteTask(taskId?: string, contextId?: string, extensions: readon
   trace.getActiveSpan()?.setAttributes({
     [`${A2A}task_id`]: taskId || undefined,
     [`${A2A}context_id`]: contextId || undefined,
-    // Negotiation-T only ever goes along with another.
+    // Negotiation-T always accompanies another extension, and that other one says more about the task.
     [`${A2AT}extension.name`]: names.find((name) => name !== 'negotiation-t') ?? names[0],
   });
 }

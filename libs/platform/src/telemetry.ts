@@ -3,8 +3,11 @@ import { A2atError } from '../../protocol/src/index.js';
 import { histogram, SCOPE } from './instruments.js';
 import { OPENAN_NAMINGS, usesOpenAnNames } from './openan-telemetry.js';
 
-/** Each is a span `a2at.<name>` and a histogram `a2at.<name>.duration`, in seconds, unless OpenAN's names are on. */
-export type Operation = 'request' | 'run' | 'step' | 'agent_call' | 'llm_call';
+/**
+ * Each operation has a span `a2at.<name>` and a histogram `a2at.<name>.duration` in seconds, unless OpenAN's names are
+ * on.
+ */
+type Operation = 'request' | 'run' | 'step' | 'agent_call' | 'llm_call';
 
 const SPAN_KINDS: Record<Operation, SpanKind> = {
   request: SpanKind.SERVER,
@@ -14,12 +17,12 @@ const SPAN_KINDS: Record<Operation, SpanKind> = {
   llm_call: SpanKind.CLIENT,
 };
 
-export interface ObservedWork {
+interface ObservedWork {
   /** Values from a small set, such as an agent's name. They go on the span and on the metric. */
   readonly labels: Attributes;
   /** Ids, for the span only. Never content or credentials. */
   readonly attributes?: Attributes;
-  /** What only OpenAN's names have a place for. */
+  /** Further attributes, which are recorded only under OpenAN's names. */
   readonly forOpenAn?: () => Attributes;
   /** A request's headers. The context in them is the parent, unless the app's HTTP instrumentation opened a span. */
   readonly incomingHeaders?: Readonly<Record<string, unknown>>;
@@ -27,7 +30,7 @@ export interface ObservedWork {
 
 export interface Observation {
   readonly span: Span;
-  /** Marks work as failed that ends without throwing. */
+  /** Marks the work as failed, for a failure that does not throw. */
   fail(code: string): void;
 }
 

@@ -55,7 +55,10 @@ export function negotiationContent(negotiation: NegotiationMessage): MessageCont
   });
 }
 
-/** The answer to a Propose of the `resolution-text` dialect, whose agents do the task that the answer repeats. */
+/**
+ * The answer to a Propose of the `resolution-text` dialect. It repeats the original task, because an agent of that
+ * dialect reads its task from the answer.
+ */
 export function resolutionContent(
   propose: Received,
   answer: Pick<NegotiationMessage, 'context' | 'text'>,
@@ -83,7 +86,8 @@ function replyTemplateUri(
   return dialect === 'context-in-text' ? 'Negotiation-T/v1/common/abort' : 'Negotiation-T/common/abort/v1';
 }
 
-// The earlier dialects have no performative, so the text itself must state the conclusion, and one of them the context.
+// The earlier dialects have no performative, so the text itself must state the conclusion. In `context-in-text` it must
+// also state the context.
 function selfDescribingText(
   { context, dialect }: NegotiationMessage,
   performative: Performative,

@@ -109,11 +109,14 @@ export interface SendTaskOptions extends CallOptions {
   readonly onNegotiation?: NegotiationStrategy;
   /** Gets each event of the call. A listener that throws is logged, and changes nothing. */
   readonly onEvent?: (event: AgentEvent) => void;
-  /** @internal Free text, which counts as `skill` where the card has that id and the content names none. */
+  /**
+   * @internal A subtask's skill, which is free text. It is used as `skill` if the card has that id and the content
+   * names no skill.
+   */
   readonly skillHint?: string;
   /** @internal Fields for the logs. */
   readonly correlation?: { readonly executionId: string; readonly logicalTaskId: string; readonly attempt: number };
-  /** @internal Called before a rejection where the message provably made no task. */
+  /** @internal Is called before the call rejects, if it is certain that the message made no task at the agent. */
   readonly onNoTask?: () => void;
   /** @internal */
   readonly journal?: TaskJournal;

@@ -7,8 +7,6 @@ import { bareKey, listOf, respell, type Fields } from './loose-fields.js';
 import { withCurrentFields } from './older-cards.js';
 import { snapshot } from './snapshot.js';
 
-export { respell };
-
 /**
  * Reads one card from an object, or from JSON or YAML text. It needs a `name`, `capabilities`, and
  * `supportedInterfaces` or a `url`, and each security scheme needs a type that A2A knows; otherwise this throws
@@ -32,18 +30,19 @@ export function parseAgentCards(input: string | object, source = 'The agent card
   });
 }
 
-/** The cards of `parseAgentCards`, in its order, as they were written. */
+/** The cards that `parseAgentCards` would read, in the same order, but unchanged from how they were written. */
 export function cardDocumentsOf(input: string | object, source: string): unknown[] {
   const documents = typeof input === 'string' ? parseDocuments(input, source, { keepSpelling: true }) : [input];
   return documents.flatMap(entriesOf);
 }
 
-/** A whole or partial card in the SDK's form, with nothing required of it. */
+/** Converts a whole or partial card to the SDK's form, without requiring any field. */
 export function normaliseAgentCard(input: unknown, source: string): AgentCard {
   try {
     return inSdkForm(input, source);
   } catch (error) {
-    // The SDK's codec calls `String` on whatever it finds, and reads the fields of a null.
+    // The SDK's codec throws a TypeError for some wrong types: it calls `String` on any value, and reads fields of
+    // null.
     throw error instanceof TypeError ? invalid(source, 'has a field of the wrong type') : error;
   }
 }
@@ -92,7 +91,7 @@ const BINDING_SPELLINGS = Object.entries({
 });
 
 /** A binding's standard name from any letter case or punctuation; an unknown one stays as it is. */
-export function bindingName(name: string): string {
+function bindingName(name: string): string {
   const letters = name
     .normalize('NFKC')
     .toUpperCase()

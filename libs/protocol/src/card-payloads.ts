@@ -5,34 +5,40 @@ import { isRecord } from './json.js';
 
 type Fields = Readonly<Record<string, unknown>>;
 
-/** The specification keeps these where they are empty, and protobuf's JSON does not. */
+/** The specification signs these fields even when they are empty, while protobuf's JSON leaves empty fields out. */
 const REQUIRED = ['description', 'version', 'skills', 'defaultInputModes', 'defaultOutputModes'];
 
 /** The whole document but its signatures, as RFC 8785 writes it. */
 export const wholePayload = (document: Fields): string => canonical({ ...document, signatures: undefined }, RFC_8785);
 
-/** The A2A 1.0 fields without their default values, as the specification has it. */
+/** The payload that the specification defines: the A2A 1.0 fields, without those that have their default value. */
 export function protobufPayload(document: Fields): string {
   const required = Object.fromEntries(REQUIRED.map((name) => [name, document[name]]));
   return wholePayload({ ...required, ...knownFields(document) });
 }
 
-/** The A2A 1.0 fields without any empty value, as the JS SDK has it for a card's JSON. */
+/** The payload that the JS SDK signs when given a card's JSON: the A2A 1.0 fields, without any empty value. */
 export const sdkPayload = (document: Fields): string => canonicalizeAgentCard(document as unknown as AgentCard);
 
-/** Given a card that it has parsed, as its own clients and servers do, the JS SDK loses the security schemes. */
+/**
+ * The payload that the JS SDK signs when given a parsed card, as its own clients and servers do. It lacks the security
+ * schemes.
+ */
 export const parsedSdkPayload = (document: Fields): string => canonicalizeAgentCard(AgentCard.fromJSON(document));
 
-/** The protected header of our signature on `parsedSdkPayload` has this, since it fits a card stripped of its schemes. */
+/**
+ * Marks our signature on `parsedSdkPayload`, in its protected header. That signature would also fit a card whose
+ * security schemes were removed, so our own verifier ignores it.
+ */
 export const PARTIAL_SIGNATURE = { omits: 'securitySchemes' } as const;
 
-/** `sdkPayload` as the Python SDK writes it, and so OpenAN's registry: all that is not ASCII is escaped. */
+/** `sdkPayload` as the Python SDK, and so OpenAN's registry, writes it: every character outside ASCII is escaped. */
 export const pythonPayload = (document: Fields): string => canonical(JSON.parse(sdkPayload(document)), PYTHON);
 
 /** What a protobuf reader of A2A 1.0 keeps of a document. */
 export const knownFields = (document: Fields) => AgentCard.toJSON(AgentCard.fromJSON(document)) as Fields;
 
-/** The document from which a registry's card was read, for whoever checks its signature. */
+/** Maps each card of the registry to the document that it was read from, which is what its signature covers. */
 export const receivedDocuments = new WeakMap<object, Fields>();
 
 interface Spelling {

@@ -23,7 +23,10 @@ export const isDispatch = (metadata: object = {}) => Object.values(DispatchKey).
 
 export const centerEventMetadata = (event: CenterEvent) => ({ [CENTER_EVENT_KEY]: JSON.stringify(event) });
 
-/** The last events of a run that failed. Without an `error`, the center of August 2026 records even a cancel as a success. */
+/**
+ * The last events of a run that failed. A cancelled run also sends `error`, because without one the center of August
+ * 2026 records it as a success.
+ */
 export function failureEvents(data: CenterEvent['data'], timestamp = Date.now() / 1000): CenterEvent[] {
   const types = data.error_code === AbortCode.cancelled ? ['error', 'cancelled'] : ['error'];
   return types.map((type) => ({ type, data, timestamp }));

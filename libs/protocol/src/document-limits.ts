@@ -4,11 +4,11 @@ import { MAX_JSON_DEPTH } from './json.js';
 
 export const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 export const MAX_VALUES = 2_000_000;
-/** Objects and arrays, which cost several times what other values do. */
+/** The limit on objects and arrays, which take several times the memory of other values. */
 export const MAX_CONTAINERS = 500_000;
 /** Leaves room for the envelope around a value of MAX_JSON_DEPTH. */
 const MAX_WIRE_DEPTH = MAX_JSON_DEPTH + 28;
-/** A parsed document is copied a few times on its way, so one may take only this much. */
+/** One document may take only this much of the heap, since it is copied a few times after it is parsed. */
 const MAX_STRUCTURE_BYTES = HEAP_BYTES / 10;
 
 export const VALUE_BYTES = 16;
@@ -21,7 +21,7 @@ export const documentTooLarge = (source: string, problem: string) => new A2atErr
 
 /** Counts a document's values as they are met, and throws `document.too_large` at the first one too many. */
 export class ValueCount {
-  /** About the memory that they take once parsed, without their text. */
+  /** An estimate of the memory that the values will take once parsed, not counting their text. */
   bytes = 0;
   private values = 0;
   private containers = 0;
@@ -53,7 +53,7 @@ export class ValueCount {
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-/** Holds JSON text to the limits without building anything, and returns what its values will take. */
+/** Checks JSON text against the limits without parsing it, and returns the memory that its values will take. */
 export function measureJson(text: string, source: string): number {
   const count = new ValueCount(source);
   let depth = 0;
@@ -97,8 +97,8 @@ const [ENTRY_FIELD, STRUCT_FIELD, LIST_FIELD] = [1, 5, 6];
 const MAX_PROTOBUF_DEPTH = 3 * MAX_WIRE_DEPTH;
 
 /**
- * Like `measureJson`, for a protobuf message. It needs no schema: whatever has a length is read as a message until
- * it stops making sense, which text soon does.
+ * Like `measureJson`, for a protobuf message. It needs no schema: every length-delimited field is read as a nested
+ * message until its bytes are not valid protobuf, which in a string happens soon.
  */
 export function measureProtobuf(bytes: Uint8Array, source: string): number {
   const count = new ValueCount(source);

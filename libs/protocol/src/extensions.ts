@@ -12,7 +12,8 @@ export const A2atExtension = {
   notification: `${EXTENSION_BASE}Notification-T/v1`,
 } as const;
 
-// OpenAN's samples name these with `/NL/v1`. Negotiation-T/NL/v1 is no such name: it is a dialect of its own.
+// OpenAN's samples also name these three extensions with `/NL/v1`. Negotiation-T is not among them, because
+// Negotiation-T/NL/v1 is a different dialect.
 const STANDARD_NAMES = new Map<string, string>(
   [A2atExtension.task, A2atExtension.authorization, A2atExtension.notification].map((uri) => [
     uri.replace(/v1$/, 'NL/v1'),
@@ -42,7 +43,10 @@ export interface DeclaredExtension {
   readonly required?: boolean;
 }
 
-/** @internal The name under which a card declares an extension: the one that it requires, else the given one if it can. */
+/**
+ * @internal The URI under which a card declares an extension. Where it declares several, the required one wins, and
+ * then the given one.
+ */
 export function declaredName(uri: string, declared: readonly DeclaredExtension[] = []): string {
   const same = declared.filter((each) => standardExtensionName(each.uri) === standardExtensionName(uri));
   return (same.find(({ required }) => required) ?? same.find((each) => each.uri === uri) ?? same[0])?.uri ?? uri;

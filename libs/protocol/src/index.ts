@@ -7,6 +7,7 @@ export * from './document.js';
 export * from './errors.js';
 export * from './extensions.js';
 export * from './json.js';
+export { respell, type Fields } from './loose-fields.js';
 export * from './message-content.js';
 export * from './negotiation-metadata.js';
 export * from './negotiation.js';

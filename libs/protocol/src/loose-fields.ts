@@ -2,7 +2,10 @@ import { isRecord } from './json.js';
 
 export type Fields = Record<string, unknown>;
 
-/** A copy of an object in which the known keys have their own spelling, whatever their case, `_` or `-`. */
+/**
+ * A copy of an object in which each key that matches a `known` name, ignoring letter case, `_` and `-`, is renamed to
+ * that name.
+ */
 export function respell(value: unknown, known: readonly string[]): Fields {
   const entries = Object.entries(isRecord(value) ? value : {});
   const spellings = new Map(known.map((name) => [bareKey(name), name]));

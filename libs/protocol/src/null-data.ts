@@ -1,7 +1,7 @@
 import type { Part } from '@a2a-js/sdk';
 import { isRecord } from './json.js';
 
-/** `codec.fromJSON`, but a data part whose value is `null`, which the SDK takes for an empty part, keeps it. */
+/** Like `codec.fromJSON`, but keeps a data part whose value is `null`, which the SDK would decode as an empty part. */
 export function decodeJson<T>(codec: { fromJSON(json: unknown): T }, json: unknown): T {
   const decoded = codec.fromJSON(json);
   restoreNulls(decoded, json);
@@ -15,7 +15,7 @@ function restoreNulls(decoded: unknown, json: unknown): void {
     if (json.data === null) decoded.content ??= { $case: 'data', value: null } satisfies Part['content'];
   } else if (isRecord(decoded.payload)) restoreNulls(decoded.payload.value, json[decoded.payload.$case as string]);
   else {
-    // By name, since a loop over these keys slows every chunk of a stream.
+    // The fields are written out, since a loop over their names slows every chunk of a stream.
     if (decoded.message) restoreNulls(decoded.message, json.message);
     if (decoded.status) restoreNulls(decoded.status, json.status);
     if (decoded.artifact) restoreNulls(decoded.artifact, json.artifact);

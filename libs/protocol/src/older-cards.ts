@@ -8,8 +8,8 @@ const OLDER_KEYS = [
 const CURRENT_KEYS = ['supportedInterfaces', 'capabilities', 'securitySchemes', 'securityRequirements', 'security'];
 
 /**
- * A peer's card with what A2A 0.3 and earlier say in other fields moved to where 1.0 has it. The SDK's own conversion
- * refuses a card that lacks any list, as many published ones do.
+ * Moves the fields of a card of A2A 0.3 or earlier to where 1.0 has them. The SDK's own conversion refuses a card that
+ * lacks any of its lists, as many published cards do.
  */
 export function withCurrentFields(document: Fields): Fields {
   const card = respell(document, [...OLDER_KEYS, ...CURRENT_KEYS]);
@@ -55,7 +55,9 @@ function schemeNamed(name: string): Fields {
   return /^api.?key$/i.test(name) ? { type: 'apiKey', in: 'header', name: 'X-API-Key' } : { scheme: name };
 }
 
-/** A scheme of 1.0 holds one OAuth2 flow. Of several, this is the one that a program can use. */
+/**
+ * A scheme of A2A 1.0 holds only one OAuth2 flow. Of several, this keeps client credentials, which a program can use.
+ */
 function withOneFlow(scheme: unknown): unknown {
   if (!isRecord(scheme)) return scheme;
   const { clientCredentials } = respell(scheme.flows, ['clientCredentials']);

@@ -41,7 +41,7 @@ export function contentPart(input: PartInput): ContentPart {
   return part as ContentPart;
 }
 
-/** A peer's parts. One with no payload that we know is left out. */
+/** Converts a peer's parts, and leaves out any that has no payload of a kind that we know. */
 export function fromSdkParts(parts: readonly Part[]): ContentPart[] {
   return parts.filter((part) => part.content?.value !== undefined).map(contentPart);
 }
@@ -61,8 +61,9 @@ export function valuesOf(parts: readonly ContentPart[]): JsonValue[] {
 }
 
 /**
- * Adds a chunk's parts to an artifact's, in time that does not grow with the artifact. Text goes on in the last part,
- * unless it is described otherwise. That part is replaced and not changed, since snapshots share it.
+ * Appends a chunk's parts to an artifact's, in time that does not grow with the artifact. Text is joined to the last
+ * part, unless it has another media type, file name or metadata. The last part is then replaced and not changed in
+ * place, since snapshots share it.
  */
 export function appendParts(parts: Part[], chunk: readonly Part[]): Part[] {
   for (const part of chunk) {

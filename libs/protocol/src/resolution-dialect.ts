@@ -14,9 +14,9 @@ const ORIGINAL_HEADING = '\n---\nOriginal Task:\n';
 /** What OpenAN's engines put around the answer and after the original task. */
 const PREAMBLE = /^The engine has reviewed[^\n]*\n/;
 const CLOSING = '\n\nPlease re-execute the task';
-/** The dialect states no limit. This is its SDK's. */
+/** The dialect's messages state no limit on rounds, so this is the limit in the SDK that speaks it. */
 const MAX_ROUNDS = 8;
-/** For an agent that could not start a negotiation, and sends its concern alone. */
+/** The negotiation id for an agent that sends only its concern, because it could not start a negotiation. */
 const UNNAMED = 'unnamed';
 
 const STATUSES: Record<Performative, string> = {
@@ -26,7 +26,7 @@ const STATUSES: Record<Performative, string> = {
   ABORT: 'rejected',
 };
 
-/** A task that ended without a question has the context too, so that alone is no negotiation. */
+/** A context alone is no negotiation, because a task that ended without a question carries one too. */
 export const hasResolutionDialect = (layer: JsonObject) =>
   typeof layer[CONCERN_KEY] === 'string' || (typeof layer[UPPER_CASE_KEY] === 'string' && isRecord(layer[CONTEXT_KEY]));
 
@@ -43,7 +43,7 @@ export function readResolutionDialect(layer: JsonObject): NegotiationMessage {
     maxRounds: MAX_ROUNDS,
     performative,
   };
-  // The other text of a Propose only repeats the task.
+  // The concern comes first, since in a Propose the text under the other key only repeats the task.
   const text = [layer[CONCERN_KEY], layer[UPPER_CASE_KEY]].find((each) => typeof each === 'string' && each) ?? '';
   return { context, text: text as string, templateUri: undefined, dialect: 'resolution-text' };
 }
@@ -75,7 +75,7 @@ export function resolutionText(answer: string, originalTask: string, metadata: J
   return `${MARKER}\n${answer}\n${ORIGINAL_HEADING}${originalTask}\n${CONTEXT_MARKER}${context}`;
 }
 
-/** A caller's answer, which names no task. */
+/** A caller's answer to a Propose. In this dialect it carries no task id. */
 export interface Resolution {
   readonly answer: string;
   readonly originalTask: string;

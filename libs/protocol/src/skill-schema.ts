@@ -5,8 +5,9 @@ import { snapshot } from './snapshot.js';
 /** The key of a message's metadata that names the skill which it is for. */
 export const SKILL_ID_KEY = 'skillId';
 
-// A skill has no field for a schema, and OpenAN's registry takes 512 characters of an extension but 4,096 of a skill.
-// So the schema is a data URI in the `schema` parameter that JSON Schema gives a media type.
+// A skill has no field for a schema. An extension cannot hold it either, since OpenAN's registry allows 512 characters
+// for an extension and 4,096 for a skill. So the schema goes into an input mode, as a data URI in the `schema`
+// parameter that JSON Schema defines for media types.
 const SCHEMA_MODE_START = 'application/json; schema="data:application/schema+json;base64,';
 
 /** The entry of a skill's `inputModes` that publishes the JSON Schema of its input. */

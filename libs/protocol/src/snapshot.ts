@@ -38,7 +38,7 @@ function frozenCopy(input: unknown, what: string, depth: number): JsonValue | un
   return Object.freeze(object);
 }
 
-/** Their fields are not their content. An Observable is known by two of its methods. */
+/** True for a stream, a Blob or an Observable, whose own fields do not hold its content. */
 function isStream(value: { subscribe?: unknown; pipe?: unknown; arrayBuffer?: unknown }): boolean {
   if (Symbol.asyncIterator in value || typeof value.arrayBuffer === 'function') return true;
   return typeof value.subscribe === 'function' && typeof value.pipe === 'function';

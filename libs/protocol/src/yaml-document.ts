@@ -2,11 +2,11 @@ import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser, 
 import { documentTooLarge, HEAP_BYTES, malformed } from './document-limits.js';
 import { MAX_JSON_DEPTH } from './json.js';
 
-/** The library keeps about 200 bytes for each word, sign, gap and line. */
+/** The yaml library keeps about 200 bytes for each token: a word, a sign, a gap or a line. */
 const MAX_TOKENS = Math.min(2_000_000, Math.floor(HEAP_BYTES / 600));
-/** It builds a double-quoted text letter by letter. */
+/** The library builds a double-quoted string one character at a time, so such a string counts as many tokens. */
 const QUOTED_CHARS_PER_TOKEN = 4;
-/** It finds an alias's anchor by going through all of both. */
+/** For each alias, the library searches through all anchors and aliases, which takes quadratic time. */
 const MAX_ANCHORS_AND_ALIASES = 2000;
 const MAX_ALIASED_VALUES = 100_000;
 const CHARS_PER_ALIASED_VALUE = 64;
@@ -47,7 +47,10 @@ function checkTokens(text: string, source: string): void {
   }
 }
 
-/** Stops at a depth that the composer, which calls itself for each level, could not bear, and at the first error. */
+/**
+ * Parses the text to syntax tokens. It stops at the first error, and at a depth that would overflow the stack of the
+ * recursive composer.
+ */
 function* syntaxOf(text: string, source: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
@@ -62,7 +65,10 @@ function* syntaxOf(text: string, source: string, lines: LineCounter): Generator<
   yield* parser.end();
 }
 
-/** Its own check for repeated keys is quadratic, and it would keep an Error for every fault. */
+/**
+ * A Composer without its check for repeated keys, which is quadratic, and with a limit on the errors that it keeps.
+ * `TreeCheck` finds repeated keys instead.
+ */
 function composer(): Composer {
   const made = new Composer({ merge: true, logLevel: 'silent', uniqueKeys: false });
   const { onError } = made as unknown as { onError: (...problem: unknown[]) => void };
@@ -76,7 +82,9 @@ function composer(): Composer {
   } as object);
 }
 
-/** One pass over the nodes, before aliases are followed. */
+/**
+ * Checks a document's keys, and the size that its aliases would expand to, in one pass before any alias is followed.
+ */
 class TreeCheck {
   /** The size of what each anchor names; undefined while it is being read. */
   private readonly anchors = new Map<string, number | undefined>();

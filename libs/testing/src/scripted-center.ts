@@ -9,7 +9,7 @@ import {
 import { createServer as createTlsServer, type ServerOptions } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { jsonOf } from '../../net/src/index.js';
+import { jsonOf } from '../../protocol/src/index.js';
 
 /** A request as a scripted center received it. */
 export interface CenterRequestRecord {

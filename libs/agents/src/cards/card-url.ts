@@ -1,15 +1,16 @@
 import { AGENT_CARD_PATH, type AgentCard } from '@a2a-js/sdk';
 import type { Dispatcher } from 'undici';
-import {
-  jsonOf,
-  NO_AUTH,
-  requestText,
-  withAuthQuery,
-  type AuthHeaders,
-  type TextResponse,
-} from '../../../net/src/index.js';
+import { NO_AUTH, requestText, withAuthQuery, type AuthHeaders, type TextResponse } from '../../../net/src/index.js';
 import { redactError, redactText, withAbortScope } from '../../../platform/src/index.js';
-import { A2atError, abortErrorOf, cameFrom, hasCode, messageOf, parseAgentCards } from '../../../protocol/src/index.js';
+import {
+  A2atError,
+  abortErrorOf,
+  cameFrom,
+  hasCode,
+  jsonOf,
+  messageOf,
+  parseAgentCards,
+} from '../../../protocol/src/index.js';
 import type { AgentAuthenticator } from '../credentials/index.js';
 import { redirectTargetOf } from '../remote-error.js';
 import { CARD_FILE } from './card-locations.js';

@@ -1,5 +1,5 @@
-import { DEFAULT_TTL_SECONDS, issued, jsonOf, type IssuedToken, type LoginAttempt } from '../../../net/src/index.js';
-import { isRecord } from '../../../protocol/src/index.js';
+import { DEFAULT_TTL_SECONDS, issued, type IssuedToken, type LoginAttempt } from '../../../net/src/index.js';
+import { isRecord, jsonOf } from '../../../protocol/src/index.js';
 import type { LoginEntry } from './credential-entries.js';
 
 const USUAL_TOKEN_FIELDS = ['accessSession', 'access_session', 'access_token', 'token'];

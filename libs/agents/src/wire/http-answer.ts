@@ -1,6 +1,6 @@
 import { createParser, type EventSourceParser } from 'eventsource-parser';
-import { isEventStream, jsonOf } from '../../../net/src/index.js';
-import { isRecord } from '../../../protocol/src/index.js';
+import { isEventStream } from '../../../net/src/index.js';
+import { isRecord, jsonOf } from '../../../protocol/src/index.js';
 import { invalidResponse, pastLimits, RemoteA2AError, responseTooLarge } from '../remote-error.js';
 import { isStreaming, type WireRequest } from './binding.js';
 

@@ -15,8 +15,9 @@ const REFUSALS_OF_A_RUN = ['SOURCE_MISMATCH', 'OWNER_MISMATCH', 'PSOP_FORBIDDEN'
 const IRREPLACEABLE = (['execution.started', 'execution.finished', 'execution.gap.declared'] as const).map(eventTypeOf);
 
 /**
- * Sends one run's batch. Resolves with nothing once the center has it, or with the reason why it will never take this
- * run. Rejects if a later try may succeed. A single event that the center refuses gives its place to a gap.
+ * Sends one run's batch. Resolves with undefined once the center has it, or with the reason why the center will never
+ * take this run. Rejects if a later try may succeed. If the center refuses a single event, a gap event is sent in its
+ * place.
  */
 export async function deliver(
   center: ReportTarget,

@@ -32,7 +32,10 @@ export type ReportedRun = Pick<ExecutionEvent, 'source' | 'subject'>;
 
 export const eventTypeOf = (kind: ExecutionEventKind) => `dev.openan.workflow.${kind}.v1`;
 
-/** The same arguments give the same event, id and all, so the center knows one that another replica sends again. */
+/**
+ * The same arguments give the same event with the same id, so the center recognises one that another replica sends
+ * again.
+ */
 export function executionEvent(run: ReportedRun, seq: number, { kind, time, data }: ReportEntry): ExecutionEvent {
   const { source, subject } = run;
   const id = nameBasedUuid(`${seq}:${kind}`, subject);

@@ -13,15 +13,15 @@ const MAX_BATCH_EVENTS = 100;
 const BATCH_SPACING_MS = 50;
 const MAX_ABANDONED_RUNS = 10_000;
 
-export interface ExecutionReporterOptions {
+interface ExecutionReporterOptions {
   readonly center: ReportTarget;
   /** In memory by default. */
   readonly queue?: ReportQueue;
   readonly maxQueuedEvents?: number;
   readonly logger?: A2atLogger;
-  /** How often the queue is written and looked at, and the first wait after a failure. */
+  /** How often the queue is written and read. It is also the first pause after a failure. */
   readonly intervalMs?: number;
-  /** How long `close` goes on. */
+  /** How long `close` may go on sending. */
   readonly closeTimeoutMs?: number;
 }
 
@@ -38,9 +38,9 @@ export class ExecutionReporter {
   private queued = 0;
   private unreportedRuns = 0;
   private readonly abandoned = new LRUCache<string, true>({ max: MAX_ABANDONED_RUNS });
-  /** Ends the waits, for one last round. */
+  /** Aborts when `close` is called. The loops then stop waiting, and write and send one last time. */
   private readonly closing = new AbortController();
-  /** Ends the last round. */
+  /** Aborts at the deadline of `close`, and stops that last sending. */
   private readonly stopped = new AbortController();
   private readonly finished: Promise<void>;
   private closed: Promise<void> | undefined;
@@ -56,8 +56,9 @@ export class ExecutionReporter {
   }
 
   /**
-   * Begins a run's report, and returns the function that records its entries; nothing if the queue is full. A run that
-   * meets a full queue later loses what follows, and only tells the center of that gap and of its ending.
+   * Begins a run's report, and returns the function that records its entries, or undefined if the queue is full. If the
+   * queue fills up later, the run's further entries are dropped, and the center is told only of that gap and of the
+   * run's end.
    */
   begin(run: ReportedRun): ((entry: ReportEntry) => void) | undefined {
     if (this.isFull) {
@@ -99,7 +100,7 @@ export class ExecutionReporter {
     if (events > 0) log(this.logger, 'warn', 'REPORTS_LOST', { events, reason: 'the app closed first' });
   }
 
-  // Two loops, so that events reach a durable queue while the center is away.
+  // Writing and sending are separate loops, so that events reach a durable queue even while the center is down.
   private async work(): Promise<void> {
     const writing = this.repeat('queue', () => this.write()).then(() => this.write());
     const sending = this.repeat('center', () => this.send());
@@ -107,13 +108,13 @@ export class ExecutionReporter {
     await this.send().catch(() => undefined);
   }
 
-  private async repeat(part: string, job: () => Promise<void>): Promise<void> {
+  private async repeat(part: string, action: () => Promise<void>): Promise<void> {
     let failures = 0;
     for (let waitMs = this.intervalMs; ;) {
       await sleep(waitMs, this.closing.signal).catch(() => undefined);
       if (this.closing.signal.aborted) return;
       try {
-        await job();
+        await action();
         if (failures > 0) log(this.logger, 'info', 'REPORTING_RESUMED', { part });
         failures = 0;
         waitMs = this.intervalMs;

@@ -1,10 +1,10 @@
 import type { ExecutionEvent } from './execution-event.js';
 
-/** Where events wait for the center. The reporter keeps to the bound. */
+/** Where events wait to be sent to the center. The reporter, and not the queue, limits their number. */
 export interface ReportQueue {
   /** Whether the events outlive this process. */
   readonly isDurable: boolean;
-  /** A run's events come in order. One that is there already is kept once. */
+  /** Adds events, which come in order for each run. An event that is already queued is not added again. */
   append(events: readonly ExecutionEvent[]): Promise<void>;
   /** The first events of the run that has waited longest, which stay queued. Empty if there are none. */
   peek(limit: number): Promise<ExecutionEvent[]>;
