@@ -5,9 +5,8 @@ import { isLoopback, requestText, type TextRequest, type TextResponse } from './
 import type { IssuedToken } from './token-cache.js';
 
 /** @limit A request of a login. */
-const LOGIN_TIMEOUT_MS = 30_000;
+export const LOGIN_LIMITS = { timeoutMs: 30_000, maxBytes: 64 * 1024 };
 /** @limit The answer to a login. */
-const MAX_LOGIN_ANSWER_BYTES = 64 * 1024;
 const RENEW_EARLY_SECONDS = 60;
 export const DEFAULT_TTL_SECONDS = 3600;
 
