@@ -1,13 +1,14 @@
+# yaml-language-server: $schema=./a2at.schema.json
 # Every setting, with its default. Written by `npm run docs`; see docs/reference/configuration.md.
 a2at:
   server:
-    # Serve the app's `@A2aAgent` providers.
+    # Serve the app's `@A2aAgent` providers. Off, the server has no route, port or timer.
     enabled: true
     # Where the A2A routes are, as the app receives them.
     path-prefix: /a2a/json
-    # Also serve `/message/send` and its kin, for gateways that refuse a colon.
+    # Also serve each route that has a colon with a slash in its place, for gateways that refuse a colon.
     slash-action-aliases-enabled: false
-    # The agent's card, in JSON or YAML, whole or partial.
+    # The main agent's card, in JSON or YAML, whole or partial. It wins over the decorator's, field by field.
     agent-card:
     # The address at which callers reach the app, which the card advertises.
     public-url:
@@ -17,22 +18,22 @@ a2at:
     card-guarded: false
     # Add the fields that A2A 0.3 clients read to a card fetched with no version. By default on, save for an agent that declares an A2A-T extension.
     legacy-card-enabled:
-    # Guard classes or instances, in code, that leave an open agent open. Those of nestjs-cls and the throttler are known.
+    # Guard classes or instances, in code, that identify nobody, so that a request which passes only them needs no caller id. Those of nestjs-cls and the throttler are known, but not their subclasses.
     non-authenticating-guards:
-    # The largest request body.
+    # The largest request body, also once unzipped, and the largest gRPC message. A larger one gets 413 at once, before the guards.
     max-body-bytes: 4194304
-    # The time between SSE comments. 0 sends none.
+    # The time between the SSE comments that keep a silent stream open. 0 sends none.
     heartbeat-interval-seconds: 15
-    # How long a caller may leave a full stream unread before it is cut.
+    # How long a caller may leave a full stream or a large answer unread before its connection is cut. Its task goes on.
     stalled-stream-timeout-seconds: 60
     grpc:
       # Also serve gRPC, on a port of its own.
       enabled: false
       # The address that the gRPC port is bound to.
       host: 0.0.0.0
-      # The gRPC port. 0 takes a free one.
+      # The main agent's gRPC port. 0 takes a free one.
       port: 50051
-      # The `host:port` that the card advertises for gRPC.
+      # The `host:port` that the card advertises for gRPC. By default the app's host and this port.
       public-address:
       # The PEM certificate chain of the gRPC port. Without it the port is plaintext.
       cert-path:
@@ -42,42 +43,42 @@ a2at:
       key-password:
       # PEM certificates of the CAs of callers. With it, gRPC requires a client certificate.
       client-ca-path:
-    # How long one call of `handle` may take. 0 is no limit.
+    # How long one call of an agent's method may take before its task fails. 0 is no limit.
     task-timeout-seconds: 3600
     # How long a task waits for its caller before it fails. 0 is no limit.
     input-timeout-seconds: 3600
     # How long a silent handler has to `reply` before a caller that does not block is told of a task.
     reply-window-seconds: 0.025
-    # How long live tasks may go on once the app is closing.
+    # How long live tasks and runs may go on once the app is closing. Then they fail, or are handed to another replica.
     shutdown-grace-seconds: 20
     # Answer a message that its caller sends again with the task that it made.
     deduplicate-messages: true
-    # Tasks that have not ended. Past it, a new one gets 429.
+    # One agent's tasks that have not ended, with those that wait for their caller where tasks are in memory. Past it, a new one gets 429.
     max-live-tasks: 10000
-    # The size of the live tasks in memory. Past it, a new one gets 429.
+    # The size of one agent's live tasks in memory, estimated at one byte a character. Past it, a new one gets 429.
     max-live-bytes: 1073741824
-    # Ended tasks that the in-memory store keeps; the oldest go first.
+    # The ended tasks that one agent keeps in memory; the oldest go first.
     max-stored-tasks: 10000
-    # The size of the ended tasks that the in-memory store keeps.
+    # The size of the ended tasks that one agent keeps in memory; the oldest go first.
     max-stored-bytes: 268435456
     # The size of one task's messages and artifacts. Past it, the task fails.
     max-task-bytes: 67108864
-    # Open streams. Past it, a new one gets 429.
+    # One agent's open streams. Past it, a new one gets 429.
     max-streams: 10000
-    # The size of the events that a stream or a webhook has yet to take.
+    # The size of the events that a stream or a webhook has yet to take; for a stream, appended chunks do not count. Past it, the stream ends or the webhook loses its waiting updates, and the task goes on.
     max-stream-backlog-bytes: 16777216
     push-notifications:
       # Send task updates to callers' webhooks.
       enabled: false
       # Where webhooks may be: host names, `*.example.com`, addresses and CIDR ranges.
       allowed-targets: []
-      # The CAs that sign webhooks' certificates, in PEM, in place of Node's.
+      # The CAs that sign webhooks' certificates, in PEM, in place of Node's. A change to the file holds for new connections.
       ca-certs-path:
       # How long one delivery may take.
       timeout-seconds: 10
-      # Deliveries of one update to a webhook that does not answer 2xx.
+      # The tries at one update, after a timeout, a connection error, 408, 429 or 5xx. The pauses are random, up to 250 ms at first and twice as long each time, or up to a minute where `Retry-After` asks. An update that still fails is logged and skipped.
       max-attempts: 3
-      # Webhooks on one task.
+      # The webhooks of one task. One more gets 400.
       max-configs-per-task: 10
     signing:
       # The P-256 or RSA private key that signs the cards, as `a2at keygen --signing` makes it.

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { psopSchema } from '../../libs/workflow/src/psop-schema.js';
+import { settingsSchema } from './settings-schema.js';
 import { referenceYaml } from './settings.js';
 
 /** `<!-- generated:NAME -->` in a page opens a part that the default export of `./NAME.ts` writes. */
@@ -9,6 +10,7 @@ const json = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
 
 const WHOLE_FILES: Record<string, () => string> = {
   'config/a2at.reference.yaml': referenceYaml,
+  'config/a2at.schema.json': () => json(settingsSchema()),
   'config/psop.schema.json': () => json(psopSchema()),
 };
 

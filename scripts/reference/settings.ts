@@ -35,6 +35,7 @@ function typeName(type: SettingType): string {
 
 export function referenceYaml(): string {
   const head = [
+    '# yaml-language-server: $schema=./a2at.schema.json',
     '# Every setting, with its default. Written by `npm run docs`; see docs/reference/configuration.md.',
     'a2at:',
   ];

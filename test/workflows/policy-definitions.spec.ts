@@ -161,4 +161,12 @@ describe('a runner', () => {
       expect.stringContaining('no local workflow has this id'),
     ]);
   });
+
+  it("warns once of policies that are set under a workflow's name", async () => {
+    const { runner, lines } = runnerWith({ policies: { Repair: { fix: { undo: true } } } });
+    const workflow = { ...psop(), id: 'w-17', name: 'Repair' };
+    await runner.run({ workflow });
+    await runner.run({ workflow });
+    expect(lines.filter((line) => line.startsWith('CONFIG'))).toEqual([expect.stringMatching(/Repair.*id.*w-17/)]);
+  });
 });

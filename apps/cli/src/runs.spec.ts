@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { UnauthorizedException } from '@nestjs/common';
 import { A2atError, TaskResult, WorkflowControlPoint, WorkflowRunner } from '../../../libs/nest/src/public.js';
-import { boot } from '../../../test/module/spec-support/boot.js';
-import { scratchFolder } from '../../../test/support/scratch.js';
-import { until } from '../../../test/workflows/spec-support/until.js';
+import { boot } from '../../../test/spec-support/boot.js';
+import { scratchFolder } from '../../../test/spec-support/scratch.js';
+import { until } from '../../../test/spec-support/waiting.js';
 import { flow, local } from '../../../test/workflows/spec-support/workflows.js';
 import { cli, startCli } from './spec-support/cli.js';
 

@@ -1,52 +1,45 @@
-import { closest } from 'fastest-levenshtein';
 import { A2atError, isRecord } from '../../protocol/src/index.js';
-import {
-  describeType,
-  isInRange,
-  Setting,
-  withDefaults,
-  type OptionsOf,
-  type Section,
-  type SettingType,
-  type ValuesOf,
-} from './setting.js';
+import { entriesOf, type Fault, type Reader } from './entries.js';
+import { object, withDefaults, type OptionsOf, type Section, type ValuesOf } from './setting.js';
+import { checkedSection } from './values.js';
 
-const KINDS: Partial<Record<SettingType['kind'], string>> = { boolean: 'true or false', list: 'a list' };
+/** Reads a constructor's options. It throws at the first fault. */
+export const optionsReader: Reader = {
+  keys: 'exact',
+  values: 'typed',
+  nameOf: (key) => key,
+  refuse(key, fault) {
+    throw invalidOption(key, fault);
+  },
+};
 
-/**
- * Like `withDefaults`, for a program's options, which no boot has checked. Nothing is converted, and an unknown name is
- * refused unless it is among the `others` that only code can give.
- */
+/** A section's values from a program's options, which no boot has checked. `others` are those that only code can give. */
 export function checkedOptions<S extends Section>(
   section: S,
   options: OptionsOf<S>,
   others: readonly string[],
 ): ValuesOf<S> {
-  check(section, options, '', others);
+  if (!isRecord(options)) throw invalidOption('The options', { expected: 'an object' });
+  checkedSection(withOthers(section, others), options, optionsReader);
   return withDefaults(section, options);
 }
 
-function check(section: Section, options: unknown, prefix: string, others: readonly string[] = []): void {
-  if (!isRecord(options)) throw invalid(`${prefix.slice(0, -1) || 'The options'} must be an object`);
-  for (const [name, value] of Object.entries(options)) {
-    if (value == null || others.includes(name)) continue;
-    const [key, node] = [prefix + name, section[name]];
-    if (!node)
-      throw invalid(`${key} is no option; did you mean ${closest(name, [...Object.keys(section), ...others])}?`);
-    if (!(node instanceof Setting)) check(node, value, `${key}.`);
-    else if (node.type.kind === 'map') {
-      for (const [entry, own] of Object.entries(value)) check(node.type.of, own, `${key}.${entry}.`);
-    } else if (!fits(node.type, value))
-      throw invalid(`${key} must be ${KINDS[node.type.kind] ?? describeType(node.type)}`);
-  }
+/** Refuses an unknown name alone, for options whose values may also come from elsewhere. */
+export function checkOptionNames(section: Section, options: object, others: readonly string[]): void {
+  entriesOf(withOthers(section, others), options, optionsReader);
 }
 
-function fits(type: SettingType, value: unknown): boolean {
-  if (type.kind === 'boolean') return typeof value === 'boolean';
-  if (type.kind === 'list') return Array.isArray(value);
-  if (type.kind === 'choice') return type.choices.includes(value as string);
-  if (type.kind !== 'integer' && type.kind !== 'number') return true;
-  return isInRange(type, value);
+export function invalidOption(key: string, fault: Fault, name = key): A2atError {
+  return new A2atError('config.invalid', `${name} ${problemOf(fault)}`, { details: { key } });
 }
 
-const invalid = (message: string) => new A2atError('config.invalid', message);
+function problemOf(fault: Fault): string {
+  if ('fix' in fault) return fault.fix;
+  if ('meant' in fault) return `is no option; did you mean ${fault.meant}?`;
+  return `must be ${fault.expected}${fault.given === undefined ? '' : `, not ${JSON.stringify(fault.given)}`}`;
+}
+
+const withOthers = (section: Section, others: readonly string[]): Section => ({
+  ...section,
+  ...Object.fromEntries(others.map((name) => [name, object('')])),
+});

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { defaultLogger, log, type A2atLogger } from '../../platform/src/index.js';
 import { A2atError, messageOf } from '../../protocol/src/index.js';
-import { entriesOf, type Entry, type Findings, type Problem } from './entries.js';
+import { settingsReader, type Findings, type Problem } from './findings.js';
 import { yamlName } from './names.js';
 import { settingsOf, withDefaults } from './setting.js';
-import { environmentEntries, fileEntries, type Environment } from './sources.js';
+import { environmentEntries, fileEntries, treeEntries, type Entry, type Environment } from './sources.js';
 import { conflictsOf, settingsTree, type Settings, type SettingsOptions } from './tree.js';
 import { checkedValue, isSet, setAt } from './values.js';
 
@@ -35,9 +35,9 @@ export function loadSettings({
   const file = configFile ?? (env.A2AT_CONFIG?.trim() || DEFAULT_FILES.find((path) => existsSync(path)));
   const entries = [
     ...(file ? entriesOfFile(file, env, findings) : []),
-    ...entriesOf(settingsTree, appConfig, 'ConfigService', findings),
+    ...treeEntries(appConfig, 'ConfigService', findings),
     ...environmentEntries(env, findings),
-    ...entriesOf(settingsTree, options, 'module options', findings),
+    ...treeEntries(options, 'module options', findings),
   ];
   const winners = new Map(
     entries.filter((entry) => entry.unfilledPlaceholder ?? isSet(entry.value)).map((entry) => [entry.key, entry]),
@@ -48,7 +48,8 @@ export function loadSettings({
   for (const { key, value, source, unfilledPlaceholder: name } of winners.values()) {
     const type = SETTINGS.get(key)?.type;
     if (name) findings.problems.push({ key: yamlName(key), source, fix: `set ${name}, or write \${${name}:default}` });
-    else if (type) setAt(values, key, checkedValue(type, value, { key: yamlName(key), source, classpath, findings }));
+    else if (type)
+      setAt(values, key, checkedValue(type, value, key, { ...settingsReader(source, findings), classpath }));
   }
   const settings = withDefaults(settingsTree, values);
 

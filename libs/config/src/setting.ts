@@ -1,4 +1,4 @@
-// The vocabulary of the section tables. Nothing here loads a validator, so any room can read its defaults cheaply.
+// The vocabulary of the section tables.
 
 export type SettingType =
   | { readonly kind: 'boolean' | 'text' | 'secret' | 'object' | 'function' }
@@ -41,7 +41,7 @@ export interface Conflict {
 }
 
 /** Node's timers hold no longer wait. */
-export const MAX_SECONDS = 2_147_483;
+const MAX_SECONDS = 2_147_483;
 
 const optional = <T>(type: SettingType, description: string) =>
   new Setting<T | undefined>(type, description, undefined);
@@ -100,10 +100,6 @@ export function settingsOf(section: Section, prefix = ''): [key: string, setting
   return Object.entries(section).flatMap(([name, node]) =>
     node instanceof Setting ? [[prefix + name, node] as const] : settingsOf(node, `${prefix}${name}.`),
   );
-}
-
-export function isInRange({ kind, min, max }: Extract<SettingType, { min: number }>, value: unknown): boolean {
-  return typeof value === 'number' && value >= min && value <= max && (kind === 'number' || Number.isInteger(value));
 }
 
 export function describeType(type: SettingType): string {

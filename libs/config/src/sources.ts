@@ -1,16 +1,33 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { readTextFile } from '../../platform/src/index.js';
 import { isRecord, parseDocuments } from '../../protocol/src/index.js';
-import { entriesOf, type Entry, type Findings } from './entries.js';
+import { entriesOf } from './entries.js';
+import { settingsReader, type Findings } from './findings.js';
 import { envNames, relaxed, springNames } from './names.js';
 import { settingsOf } from './setting.js';
 import { settingsTree } from './tree.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+/** One value as a source gave it. */
+export interface Entry {
+  /** Dotted camelCase. */
+  readonly key: string;
+  readonly value: unknown;
+  readonly source: string;
+  /** Set where the value is made with a placeholder that nothing fills. */
+  readonly unfilledPlaceholder?: string;
+}
+
 const KEYS = settingsOf(settingsTree).map(([key]) => key);
 const MAX_TYPO_DISTANCE = 2;
 const MAX_PLACEHOLDER_DEPTH = 10;
+
+/** The entries of what stands under `a2at`, in a file or in code. */
+export function treeEntries(given: unknown, source: string, findings: Findings): Entry[] {
+  const values = entriesOf(settingsTree, given, settingsReader(source, findings));
+  return [...values].map(([key, value]) => ({ key, value, source }));
+}
 
 export function environmentEntries(env: Environment, findings: Findings): Entry[] {
   const known = KEYS.flatMap(envNames);
@@ -47,7 +64,7 @@ export function fileEntries(path: string, env: Environment, findings: Findings):
 function ownEntries(document: Record<string, unknown>, source: string, findings: Findings): Entry[] {
   return Object.entries(document).flatMap(([name, value]) => {
     const [, root, rest] = /^(a2at)(?:\.(.+))?$/i.exec(name) ?? [];
-    return root ? entriesOf(settingsTree, rest ? { [rest]: value } : value, source, findings) : [];
+    return root ? treeEntries(rest ? { [rest]: value } : value, source, findings) : [];
   });
 }
 

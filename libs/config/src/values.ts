@@ -1,47 +1,63 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isURL, matches } from 'class-validator';
 import { isRecord, parseDocument } from '../../protocol/src/index.js';
-import { entriesOf, type Findings } from './entries.js';
-import { relaxed, yamlName } from './names.js';
-import { describeType, isInRange, settingsOf, type Section, type SettingType } from './setting.js';
+import { entriesOf, type Reader } from './entries.js';
+import { relaxed } from './names.js';
+import { describeType, settingsOf, type Section, type SettingType } from './setting.js';
 
-export interface Place {
-  /** As YAML spells it. */
-  readonly key: string;
-  readonly source: string;
-  /** The folders in which a `classpath:` path is looked for. */
-  readonly classpath: readonly string[];
-  readonly findings: Findings;
-}
-
-const FLAGS = new Map([
+export const FLAGS = new Map([
   ...['true', 'yes', 'on', '1'].map((word) => [word, true] as const),
   ...['false', 'no', 'off', '0'].map((word) => [word, false] as const),
 ]);
-const URL_RULES = { protocols: ['http', 'https'], require_protocol: true, require_tld: false, allow_underscores: true };
-const BARE_URL_RULES = { ...URL_RULES, disallow_auth: true, allow_query_components: false, allow_fragments: false };
+export const BARE_URL = /^https?:\/\/[^\s/\\@?#]+(\/[^\s?#]*)?$/i;
 
-/** The value in its setting's type, or undefined with a problem added to the findings. */
-export function checkedValue(type: SettingType, given: unknown, place: Place): unknown {
-  const refuse = (fix: string) => void place.findings.problems.push({ key: place.key, source: place.source, fix });
+/** The room that uses such an option judges it, with a code of its own, such as `file.not_found`. */
+const JUDGED_BY_ROOMS: readonly SettingType['kind'][] = [
+  'text',
+  'secret',
+  'pattern',
+  'url',
+  'path',
+  'object',
+  'function',
+];
+
+/** The values that a nested object gives for a table's keys, each in its type. */
+export function checkedSection(section: Section, given: unknown, reader: Reader): Record<string, unknown> {
+  const settings = new Map(settingsOf(section));
+  const values = {};
+  for (const [key, value] of entriesOf(section, given, reader)) {
+    if (reader.values === 'written' && !isSet(value)) continue;
+    setAt(values, key, checkedValue(settings.get(key)!.type, value, key, reader));
+  }
+  return values;
+}
+
+/** The value in its setting's type, or undefined where the reader was told of a fault. */
+export function checkedValue(type: SettingType, given: unknown, key: string, reader: Reader): unknown {
+  const isTyped = reader.values === 'typed';
+  if (isTyped && JUDGED_BY_ROOMS.includes(type.kind)) return given;
   const isScalar = ['string', 'number', 'boolean'].includes(typeof given);
   const text = isScalar ? String(given).trim() : undefined;
-  const expect = (what: string) =>
-    refuse(`give ${what}${isScalar && mayShow(type) ? `, not ${JSON.stringify(given)}` : ''}`);
+  const value = isTyped ? given : converted(type, given, text);
+  const expect = (expected: string) =>
+    void reader.refuse(reader.nameOf(key), {
+      expected,
+      given: !isTyped && isScalar && mayShow(type) ? given : undefined,
+    });
 
   switch (type.kind) {
     case 'boolean':
-      return FLAGS.get(text?.toLowerCase() ?? '') ?? expect('true or false');
+      return typeof value === 'boolean' ? value : expect('true or false');
     case 'integer':
     case 'number': {
-      const value = typeof given === 'boolean' ? NaN : Number(text);
-      return isInRange(type, value) ? value : expect(describeType(type));
+      const isOfKind = type.kind === 'integer' ? Number.isInteger(value) : typeof value === 'number';
+      return isOfKind && Number(value) >= type.min && Number(value) <= type.max ? value : expect(describeType(type));
     }
     case 'choice':
-      return type.choices.find((choice) => relaxed(choice) === relaxed(text ?? '')) ?? expect(describeType(type));
+      return type.choices.includes(value as string) ? value : expect(describeType(type));
     case 'pattern':
-      return text !== undefined && matches(text, type.pattern) ? text : expect(type.expected);
+      return text !== undefined && type.pattern.test(text) ? text : expect(type.expected);
     case 'text':
       return text ?? expect('text');
     case 'secret':
@@ -50,36 +66,52 @@ export function checkedValue(type: SettingType, given: unknown, place: Place): u
       // Spaces may be part of a password; the line end of a mounted secret is not.
       return isScalar ? String(given).replace(/[\r\n]+$/, '') : expect('text; quote it if it starts with [ or {');
     case 'url':
-      return text && isURL(text, BARE_URL_RULES)
+      return text && BARE_URL.test(text) && URL.canParse(text)
         ? text
         : expect('an http or https URL with no credentials, query or fragment');
     case 'path': {
       if (type.orObject && isRecord(given)) return given;
       // A key or a credentials file pasted in place of its path must not be shown as a missing path.
       if (text === undefined || /[\n{]|-----/.test(text)) return expect("a path, not a file's content");
-      if (type.orUrl && /^\w+:\/\//.test(text)) return checkedValue({ kind: 'url' }, text, place);
-      const candidates = pathCandidates(text, place.classpath);
+      if (type.orUrl && /^\w+:\/\//.test(text)) return checkedValue({ kind: 'url' }, text, key, reader);
+      const candidates = pathCandidates(text, reader.classpath ?? []);
       const found = candidates.find((candidate) => existsSync(candidate));
-      return (
-        found ?? (type.mustExist ? refuse(`nothing is at ${candidates.join(' or ')}; correct the path`) : candidates[0])
+      if (found || !type.mustExist) return found ?? candidates[0];
+      return reader.refuse(reader.nameOf(key), { fix: `nothing is at ${candidates.join(' or ')}; correct the path` });
+    }
+    case 'list':
+      return Array.isArray(value) ? value.map((item) => checkedValue(type.of, item, key, reader)) : expect('a list');
+    case 'map': {
+      if (!isRecord(value)) return expect('sections by name');
+      const entries = Object.entries(value);
+      return Object.fromEntries(
+        entries.map(([name, item]) => [name, checkedSection(type.of, item, within(reader, key, name))]),
       );
     }
-    case 'list': {
-      const items: unknown[] = Array.isArray(given) ? given : (text?.split(',') ?? [given]);
-      return items.filter(isSet).map((item) => checkedValue(type.of, item, place));
-    }
-    case 'map': {
-      const value = asObject(given);
-      if (!isRecord(value)) return expect('sections by name');
-      const entries = Object.entries(value).map(([name, item]) => [name, checkedSection(type.of, item, name, place)]);
-      return Object.fromEntries(entries);
-    }
-    case 'object': {
-      const value = asObject(given);
+    case 'object':
       return typeof value === 'object' ? value : expect('an object');
-    }
     case 'function':
-      return typeof given === 'function' ? given : expect('a function, in code');
+      return typeof value === 'function' ? value : expect('a function, in code');
+  }
+}
+
+/** What a written value stands for. `text` is a scalar's, trimmed. */
+function converted(type: SettingType, given: unknown, text: string | undefined): unknown {
+  switch (type.kind) {
+    case 'boolean':
+      return FLAGS.get(text?.toLowerCase() ?? '');
+    case 'integer':
+    case 'number':
+      return Number(text);
+    case 'choice':
+      return type.choices.find((choice) => relaxed(choice) === relaxed(text ?? ''));
+    case 'list':
+      return (Array.isArray(given) ? given : (text?.split(',') ?? [given])).filter(isSet);
+    case 'map':
+    case 'object':
+      return asObject(given);
+    default:
+      return given;
   }
 }
 
@@ -95,15 +127,10 @@ export function setAt(target: Record<string, unknown>, key: string, value: unkno
   section[names.at(-1) ?? key] = value;
 }
 
-function checkedSection(section: Section, given: unknown, name: string, place: Place): Record<string, unknown> {
-  const nameOf = (key: string) => yamlName(key).replace('a2at', () => `${place.key}[${JSON.stringify(name)}]`);
-  const settings = new Map(settingsOf(section));
-  const values = {};
-  for (const { key, value } of entriesOf(section, given, place.source, place.findings, nameOf)) {
-    const type = settings.get(key)?.type;
-    if (type && isSet(value)) setAt(values, key, checkedValue(type, value, { ...place, key: nameOf(key) }));
-  }
-  return values;
+/** The reader of one entry of a map. */
+function within(reader: Reader, key: string, name: string): Reader {
+  const entry = reader.nameOf(key) + (reader.keys === 'exact' ? `.${name}` : `[${JSON.stringify(name)}]`);
+  return { ...reader, nameOf: (inner) => `${entry}.${reader.nameOf(inner).slice(reader.nameOf('').length)}` };
 }
 
 function mayShow(type: SettingType): boolean {

@@ -1,7 +1,11 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { closest } from 'fastest-levenshtein';
+import { checkOptionNames, invalidOption, optionsReader } from '../../config/src/checked-options.js';
+import type { Fault, Reader } from '../../config/src/entries.js';
+import { contentSection, type REASONING_EFFORTS } from '../../config/src/sections/content.js';
+import { choice, number, settingsOf, text, withDefaults, type ValuesOf } from '../../config/src/setting.js';
+import { checkedValue, isSet, setAt } from '../../config/src/values.js';
 import {
   defaultLogger,
   ForwardProxy,
@@ -11,13 +15,12 @@ import {
   type A2atLogger,
   type ProxyOptions,
 } from '../../platform/src/index.js';
-import { A2atError, isRecord, parseDocument } from '../../protocol/src/index.js';
+import { isRecord, parseDocument } from '../../protocol/src/index.js';
 import { NegotiationContentException } from './errors.js';
 import { folded, LANGUAGES, type Language } from './language.js';
 import type { LlmProvider } from './llm/provider.js';
 import type { NegotiationRole, NegotiationStateStore } from './negotiation/state-store.js';
 
-const REASONING_EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
 const OWN_FIELDS = ['model', 'messages', 'stream'];
 const ATTEMPTS = { min: 1, max: 10, default: 3 };
 
@@ -111,93 +114,88 @@ export interface ContentSettings {
   readonly logger: A2atLogger;
 }
 
-const OPTION_NAMES: Record<keyof A2atContentOptions, true> = {
-  envPath: true,
-  language: true,
-  promptSourceType: true,
-  promptResourceLocalRootDir: true,
-  inputTextMaxChars: true,
-  llm: true,
-  role: true,
-  negotiationStore: true,
-  proxy: true,
-  logger: true,
+const { envPath: _, ...fileSettings } = contentSection;
+
+/** The `content` settings, as the options and the `.env` file give them. Those that are plain text here are judged below. */
+const TABLE = {
+  ...fileSettings,
+  language: text(''),
+  promptResourceLocalRootDir: text(''),
+  negotiationStateStoreType: choice('', ['in_memory']),
+  llm: {
+    ...contentSection.llm,
+    apiKey: text(''),
+    maxAttempts: text(''),
+    timeoutSeconds: number('', 0.001, MAX_TIMEOUT_MS / 1000),
+  },
 };
-const LLM_OPTION_NAMES: Record<keyof LlmOptions, true> = {
-  provider: true,
-  model: true,
-  baseUrl: true,
-  apiKey: true,
-  maxTokens: true,
-  temperature: true,
-  reasoningEffort: true,
-  extraBody: true,
-  timeoutSeconds: true,
-  maxAttempts: true,
-};
+const CODE_OPTIONS = ['envPath', 'negotiationStore', 'proxy', 'logger'];
+
+type Values = ValuesOf<typeof TABLE>;
 
 /** `llm.baseUrl` as a `.env` file spells it: `A2AT_LLM_BASE_URL`. */
 export const envNameOf = (key: string) => `A2AT_${key.replace(/[A-Z]/g, '_$&').replace('.', '_').toUpperCase()}`;
 
 export function contentSettings(options: A2atContentOptions): ContentSettings {
+  const { envPath } = options;
   const logger = options.logger ?? defaultLogger;
   const llm: LlmOptions = options.llm && 'complete' in options.llm ? { provider: options.llm } : (options.llm ?? {});
-  refuseUnknown(options, OPTION_NAMES);
-  refuseUnknown(llm, LLM_OPTION_NAMES, 'llm.');
-  const reader = new SettingReader(options.envPath);
+  const provider = typeof llm.provider === 'object' ? llm.provider : undefined;
+  checkOptionNames(TABLE, { ...options, llm }, CODE_OPTIONS);
+  const optionOf = (key: string): unknown => {
+    if (key === 'llm.provider' && provider) return 'openai';
+    return key.startsWith('llm.') ? Reflect.get(llm, key.slice('llm.'.length)) : Reflect.get(options, key);
+  };
+  const values = valuesOf(optionOf, envPath ? readEnvFile(envPath) : new Map());
 
-  const languageName = reader.text('language', options.language) ?? 'en-US';
-  const language = LANGUAGES.find((known) => folded(known) === folded(languageName));
+  const language = LANGUAGES.find((known) => folded(known) === folded(values.language ?? 'en-US'));
   if (!language) throw new NegotiationContentException('language', '(A2AT_LANGUAGE) must be zh-CN or en-US');
 
-  reader.choice('negotiationStateStoreType', undefined, ['in_memory']);
-  const givenRoot = reader.folder('promptResourceLocalRootDir', options.promptResourceLocalRootDir);
-  const localRoot = givenRoot ?? reader.envFolder;
-  const source = reader.choice('promptSourceType', options.promptSourceType, ['classpath', 'local_file']);
-  if (source === 'local_file' && !localRoot) throw invalid('promptResourceLocalRootDir', 'be set for local_file');
+  // An option is relative to the working directory, and a line of the file to the file.
+  const envFolder = envPath ? dirname(resolve(envPath)) : undefined;
+  const base = isSet(options.promptResourceLocalRootDir) ? '.' : (envFolder ?? '.');
+  const givenRoot = values.promptResourceLocalRootDir && rootAt(base, values.promptResourceLocalRootDir);
+  const localRoot = givenRoot ?? envFolder;
+  const source = values.promptSourceType;
+  if (source === 'local_file' && !localRoot)
+    throw invalid('promptResourceLocalRootDir', { expected: 'set for local_file' });
 
   return {
     language,
     localRoot,
     prefersLocal: source ? source === 'local_file' : givenRoot !== undefined,
-    inputTextMaxChars: reader.integer('inputTextMaxChars', options.inputTextMaxChars) ?? 16_384,
-    role: reader.choice('role', options.role, ['client', 'server']) ?? 'client',
-    llm: { ...llmSettings(llm, reader, logger), proxy: ForwardProxy.of(options.proxy) },
+    inputTextMaxChars: values.inputTextMaxChars ?? 16_384,
+    role: values.role ?? 'client',
+    llm: { ...llmSettings(values.llm, logger), provider, proxy: ForwardProxy.of(options.proxy) },
     logger,
   };
 }
 
-function refuseUnknown(options: object, known: object, prefix = ''): void {
-  const [name] = Object.entries(options).find(([key, value]) => value != null && !Object.hasOwn(known, key)) ?? [];
-  if (name === undefined) return;
-  const message = `${prefix}${name} is no option; did you mean ${closest(name, Object.keys(known))}?`;
-  throw new A2atError('config.invalid', message, { details: { key: prefix + name } });
+/** Takes each setting from its option, else from the `.env` file. */
+function valuesOf(optionOf: (key: string) => unknown, env: ReadonlyMap<string, string | undefined>): Values {
+  const refuse = (key: string, fault: Fault) => {
+    throw invalid(key, fault);
+  };
+  const reader: Reader = { ...optionsReader, values: 'written', refuse };
+  const values = {};
+  for (const [key, { type }] of settingsOf(TABLE)) {
+    const option = optionOf(key);
+    const given = [option, env.get(envNameOf(key))].find(isSet);
+    if (given === undefined) continue;
+    // The parser's own error says where the JSON is broken.
+    const value = type.kind === 'object' && !isSet(option) ? parseDocument(given as string, envNameOf(key)) : given;
+    setAt(values, key, checkedValue(type, value, key, reader));
+  }
+  return withDefaults(TABLE, values);
 }
 
-function llmSettings(llm: LlmOptions, reader: SettingReader, logger: A2atLogger): LlmSettings {
-  if (typeof llm.provider !== 'object') reader.choice('llm.provider', llm.provider, ['openai', 'deepseek']);
-  const baseUrl = reader.text('llm.baseUrl', llm.baseUrl);
-  if (baseUrl && !(URL.canParse(baseUrl) && /^https?:\/\/[^@?#]+(\?api-version=[\w.-]+)?$/i.test(baseUrl))) {
-    throw invalid(
-      'llm.baseUrl',
-      'be an http or https URL with no credentials or fragment, and no query but api-version',
-    );
-  }
-  const extraBody = reader.object('llm.extraBody', llm.extraBody);
+function llmSettings(llm: Values['llm'], logger: A2atLogger): Omit<LlmSettings, 'provider'> {
+  const { baseUrl, extraBody } = llm;
+  if (baseUrl && !URL.canParse(baseUrl)) throw invalid('llm.baseUrl', { expected: 'a URL with a valid host and port' });
+  if (extraBody && !isRecord(extraBody)) throw invalid('llm.extraBody', { expected: 'an object' });
   const ownField = OWN_FIELDS.find((field) => extraBody && field in extraBody);
-  if (ownField) throw invalid('llm.extraBody', `not hold ${ownField}`);
-  return {
-    provider: typeof llm.provider === 'object' ? llm.provider : undefined,
-    model: reader.text('llm.model', llm.model),
-    baseUrl,
-    apiKey: reader.text('llm.apiKey', llm.apiKey),
-    maxTokens: reader.integer('llm.maxTokens', llm.maxTokens),
-    temperature: reader.number('llm.temperature', llm.temperature, 0, 2),
-    reasoningEffort: reader.choice('llm.reasoningEffort', llm.reasoningEffort, REASONING_EFFORTS),
-    extraBody,
-    timeoutSeconds: reader.number('llm.timeoutSeconds', llm.timeoutSeconds, 0.001, MAX_TIMEOUT_MS / 1000) ?? 60,
-    maxAttempts: attemptLimit(reader.text('llm.maxAttempts', llm.maxAttempts), logger),
-  };
+  if (ownField) throw invalid('llm.extraBody', { fix: `must not hold ${ownField}` });
+  return { ...llm, timeoutSeconds: llm.timeoutSeconds ?? 60, maxAttempts: attemptLimit(llm.maxAttempts, logger) };
 }
 
 function attemptLimit(written: string | undefined, logger: A2atLogger): number {
@@ -207,57 +205,11 @@ function attemptLimit(written: string | undefined, logger: A2atLogger): number {
   return used;
 }
 
-/** Takes each setting from its option, else from the `.env` file. An empty value counts as unset. */
-class SettingReader {
-  readonly envFolder: string | undefined;
-  private readonly env: ReadonlyMap<string, string | undefined>;
-
-  constructor(envPath: string | undefined) {
-    this.envFolder = envPath ? dirname(resolve(envPath)) : undefined;
-    this.env = envPath ? readEnvFile(envPath) : new Map();
-  }
-
-  text(key: string, option: string | number | undefined): string | undefined {
-    return String(option ?? '').trim() || this.env.get(envNameOf(key))?.trim() || undefined;
-  }
-
-  choice<C extends string>(key: string, option: string | undefined, choices: readonly C[]): C | undefined {
-    const text = this.text(key, option);
-    const choice = choices.find((known) => folded(known) === folded(text ?? ''));
-    if (text && !choice) throw invalid(key, `be ${choices.join(' or ')}, not ${JSON.stringify(text)}`);
-    return choice;
-  }
-
-  number(key: string, option: number | undefined, min: number, max: number): number | undefined {
-    const text = this.text(key, option);
-    if (text === undefined) return undefined;
-    if (Number(text) >= min && Number(text) <= max) return Number(text);
-    throw invalid(key, `be a number from ${min} to ${max}, not ${JSON.stringify(text)}`);
-  }
-
-  integer(key: string, option: number | undefined): number | undefined {
-    const value = this.number(key, option, 1, 2 ** 31);
-    if (value !== undefined && !Number.isInteger(value)) throw invalid(key, `be an integer, not ${value}`);
-    return value;
-  }
-
-  /** A line of the file holds it as JSON. */
-  object(key: string, option: object | undefined): Readonly<Record<string, unknown>> | undefined {
-    const text = this.text(key, undefined);
-    const value = option ?? (text && parseDocument(text, envNameOf(key)));
-    if (value === undefined || isRecord(value)) return value;
-    throw invalid(key, 'be an object');
-  }
-
-  /** An option is relative to the working directory, and a line of the file to the file. */
-  folder(key: string, option: string | undefined): string | undefined {
-    // In double quotes, the `\n` of a Windows path has become a line end.
-    const written = this.text(key, option)?.replaceAll('\n', '/n').replaceAll('\\', '/');
-    if (!written) return undefined;
-    const path = resolve(option?.trim() ? '.' : (this.envFolder ?? '.'), written);
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
-    throw invalid(key, `name a folder, and there is none at ${path}`);
-  }
+function rootAt(base: string, written: string): string {
+  // In double quotes, the `\n` of a Windows path has become a line end.
+  const path = resolve(base, written.replaceAll('\n', '/n').replaceAll('\\', '/'));
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+  throw invalid('promptResourceLocalRootDir', { fix: `must name a folder, and there is none at ${path}` });
 }
 
 function readEnvFile(path: string): Map<string, string | undefined> {
@@ -269,6 +221,4 @@ function readEnvFile(path: string): Map<string, string | undefined> {
   return new Map(entries.map(([key, value]) => [key.trim().toUpperCase(), value?.replaceAll('\0', '#')]));
 }
 
-function invalid(key: string, rule: string): A2atError {
-  return new A2atError('config.invalid', `${key} (${envNameOf(key)}) must ${rule}`, { details: { key } });
-}
+const invalid = (key: string, fault: Fault) => invalidOption(key, fault, `${key} (${envNameOf(key)})`);

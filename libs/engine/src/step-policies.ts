@@ -35,10 +35,20 @@ export class StepPolicies {
   applyTo(workflow: Workflow, ofRun?: unknown): Workflow {
     const { id, name } = workflow;
     for (const { path, step, message } of warningsOf(workflow)) {
-      const key = `${id || name} ${path}`.slice(0, 500);
-      if (this.warned.has(key)) continue;
-      this.warned.set(key, true);
-      log(this.logger, 'warn', 'WORKFLOW_UNKNOWN_KEY', { workflow: id || name, step, path, problem: message });
+      this.warnOnce(`${id || name} ${path}`, 'WORKFLOW_UNKNOWN_KEY', {
+        workflow: id || name,
+        step,
+        path,
+        problem: message,
+      });
+    }
+    // A center's ids are not known at start-up, but the likeliest slip shows here: its editor displays the name.
+    if (name !== id && this.configured.has(name) && !this.configured.has(id)) {
+      const [key, fix] = [
+        settingName(name),
+        `it is not applied; use the workflow's id, ${JSON.stringify(id)}, and not its name`,
+      ];
+      this.warnOnce(key, 'CONFIG', { key, fix });
     }
     const configured = withPolicies(workflow, this.configured.get(id), settingName(id));
     return withPolicies(configured, ofRun, 'The option policies');
@@ -51,5 +61,12 @@ export class StepPolicies {
       if (workflows.some((workflow) => workflow.id === id)) continue;
       log(this.logger, 'warn', 'CONFIG', { key: settingName(id), fix: 'no local workflow has this id' });
     }
+  }
+
+  private warnOnce(subject: string, event: string, fields: Parameters<typeof log>[3]): void {
+    const key = subject.slice(0, 500);
+    if (this.warned.has(key)) return;
+    this.warned.set(key, true);
+    log(this.logger, 'warn', event, fields);
   }
 }

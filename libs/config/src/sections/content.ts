@@ -1,5 +1,7 @@
 import { choice, integer, number, object, path, pattern, seconds, secret, text } from '../setting.js';
 
+export const REASONING_EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
+
 // No key has a default here, since one would hide the value in the `.env` file.
 export const contentSection = {
   envPath: path('A `.env` file of `A2AT_*` content settings. The keys here win over it.'),
@@ -15,14 +17,14 @@ export const contentSection = {
     provider: choice('The kind of model service. For another, provide `LLM_PROVIDER`.', ['openai', 'deepseek']),
     model: text("The model's name."),
     baseUrl: pattern('An OpenAI-compatible service, up to `/chat/completions`.', {
-      pattern: /^https?:\/\/[^@?#\s]+(\?api-version=[\w.-]+)?$/i,
+      pattern: /^https?:\/\/[^@?#\s/]+(\/[^@?#]*)?(\?api-version=[\w.-]+)?$/i,
       expected: 'an http or https URL with no credentials or fragment, and no query but `api-version`',
       secret: true,
     }),
     apiKey: secret("The service's key; any text for a service that needs none."),
     maxTokens: integer("The longest answer. Unset: the service's own limit."),
     temperature: number("The sampling temperature. Unset: the service's own.", 0, 2),
-    reasoningEffort: choice('Passed to models that reason.', ['none', 'minimal', 'low', 'medium', 'high', 'xhigh']),
+    reasoningEffort: choice('Passed to models that reason.', REASONING_EFFORTS),
     extraBody: object<Readonly<Record<string, unknown>>>('Fields to add to each request. A null removes one.'),
     timeoutSeconds: seconds("The deadline of one attempt, up to the answer's last byte. Unset: 60."),
     maxAttempts: integer('Attempts per step, clamped to 1–10. Unset: 3.', Number.MIN_SAFE_INTEGER),

@@ -29,8 +29,9 @@ export function grpcCredentials(
   const given = [settings.certPath, settings.keyPath, settings.clientCaPath].map((path) => path && resolve(path));
   const [certPath, keyPath, caPath] = given;
   if (!given.some(Boolean)) return { credentials: Credentials.createInsecure(), stop: () => undefined };
+  // The settings' rules keep the certificate and its key together, so only the CA can be here alone.
   if (!certPath || !keyPath) {
-    throw new A2atError('server.grpc_tls', 'TLS on the gRPC port needs both server.grpc.cert-path and key-path');
+    throw new A2atError('server.grpc_tls', 'server.grpc.client-ca-path needs TLS; also set cert-path and key-path');
   }
   const load = () => ({ ...readIdentity(certPath, keyPath, settings.keyPassword), ca: caPath && readCas(caPath) });
   const files = new RotatingFiles<SecureContextOptions>(

@@ -34,7 +34,7 @@ describe('the allow list', () => {
     else await expect(answer).rejects.toMatchObject({ code: 'push.target_refused' });
   });
 
-  it.each([[[]], [['https://hooks.example']], [['hooks.example:443']], [['*']], [['10.0.0.0/33']]])(
+  it.each([[['https://hooks.example']], [['hooks.example:443']], [['*']], [['10.0.0.0/33']]])(
     'is refused as %j',
     (entries) => expect(() => new WebhookTargets(entries)).toThrow(/allowed-targets/),
   );

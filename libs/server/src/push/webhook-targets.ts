@@ -24,7 +24,6 @@ export class WebhookTargets {
     entries: readonly string[],
     private readonly resolve: AddressLookup = (hostname) => lookup(hostname, { all: true }),
   ) {
-    if (entries.length === 0) throw invalidSetting('is empty, so no webhook could be reached');
     const trimmed = entries.map((entry) => entry.trim());
     const ranges = trimmed.filter((entry) => isIP(unbracketed(entry.replace(/\/\d+$/, ''))));
     this.ranges = blockListOf(ranges);
