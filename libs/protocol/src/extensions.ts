@@ -1,6 +1,10 @@
 export const EXTENSION_BASE = 'https://projects.tmforum.org/a2aproject/telecommunication/extensions/';
 
-/** The URIs of the A2A-T extensions. */
+/**
+ * The URIs of the A2A-T extensions. Each but Negotiation-T also has a name that ends in `/NL/v1`, as in OpenAN's
+ * samples. A call sends the name that the agent's card declares. The server takes either, also in the header alone, and
+ * its response repeats the caller's. Received content has the standard name beside the one that was sent.
+ */
 export const A2atExtension = {
   /** Task-T: a task as a structured text. */
   task: `${EXTENSION_BASE}Task-T/v1`,
