@@ -7,7 +7,10 @@ export const appMigrations: Migrations = {
   steps: ['CREATE TABLE a2at.app (name text PRIMARY KEY)'],
 };
 
-/** The first app with a name reserves the database. Run it in the transaction that migrates, which is alone. */
+/**
+ * Reserves the database for the first app that has a name, and refuses any other. Run it in the transaction that
+ * migrates, whose lock keeps other replicas out.
+ */
 export async function claimDatabase(transaction: Queryable, appName: string | undefined): Promise<void> {
   const owner = (await transaction.query<{ name: string }>('SELECT name FROM a2at.app')).rows[0]?.name;
   if (owner === undefined) {

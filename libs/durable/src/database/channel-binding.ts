@@ -4,14 +4,14 @@ import { A2atError } from '../../../protocol/src/index.js';
 const BOUND = 'SCRAM-SHA-256-PLUS';
 
 /**
- * The driver only prefers channel binding. This cuts a connection that would go without, before a password is sent.
- * Call it before `connect`, so that its listeners come before the driver's.
+ * The `pg` driver only prefers channel binding. This cuts a connection that would go without it, before a password is
+ * sent. Call it before `connect`, so that its listeners come before the driver's.
  */
 export function requireChannelBinding(client: Client & { saslSession?: { mechanism: string } | null }): void {
   const { connection } = client;
   let mechanism: string | undefined;
   const refuse = () => {
-    // The server's next messages may have been read already.
+    // The server's next messages may have been read already, and must not complete the connection.
     connection.removeAllListeners('readyForQuery');
     const problem = 'channel_binding is require, but the server does not authenticate with channel binding';
     connection.stream.destroy(new A2atError('store.failed', problem));

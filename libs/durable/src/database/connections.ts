@@ -18,7 +18,10 @@ export interface Timeouts {
 const DEFAULTS: ClientConfig = { fallback_application_name: 'nestjs-a2at', keepAlive: true };
 const SEARCH_TIMEOUT_MS = 10_000;
 
-/** Makes all of a replica's connections, to whichever of the URL's hosts takes writes, and throws mute ones away. */
+/**
+ * Makes all of a replica's connections, to whichever of the URL's hosts takes writes, and cuts those that stop
+ * answering.
+ */
 export class Connections {
   private readonly Client: WatchedClientClass;
   private readonly ThriftyClient: WatchedClientClass;
@@ -104,7 +107,7 @@ export class Connections {
     });
   }
 
-  /** It uses no start-up parameter, since PgBouncer refuses them. */
+  /** Sets a new connection up. It uses SET and no start-up parameters, since PgBouncer refuses those. */
   private async prepare(client: WatchedClient): Promise<void> {
     await requireWritable(client);
     // The locks of a frozen replica must not outlast its lease.
@@ -113,7 +116,10 @@ export class Connections {
     else await client.query(`SET ${idleLimit}; SET default_transaction_isolation = 'read committed'`);
   }
 
-  /** What silences one connection, such as a firewall that forgets it, tends to silence all that are as old. */
+  /**
+   * Called when one connection has gone silent. The cause, such as a firewall that forgets connections, tends to hit
+   * all that are as old, so idle ones are cut and busy ones get less time.
+   */
   private suspectAll(): void {
     for (const client of this.open) {
       if (this.idle.has(client)) client.cut();

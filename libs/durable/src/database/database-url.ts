@@ -8,7 +8,7 @@ type Parameters = Partial<Record<string, string>>;
 
 /** One way to reach one host. */
 export interface Route extends ClientConfig {
-  /** What it goes without, where `sslmode` leaves that to the server. */
+  /** The protection that this route lacks, where `sslmode` lets the server decide on it. */
   readonly lacks?: 'encryption' | 'certificate-check' | 'name-check';
 }
 
@@ -24,7 +24,7 @@ const HOST_AND_PORT = /^(?:\[(.*)\]|([^:]*))(?::(\d*))?$/;
 const THIS_MACHINE = /^(localhost|127(\.\d+){3}|::1)$/;
 const DEBIAN_SOCKETS = '/var/run/postgresql';
 
-/** The driver reads these as they are. */
+/** The parameters that go to the `pg` driver unchanged. */
 const PASSED_ON = [
   'user',
   'password',
@@ -37,7 +37,7 @@ const PASSED_ON = [
   'query_timeout',
   'idle_in_transaction_session_timeout',
 ];
-/** The URL gives these, or else a variable such as `PGHOST` does. */
+/** The parameters that a variable such as `PGHOST` gives where the URL does not. */
 const FROM_ENVIRONMENT = [
   'host',
   'hostaddr',
@@ -58,10 +58,13 @@ const READ_HERE = [
   'sslpassword',
   'ssl_min_protocol_version',
 ];
-/** Without them we would reach another server, or trust one that the URL does not. */
+/**
+ * Unsupported parameters that cannot be ignored: we would then reach another server, or trust one that the URL rules
+ * out.
+ */
 const REFUSED = ['service', 'requirepeer', 'require_auth', 'sslcrldir', 'gssencmode=require', 'requiressl=1'];
 
-/** The driver's own way to ask for TLS. */
+/** The `sslmode` for each value of `ssl`, which is the `pg` driver's own way to ask for TLS. */
 const SSL_MODES: Parameters = { true: 'verify-full', 1: 'verify-full', 0: 'disable', false: 'disable' };
 
 /** Reads a URL as `psql` does. No error quotes a value, since a stray character can make it part of the password. */
@@ -118,7 +121,7 @@ function parametersOf(url: string): Parameters {
     ['dbname', path],
     ...pairs.map((pair): [string, string] => {
       const [, name = '', value = ''] = /^([\w.%-]+)=(.*)$/.exec(pair) ?? raise(malformed());
-      // URL builders write the spaces between options so.
+      // URL builders write the spaces between options as `+`.
       return [name, name === 'options' ? value.replaceAll('+', ' ') : value];
     }),
   ];
@@ -127,7 +130,10 @@ function parametersOf(url: string): Parameters {
   );
 }
 
-/** Stricter than psql, which would go on without TLS if the certificate were wrong. */
+/**
+ * Naming a certificate makes TLS required. This is stricter than psql, which would go on without TLS if the certificate
+ * were wrong.
+ */
 const asksForTls = ({ sslrootcert, sslcert, sslkey, sslnegotiation }: Parameters) =>
   Boolean(sslrootcert || sslcert || sslkey || sslnegotiation === 'direct');
 

@@ -9,7 +9,7 @@ import { Connections } from './connections.js';
 import { parseDatabaseUrl } from './database-url.js';
 import { leaseMigrations, ReplicaLease } from './lease.js';
 import { migrate, type Migrations } from './migrations.js';
-import { Notifications } from './notifications.js';
+import { ChannelListener } from './channel-listener.js';
 import { OlderReplicas } from './older-replicas.js';
 import { databaseError, queryable, type Queryable, type QueryResult } from './sql.js';
 import type { WatchedClient } from './watched-client.js';
@@ -28,20 +28,20 @@ const MIGRATION_TIMEOUT_MS = 600_000;
 const LOCK_TIMEOUT_MS = 120_000;
 const LOCK_RETRY_MS = 50;
 
-/** One replica's hold on the shared database: its connections and its lease. */
+/** One replica's access to the shared database: its connections and its lease. */
 export class Database implements Queryable {
   readonly lease: ReplicaLease;
-  /** DBOS's, so that runs and requests cannot starve each other. It connects only when used. */
+  /** DBOS has a pool of its own, so that runs and requests cannot starve each other. It connects only when used. */
   readonly dbosPool: Pool;
   private readonly pool: Pool;
-  /** One connection, so that a busy pool cannot cost the replica its lease. */
+  /** The lease has a connection of its own, so that a busy pool cannot cost the replica its lease. */
   private readonly leasePool: Pool;
-  private readonly notifications: Notifications;
+  private readonly channels: ChannelListener;
   private readonly pooled: Queryable;
   private closed: Promise<void> | undefined;
 
   private constructor(connections: Connections, poolSize: number, leaseMs: number, logger: A2atLogger) {
-    // Half a lease leaves the time to renew it on a new connection.
+    // A timeout of half a lease leaves time to renew the lease on a new connection.
     const timeoutMs = Math.min(leaseMs, Math.max(leaseMs / 2, MIN_LEASE_TIMEOUT_MS));
     const watchful = { connectMs: timeoutMs, statementMs: timeoutMs };
     this.pool = connections.newPool(poolSize, WORK_TIMEOUTS);
@@ -51,7 +51,7 @@ export class Database implements Queryable {
     this.lease = new ReplicaLease(queryable(this.leasePool), leaseMs, logger, () =>
       connections.followFailover(timeoutMs),
     );
-    this.notifications = new Notifications(
+    this.channels = new ChannelListener(
       () => (connections.sharesSessions ? undefined : connections.newClient(watchful)),
       logger,
     );
@@ -65,7 +65,7 @@ export class Database implements Queryable {
     const leaseMs = Math.ceil(leaseSeconds * 1000);
     const url = parseDatabaseUrl(options.url);
     const database = new Database(await Connections.open(pg, url, leaseMs, logger), poolSize, leaseMs, logger);
-    // Only a URL that has connected is sure to have no part of its password among these.
+    // The names are logged only after connecting, since in a malformed URL one of them could be part of the password.
     if (url.ignored.length > 0) log(logger, 'warn', 'STORE_URL_IGNORED', { parameters: url.ignored.join() });
     const older = new OlderReplicas(leaseMs, logger);
     const prepare = async (transaction: Queryable) => {
@@ -115,14 +115,17 @@ export class Database implements Queryable {
     }
   }
 
-  /** Runs work, which may build indexes on other connections, while no other replica runs any under this name. */
+  /**
+   * Runs the work while no other replica runs work under this name. The work may build indexes on other connections.
+   */
   async exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
-    // It polls, since CREATE INDEX CONCURRENTLY waits for every statement in progress, a wait for this lock included.
+    // The lock is polled for, since CREATE INDEX CONCURRENTLY waits for every statement in progress, even one that
+    // waits for this lock.
     for (const deadline = Date.now() + LOCK_TIMEOUT_MS; Date.now() < deadline; await delay(LOCK_RETRY_MS)) {
       const done = await this.transaction(async (transaction) => {
         const lock = await transaction.query('SELECT WHERE pg_try_advisory_xact_lock(hashtext($1))', [name]);
         if (lock.rowCount === 0) return undefined;
-        // This also frees the snapshot of the statement before, for which an index would wait.
+        // This statement also frees the snapshot of the one before, for which building an index would wait.
         await transaction.query(`SET LOCAL idle_in_transaction_session_timeout = ${LOCK_TIMEOUT_MS}`);
         return { result: await work() };
       });
@@ -132,13 +135,13 @@ export class Database implements Queryable {
   }
 
   /**
-   * Gives each payload of `pg_notify(channel, …)`. Whatever is sent while the connection is down is lost, so
-   * `onReconnect` is called each time that listening begins, the first too: read the tables again then.
-   * Where a pooler passes no payloads on, it is called every second.
-   * Returns the function that stops the calls.
+   * Calls `onPayload` for each `pg_notify(channel, …)`, and returns the function that stops the calls. Whatever is sent
+   * while the connection is down is lost, so `onReconnect` is called each time that listening begins, the first time
+   * too; read the tables again then. Behind a pooler that passes no notifications on, `onReconnect` is called every
+   * second.
    */
   listen(channel: string, onPayload: (payload: string) => void, onReconnect: () => void): () => void {
-    return this.notifications.listen(channel, onPayload, onReconnect);
+    return this.channels.listen(channel, onPayload, onReconnect);
   }
 
   /** Gives up the lease, so that the others take over at once, and closes every connection. */
@@ -155,7 +158,7 @@ export class Database implements Queryable {
   }
 
   private async disconnect(): Promise<void> {
-    await Promise.all([this.lease.release(), this.notifications.close()]);
+    await Promise.all([this.lease.release(), this.channels.close()]);
     await Promise.all([this.pool.end(), this.dbosPool.end(), this.leasePool.end()]);
   }
 }

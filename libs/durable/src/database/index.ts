@@ -2,4 +2,4 @@ export * from './database.js';
 export type { ReplicaLease } from './lease.js';
 export { FORMAT_VERSION, type Migrations } from './migrations.js';
 export * from './repeater.js';
-export { isUnavailable, UNAVAILABLE, type Queryable, type QueryResult } from './sql.js';
+export { isUnavailable, logUnlessOutage, UNAVAILABLE, type Queryable } from './sql.js';

@@ -25,7 +25,10 @@ export class ReplicaLease {
   readonly replicaId: string = randomUUID();
   private readonly repeater: Repeater;
   private readonly listeners = new Set<(wasLost: boolean) => void>();
-  /** On this process's monotonic clock, which goes on while the process is frozen. */
+  /**
+   * The span in which the lease has been held without a gap, by the monotonic clock, which goes on while the process is
+   * frozen.
+   */
   private heldFrom = 0;
   private heldUntil = 0;
   /** Since when the database is known to have been reachable. */
@@ -98,7 +101,7 @@ export class ReplicaLease {
     for (const listener of this.listeners) callSafely(this.logger, 'LISTENER_FAILED', listener, wasLost);
   }
 
-  /** Resolves with true if the row had to be made again. */
+  /** Resolves with true if the replica's row was missing, and had to be made again. */
   private async renew(): Promise<boolean> {
     const startedAt = performance.now();
     const values = [this.replicaId, `${this.durationMs} milliseconds`];
@@ -114,7 +117,7 @@ export class ReplicaLease {
     // A gap, or the time before the start, may have been an outage that this replica never saw.
     if (performance.now() >= this.heldUntil) this.heldFrom = this.reachableFrom = performance.now();
     this.heldUntil = startedAt + this.durationMs;
-    // An outage lets every lease run out, so after one the others get a whole lease to come back.
+    // An outage lets every lease run out, so after one the other replicas get a whole lease period to come back.
     if (startedAt - this.reachableFrom >= this.durationMs) {
       await this.connection.query(
         `DELETE FROM a2at.replicas

@@ -25,8 +25,9 @@ const BOOKKEEPING = `
   )`;
 
 /**
- * Run it in a transaction. Replicas that start together take turns, and all but the first find nothing to do.
- * Resolves with false, and changes nothing, while a replica of an earlier format may still be running.
+ * Applies the missing migrations; run it in a transaction. Replicas that start together take a lock, and all but the
+ * first find nothing to do. It resolves with false, and changes nothing, while a replica of an earlier format may still
+ * be running.
  */
 export async function migrate(
   transaction: Queryable,

@@ -11,11 +11,14 @@ export class OlderReplicas {
     leaseMs: number,
     private readonly logger: A2atLogger,
   ) {
-    // After an outage even a live replica's lease has run out, so it gets the time to renew it.
+    // After an outage even a live replica's lease has run out, so it gets one lease period in which to renew it.
     this.watchedEnoughAt = performance.now() + leaseMs;
   }
 
-  /** Throws once one of them proves to be alive. None can renew or take a lease until the transaction ends. */
+  /**
+   * Throws once an older replica proves to be alive. The lock keeps them from renewing or taking a lease until the
+   * transaction ends.
+   */
   async haveGone(transaction: Queryable, format: number): Promise<boolean> {
     await transaction.query('LOCK TABLE a2at.replicas');
     const { rows } = await transaction.query<{ lease: string; expired: boolean }>(

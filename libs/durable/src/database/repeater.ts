@@ -1,4 +1,4 @@
-/** Runs a job at an interval and on demand, never twice at once. The job must not reject. */
+/** Runs some work at an interval and on demand, never twice at once. The work must not reject. */
 export class Repeater {
   private timer: NodeJS.Timeout | undefined;
   private running: Promise<void> | undefined;
@@ -7,15 +7,15 @@ export class Repeater {
 
   constructor(
     private readonly intervalMs: number,
-    private readonly job: () => Promise<void>,
+    private readonly work: () => Promise<void>,
   ) {}
 
-  /** Runs the job now or, if it is running, once more right after. */
+  /** Runs the work now or, if it is running, once more right after. */
   trigger(): void {
     if (this.isStopped) return;
     clearTimeout(this.timer);
     this.isWanted = this.running !== undefined;
-    this.running ??= this.job().finally(() => {
+    this.running ??= this.work().finally(() => {
       this.running = undefined;
       if (this.isWanted) this.trigger();
       else if (!this.isStopped) this.timer = setTimeout(() => this.trigger(), this.intervalMs);

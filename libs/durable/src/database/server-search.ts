@@ -7,7 +7,7 @@ import { databaseError } from './sql.js';
 export interface Server {
   readonly config: Route;
   readonly isPooled: boolean;
-  /** Behind a pooler in transaction mode, where no setting, lock or LISTEN outlasts its transaction. */
+  /** True behind a pooler in transaction mode, where no setting, lock or LISTEN outlasts its transaction. */
   readonly sharesSessions: boolean;
 }
 
@@ -38,7 +38,7 @@ export async function findServer({ hosts }: DatabaseUrl, connect: Connect): Prom
         const isUntrusted = choices.length === 1 && /CERT|SIGNATURE/.test(errorCode ?? '');
         faults.push(`${config.host}:${config.port}: ${message || errorCode}${isUntrusted ? `. ${WAYS_TO_TRUST}` : ''}`);
         code = databaseError(error).code;
-        // Only a quarrel over TLS is a reason to try the other way: an outage must not turn it off.
+        // The host's other route is tried only after a disagreement over TLS. An outage must not turn TLS off.
         if (errorCode !== '28000' && !/SSL|TLS|certificate/.test(messageOf(error))) break;
       }
     }
@@ -46,7 +46,9 @@ export async function findServer({ hosts }: DatabaseUrl, connect: Connect): Prom
   throw new A2atError(code, `The database at a2at.store.url cannot be opened: ${faults.join('; ')}`);
 }
 
-/** Rejects with the state that a server gives while it starts, after which DBOS tries again too. */
+/**
+ * Rejects on a read-only server. It uses the SQL state of a server that is starting, since DBOS tries again after that.
+ */
 export async function requireWritable(client: Client): Promise<void> {
   const { rowCount } = await client.query(`SELECT WHERE current_setting('transaction_read_only') = 'on'`);
   if (rowCount) throw Object.assign(new Error('the server is read-only, as a standby is'), { code: '57P03' });
@@ -58,7 +60,7 @@ async function examine(config: ClientConfig, connect: Connect): Promise<Server> 
     await requireWritable(client);
     const { pid, encoding, isolation } = await sessionOf(client);
     if (!ENCODINGS.includes(encoding)) throw unsuitable(`the database's encoding is ${encoding}; create one in UTF8`);
-    // A pooler makes up the process id that it greets with.
+    // A pooler invents the process id that it gives a client at start-up.
     const isPooled = pid !== (client as Client & { processID: number }).processID;
     const sharesSessions = isPooled && (await areSessionsShared(client, await connect(config)));
     if (sharesSessions && isolation !== 'read committed') {
@@ -71,7 +73,7 @@ async function examine(config: ClientConfig, connect: Connect): Promise<Server> 
   }
 }
 
-/** Whether one client meets two server processes, or two clients meet one. It ends the second. */
+/** Whether one client reaches two server processes, or two clients reach the same one. It closes the second client. */
 async function areSessionsShared(client: Client, second: Client): Promise<boolean> {
   try {
     const { pid } = await sessionOf(client);

@@ -1,3 +1,4 @@
+import { logError, type A2atLogger, type LogFields } from '../../../platform/src/index.js';
 import { A2atError, hasCode, messageOf } from '../../../protocol/src/index.js';
 
 export interface QueryResult<Row> {
@@ -31,6 +32,11 @@ export function databaseError(cause: unknown): A2atError {
 
 export function isUnavailable(error: unknown): boolean {
   return hasCode(error, UNAVAILABLE);
+}
+
+/** Logs an error of background work. An outage is left out, since the lease reports that once for all. */
+export function logUnlessOutage(logger: A2atLogger, tag: string, error: unknown, fields?: LogFields): void {
+  if (!isUnavailable(error)) logError(logger, tag, error, fields);
 }
 
 interface PgQueryable {

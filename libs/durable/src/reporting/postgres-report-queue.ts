@@ -16,8 +16,9 @@ export const reportingMigrations: Migrations = {
 };
 
 /**
- * Events that outlive the process. A replica sends its own and those of dead replicas. It always begins at a run's
- * lowest number, so two replicas that meet on one run can only repeat events, which the center ignores.
+ * A queue of report events that outlives the process. A replica sends its own events and those of dead replicas. It
+ * always begins at a run's lowest number, so two replicas that send for the same run can only repeat events, which the
+ * center ignores.
  */
 export class PostgresReportQueue implements ReportQueue {
   readonly isDurable = true;

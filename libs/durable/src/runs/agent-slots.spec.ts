@@ -3,7 +3,7 @@ import { describeWithPostgres, freshDatabases, sql } from '../../../../test/spec
 import { until } from '../../../../test/spec-support/waiting.js';
 import { Database } from '../database/index.js';
 import { AgentSlots } from './agent-slots.js';
-import { runMigrations } from './run-table.js';
+import { runMigrations } from './migrations.js';
 
 describeWithPostgres("the slots of two replicas' direct calls", () => {
   const newDatabase = freshDatabases();

@@ -1,20 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Limiter, SharedSlots, SlotRequest } from '../../../agents/src/index.js';
-import { abortable, logError, type A2atLogger } from '../../../platform/src/index.js';
-import { isUnavailable, Repeater, type Database } from '../database/index.js';
+import { abortable, type A2atLogger } from '../../../platform/src/index.js';
+import { logUnlessOutage, Repeater, type Database } from '../database/index.js';
 import type { Segment } from './run-claims.js';
-
-export const SLOT_TABLE = `
-  CREATE TABLE a2at.agent_slots (
-    agent text NOT NULL,
-    place bigint GENERATED ALWAYS AS IDENTITY,
-    holder text PRIMARY KEY,
-    execution_id text REFERENCES a2at.runs ON DELETE CASCADE,
-    replica text NOT NULL
-  );
-  COMMENT ON COLUMN a2at.agent_slots.execution_id IS 'Null for a direct call, whose place ends with its replica';
-  CREATE INDEX agent_slots_in_order ON a2at.agent_slots (agent, place);
-  CREATE INDEX agent_slots_by_run ON a2at.agent_slots (execution_id)`;
 
 const CHANNEL = 'a2at_slots';
 /** How often a replica whose calls wait looks for places that nobody will give up. */
@@ -29,20 +17,21 @@ interface Waiter {
 interface Line {
   readonly limit: number;
   readonly waiting: Map<string, Waiter>;
-  /** Those that have no row yet. */
+  /** The waiters that have no row in the table yet. */
   readonly joining: Set<Waiter>;
 }
 
 /**
- * One queue for each agent, shared by all replicas. The calls in its first `limit` places may be in progress. A job
- * keeps its place until its outcome is stored, whichever replica has its run, since its remote task lives as long.
+ * Enforces `max-concurrent-calls` with one queue for each agent, shared by all replicas. Only the calls in the first
+ * `limit` places may be in progress. A job keeps its place until its outcome is stored, even through a takeover, since
+ * its remote task lives that long.
  */
 export class AgentSlots implements SharedSlots {
   private readonly lines = new Map<string, Line>();
   private readonly leaving = new Set<string>();
   /** This replica's runs that have had a place. */
   private readonly runs = new Set<string>();
-  // One statement at a time, so a place is never given up before it is taken.
+  // One worker makes all the statements, in sequence, so a place is never given up before it is taken.
   private readonly worker = new Repeater(CHECK_INTERVAL_MS, () => this.work());
   private sweptAt = -Infinity;
   private stops: (() => void)[] | undefined;
@@ -77,19 +66,19 @@ export class AgentSlots implements SharedSlots {
   }
 
   /** Takes charge of the places of a run that has come to this replica, and gives up those of its ended jobs. */
-  async adopt({ executionId, segment }: Segment, openTaskIds: readonly string[]): Promise<void> {
+  async adopt({ executionId, segment }: Segment, openTryIds: readonly string[]): Promise<void> {
     const { rows } = await this.database.query<{ holder: string }>(
       'SELECT holder FROM a2at.agent_slots JOIN a2at.runs USING (execution_id) WHERE execution_id = $1 AND segment = $2',
       [executionId, segment],
     );
     if (rows.length > 0) this.runs.add(executionId);
-    const open = new Set(openTaskIds);
+    const open = new Set(openTryIds);
     this.giveUp(rows.map(({ holder }) => holder).filter((holder) => !open.has(holder)));
   }
 
   /** Call once the outcomes of these jobs are stored. */
-  release(executionId: string, taskIds: readonly string[]): void {
-    if (this.runs.has(executionId)) this.giveUp(taskIds);
+  release(executionId: string, tryIds: readonly string[]): void {
+    if (this.runs.has(executionId)) this.giveUp(tryIds);
   }
 
   forget(executionId: string): void {
@@ -129,12 +118,12 @@ export class AgentSlots implements SharedSlots {
         await this.admit(agent, line);
       }
     } catch (error) {
-      if (!isUnavailable(error)) logError(this.logger, 'STORE_FAILED', error);
+      logUnlessOutage(this.logger, 'STORE_FAILED', error);
     }
   }
 
-  // The lock makes places appear in the order of their numbers, so nobody is ever pushed back. A job that has a place
-  // keeps it, and a replica that has lost the run takes none.
+  // The lock makes places appear in the order of their numbers, so no admitted call is pushed back. A job that already
+  // has a place keeps it, and a replica that has lost the run takes none.
   private async join(agent: string, { joining }: Line): Promise<void> {
     const waiters = [...joining];
     if (waiters.length === 0) return;
@@ -162,7 +151,10 @@ export class AgentSlots implements SharedSlots {
     for (const holder of holders) this.leaving.delete(holder);
   }
 
-  /** A run without an owner is parked or has ended, so it has no remote task. */
+  /**
+   * Frees the places of dead replicas' direct calls, and of runs without an owner, which are parked or ended and so
+   * have no remote task.
+   */
   private async sweep(): Promise<void> {
     await this.delete(`CASE WHEN execution_id IS NULL THEN NOT EXISTS (SELECT FROM a2at.replicas WHERE id = replica)
       ELSE EXISTS (SELECT FROM a2at.runs WHERE execution_id = agent_slots.execution_id AND owner IS NULL) END`);

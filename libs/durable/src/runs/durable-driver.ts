@@ -31,10 +31,13 @@ import { rebuilt } from './stored-forms.js';
 import { StoredRun } from './stored-run.js';
 
 export interface DurableDriverOptions {
-  /** Opened with `runMigrations`. Its owner closes it, after this driver. */
+  /** The database, opened with `runMigrations`. Its owner closes it after this driver. */
   readonly database: Database;
   readonly retentionSeconds: number;
-  /** The tasks whose handler may be called again. It must then find its runs, so they outlast the retention. */
+  /**
+   * The tasks whose handler may be called again. Such a handler must find its runs, so those are kept past the
+   * retention.
+   */
   readonly resumableTaskIds?: () => Promise<string[]>;
   /** Wakes the tasks that were parked with their runs. */
   readonly wakeTasks?: (transaction: Queryable, taskIds: string[]) => Promise<void>;
@@ -54,7 +57,7 @@ const INDEXING_TIMEOUT_MS = 10_000;
 
 /** Keeps runs in PostgreSQL, and executes each on one replica at a time. */
 export class DurableDriver implements RunDriver {
-  /** Direct calls need these after the last run has gone, so the driver's owner closes them. */
+  /** Direct calls to agents still need the slots after the last run has gone, so the driver's owner closes them. */
   readonly slots: AgentSlots;
   private readonly versions: RunVersions;
   private services!: RunServices;
@@ -95,7 +98,10 @@ export class DurableDriver implements RunDriver {
     if (services.engineClient) services.engineClient.sharedSlots = this.slots;
   }
 
-  /** Begins to execute runs, other replicas' too, so call it once the callbacks are ready. The first use also does. */
+  /**
+   * Begins to execute runs, including those of dead replicas, so call it once the callbacks are ready. The first use of
+   * the driver has the same effect.
+   */
   async launch(): Promise<void> {
     await this.runtime();
   }
@@ -154,7 +160,7 @@ export class DurableDriver implements RunDriver {
     return ids;
   }
 
-  /** The other replicas take over what is left once the database's lease is given up. */
+  /** Lets runs go on for the grace period. The other replicas take over the rest once this one gives up its lease. */
   close(graceMs: number): Promise<void> {
     return (this.closed ??= this.handOver(graceMs));
   }
@@ -165,7 +171,7 @@ export class DurableDriver implements RunDriver {
     const launched = await this.launched?.catch(() => undefined);
     if (!dbos) return;
     const isStarting = () => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.hasBegun);
-    // DBOS must not shut down under a run that it is being told of.
+    // DBOS must not shut down while a run's workflow is being started.
     await Promise.all([
       waitWhile(isStarting, STOP_TIMEOUT_MS),
       waitWhile(() => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.isSuspended), graceMs),
@@ -178,7 +184,7 @@ export class DurableDriver implements RunDriver {
     await atMost(STOP_TIMEOUT_MS, dbos.shutDown());
   }
 
-  /** Enough to read runs, before this replica is ready to execute any. */
+  /** Launches DBOS alone, which is enough to read runs before this replica is ready to execute any. */
   private dbos(): Promise<DbosRuntime> {
     if (!this.connected && this.accepting.signal.aborted) return Promise.reject(runnerClosed());
     return (this.connected ??= this.appContext(() => DbosRuntime.launch(this.options)));
@@ -197,7 +203,7 @@ export class DurableDriver implements RunDriver {
         upkeep: new RunUpkeep({ ...this.options, ...parts, runVersions: this.versions }),
       };
       this.logs.start();
-      // The next list tries again, and reports the failure.
+      // If this fails, the next `list` tries again and reports the failure.
       this.indexOlderRuns().catch(() => undefined);
       return launched;
     }));
@@ -220,7 +226,10 @@ export class DurableDriver implements RunDriver {
     return (work) => this.appContext(() => context.with(trace, work));
   }
 
-  /** Resolves once the run is at work, or has failed to be; it is then taken up again later. */
+  /**
+   * Begins to execute a run, and resolves once it is replayed and at work. If that fails, the upkeep takes the run up
+   * again later.
+   */
   private async take(tenure: RunTenure, { dbos, upkeep }: Launched): Promise<void> {
     if (this.executing.signal.aborted) return;
     const { executionId } = tenure;
@@ -242,7 +251,7 @@ export class DurableDriver implements RunDriver {
       upkeep.onLeft(run.parkedUntil);
     };
     await new Promise<void>((resolve) => {
-      // A workflow that returned while DBOS shuts down would find no connection to say so on.
+      // During a shutdown the body never returns, since DBOS would have no connection on which to record that it did.
       const body = () => run.execute(resolve).finally(() => this.executing.signal.aborted && never());
       void dbos.run(tenure, body).catch(onError).then(disown).then(resolve);
       run.onAbandoned(resolve);

@@ -7,9 +7,9 @@ const MIN_CHARS = 256;
 const MAX_STREAM_CHARS = 16 * 1024 * 1024;
 
 /**
- * A fact without what its job has said before: an output comes in stream events, the response and the outcome.
- * `{ $: 3 }` stands for the job's value number 3, and `{ $: [3, '\n', 4] }` for a joined text. Any other key that
- * begins with `$` has gained one.
+ * A fact in which the values that its job has already stored are references, since one output comes three times: in
+ * stream events, in the response and in the outcome. `{ $: 3 }` stands for the job's value number 3, and `{ $: [3,
+ * '\n', 4] }` for a joined text. A key of the data that begins with `$` is escaped with a second one.
  */
 export interface PackedFact {
   readonly kind: 'packed';
@@ -61,7 +61,7 @@ class JobPacker {
   chars = 0;
   private count = 0;
   private added: JsonValue[] = [];
-  /** By their packed JSON. */
+  /** The numbers of objects and arrays, by their packed JSON. */
   private readonly structures = new Map<string, number>();
   private readonly texts = new Map<string, number>();
   private readonly textsByStart = new Map<string, string>();
@@ -93,7 +93,7 @@ class JobPacker {
     return this.add(this.texts, text, pieces.length === 1 ? text : { $: pieces });
   }
 
-  /** The known texts that it begins with, as chunks and artifacts are joined, and then the rest. */
+  /** Splits a text into the known texts with which it begins, as when chunks or artifacts were joined, and the rest. */
   private piecesOf(text: string): (number | string)[] {
     const pieces: (number | string)[] = [];
     for (let at = 0, gap = ''; ;) {
@@ -135,7 +135,7 @@ function mapped(value: object, keyOf: (key: string) => string, itemOf: (item: Js
 
 const isLast = ({ kind }: RunFact) => kind === 'task' || kind === 'route';
 
-/** Nothing repeats it. */
+/** Progress is not packed, since no later fact repeats it. */
 const isProgress = (fact: RunFact) =>
   fact.kind === 'agent' && fact.event.type === 'agent_status_update' && !fact.event.isFinal;
 

@@ -1,3 +1,3 @@
 export * from './durable-driver.js';
-export { runMigrations } from './run-table.js';
+export { runMigrations } from './migrations.js';
 export * from './proof-claims.js';

@@ -14,11 +14,11 @@ export interface ClaimedRun extends Segment {
 }
 
 export interface Wanted {
-  /** This replica's own runs that it does not execute, as after an error or a lost answer. */
+  /** The runs that this replica owns but does not execute, as after an error or a lost reply from the database. */
   readonly stalled: readonly string[];
-  /** How many parked runs it has room for. */
+  /** How many parked runs this replica has room for. */
   readonly room: number;
-  /** The versions of control points that it has. */
+  /** The versions of control points that this replica has. */
   readonly versions: readonly string[];
 }
 
@@ -40,7 +40,7 @@ export interface RunNews {
 export interface Standing {
   readonly cancellation: Cancellation | undefined;
   readonly retries: number;
-  /** As JSON. */
+  /** The run's summary, as JSON. */
   readonly summary: string | null;
 }
 
@@ -53,17 +53,18 @@ const ORPHANED = `owner IS NOT NULL AND ${RUNNABLE}
 const STILL_OURS = 'execution_id = $1 AND segment = $2 AND owner = $3';
 
 /**
- * Says who executes which run. A live run has an owner, or else is parked until its `wake_at`, which an answer or a
- * cancel brings forward. Each of these changes locks the run's row, so a run is woken once and no wake is lost.
+ * Decides which replica executes which run. A live run has an owner, or else is parked until its `wake_at`, which an
+ * answer or a cancel brings forward. Each of these changes locks the run's row, so a run is woken once and no wake is
+ * lost.
  */
 export class RunClaims {
   constructor(
     private readonly database: Database,
-    /** Is told, within the claim's transaction, of the tasks whose runs it takes. */
+    /** Called within the claim's transaction, with the tasks of the runs that were claimed. */
     private readonly wakeTasks?: (transaction: Queryable, taskIds: string[]) => Promise<void>,
   ) {}
 
-  /** In how many milliseconds there is a run to claim; undefined if none is in sight. */
+  /** In how many milliseconds there will be a run to claim, or undefined if none is in sight. */
   async nextIn({ stalled, room, versions }: Wanted): Promise<number | undefined> {
     const { rows } = await this.database.query<{ ms: number | null }>(
       `SELECT CASE WHEN EXISTS (SELECT FROM a2at.runs WHERE ${ORPHANED}) THEN 0 WHEN $4 THEN (
@@ -75,7 +76,10 @@ export class RunClaims {
     return rows[0]!.ms ?? undefined;
   }
 
-  /** Takes a page of orphaned runs and one of due runs. `seal` must see to it that their last segments gain no step. */
+  /**
+   * Claims a page of orphaned runs and a page of due ones. `seal` must ensure that nothing more is stored in their last
+   * segments.
+   */
   claim(
     { stalled, room, versions }: Wanted,
     seal: (last: Segment[]) => Promise<void>,
@@ -104,7 +108,10 @@ export class RunClaims {
     });
   }
 
-  /** Undefined if the run has been claimed again. The lock waits for a claim that is under way. */
+  /**
+   * Checks that this replica still owns the segment, and resolves with undefined if not. The lock waits for a claim
+   * that is under way.
+   */
   async confirm({ executionId, segment }: Segment): Promise<Standing | undefined> {
     const { rows } = await this.database.query<Omit<Standing, 'cancellation'> & { cancellation: string | null }>(
       `SELECT cancellation, retries, summary FROM a2at.runs WHERE ${STILL_OURS} FOR SHARE`,
@@ -113,7 +120,10 @@ export class RunClaims {
     return rows[0] && { ...rows[0], cancellation: parsed<Cancellation>(rows[0].cancellation) };
   }
 
-  /** False, and the run stays ours, if it has an answer or a cancel that it has yet to read. */
+  /**
+   * Parks the run. Resolves with false, and keeps the run, if it has an answer or a cancel that this replica has yet to
+   * read.
+   */
   park({ executionId, segment }: Segment, { until, length, openJobs, knowsOfCancel }: Parking): Promise<boolean> {
     const ours = [executionId, segment, this.database.replicaId];
     return this.database.transaction(async (transaction) => {

@@ -11,61 +11,12 @@ import {
 } from '../../../engine/src/index.js';
 import { traceHeaders } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, type Caller, type JsonValue } from '../../../protocol/src/index.js';
-import type { Database, Migrations } from '../database/index.js';
-import { SLOT_TABLE } from './agent-slots.js';
+import type { Database } from '../database/index.js';
 import type { Segment } from './run-claims.js';
-import { HISTORY_COLUMNS, scopeOf } from './run-index.js';
+import { scopeOf } from './run-index.js';
 import { LISTING, listingAt, listingOf } from './run-listing.js';
-import { VERSION_TABLES } from './run-versions.js';
+import { runsWhere } from './run-pages.js';
 import { parsed, rebuilt, specOfText, specToText, type StoredSpec } from './stored-forms.js';
-
-// JSON is kept as text, since jsonb reorders keys and refuses \u0000.
-export const runMigrations: Migrations = {
-  feature: 'runs',
-  steps: [
-    `CREATE TABLE a2at.runs (
-       execution_id text PRIMARY KEY,
-       run_id text,
-       scope text NOT NULL,
-       task_id text,
-       spec text NOT NULL,
-       cancellation text,
-       adopt_after timestamptz NOT NULL,
-       claimed_from text,
-       ended_at timestamptz,
-       UNIQUE (run_id, scope)
-     );
-     COMMENT ON COLUMN a2at.runs.run_id IS 'Null once the run has expired and waits to be deleted';
-     CREATE INDEX runs_live ON a2at.runs (task_id) WHERE ended_at IS NULL;
-     CREATE INDEX runs_ended ON a2at.runs (ended_at) WHERE ended_at IS NOT NULL;
-     CREATE TABLE a2at.run_answers (
-       execution_id text NOT NULL REFERENCES a2at.runs ON DELETE CASCADE,
-       job text NOT NULL,
-       answer text,
-       PRIMARY KEY (execution_id, job)
-     );
-     COMMENT ON COLUMN a2at.run_answers.answer IS 'Null if the wait expired first'`,
-    `ALTER TABLE a2at.runs ADD origin text;
-     CREATE INDEX runs_by_task ON a2at.runs (task_id) WHERE task_id IS NOT NULL`,
-    `ALTER TABLE a2at.runs DROP adopt_after, DROP claimed_from,
-       ADD owner text,
-       ADD wake_at timestamptz,
-       ADD segment integer NOT NULL DEFAULT 0,
-       ADD length integer NOT NULL DEFAULT 0,
-       ADD version text,
-       ADD undoes boolean NOT NULL DEFAULT false;
-     COMMENT ON COLUMN a2at.runs.wake_at IS 'Set while a live run has no owner';
-     COMMENT ON COLUMN a2at.runs.segment IS 'The number of its latest DBOS workflow';
-     COMMENT ON COLUMN a2at.runs.length IS 'How many steps its workflows are known to have';
-     COMMENT ON COLUMN a2at.runs.version IS 'Its control point, if that has a version';
-     UPDATE a2at.runs SET wake_at = now() WHERE ended_at IS NULL;
-     CREATE INDEX runs_owned ON a2at.runs (owner) WHERE owner IS NOT NULL;
-     CREATE INDEX runs_parked ON a2at.runs (wake_at) WHERE wake_at IS NOT NULL`,
-    VERSION_TABLES,
-    SLOT_TABLE,
-    HISTORY_COLUMNS,
-  ],
-};
 
 /** A run was answered, cancelled or made due. The payload is its execution id. */
 export const RUN_CHANNEL = 'a2at_run';
@@ -74,7 +25,8 @@ export const MOVED_CHANNEL = 'a2at_run_moved';
 
 const PAGE = 500;
 
-// It writes to the row in either case, so that it waits for a parking that is under way.
+// Makes a parked run due. It writes to the row even if the run is not parked, so that it waits for a parking that is
+// under way.
 const WAKE = 'wake_at = CASE WHEN wake_at IS NOT NULL THEN least(wake_at, now()) END';
 
 export interface RunHead extends Segment {
@@ -93,7 +45,7 @@ export interface FoundRun {
 export class RunTable {
   constructor(private readonly database: Database) {}
 
-  /** False if the caller already has a run under the run id. */
+  /** Stores a new run. Resolves with false if the caller already has a run under the run id. */
   async insert(spec: RunSpec, { origin, turn }: Partial<RunBinding> = {}): Promise<boolean> {
     const { executionId, runId, caller, taskId } = spec;
     const text = specToText(spec, traceHeaders().traceparent);
@@ -117,7 +69,7 @@ export class RunTable {
     return rows[0].inserted;
   }
 
-  /** Oldest first. */
+  /** The task's runs, oldest first. */
   async ofTask(taskId: string): Promise<Omit<TaskRun, 'run'>[]> {
     const { rows } = await this.database.query<{ spec: string; origin: string | null; ended: boolean }>(
       'SELECT spec, origin, ended_at IS NOT NULL AS ended FROM a2at.runs WHERE task_id = $1 AND run_id IS NOT NULL',
@@ -143,20 +95,12 @@ export class RunTable {
 
   /** The live runs that are not parked, and so may have remote tasks. */
   async *awake(): AsyncGenerator<Segment & { spec: StoredSpec }> {
-    for (let after: string | undefined = ''; after !== undefined;) {
-      const page: (Segment & { spec: string })[] = (
-        await this.database.query<Segment & { spec: string }>(
-          `SELECT execution_id AS "executionId", segment, spec FROM a2at.runs
-           WHERE (owner IS NOT NULL OR wake_at <= now()) AND execution_id > $1 ORDER BY 1 LIMIT $2`,
-          [after, PAGE],
-        )
-      ).rows;
-      for (const run of page) yield { ...run, spec: specOfText(run.spec) };
-      after = page[PAGE - 1]?.executionId;
+    for await (const run of runsWhere(this.database, 'owner IS NOT NULL OR wake_at <= now()', PAGE)) {
+      yield { ...run, spec: specOfText(run.spec) };
     }
   }
 
-  /** By execution id. A run that has been deleted has none. */
+  /** The runs' heads, by execution id. A run that has been deleted has none. */
   async heads(executionIds: readonly string[]): Promise<Map<string, RunHead>> {
     const { rows } = await this.database.query<RunHead>(
       `SELECT execution_id AS "executionId", segment, length, retries, (wake_at > now()) IS TRUE AS "isParked"
@@ -183,8 +127,8 @@ export class RunTable {
   }
 
   /**
-   * Makes a failed run due, given its state with the retry applied. False if another retry came first. The count
-   * decides, since the last owner may not have marked the run as ended yet.
+   * Makes a failed run due, given its state with the retry applied. Resolves with false if another retry came first.
+   * The count of retries decides that, since the last owner may not have marked the run as ended yet.
    */
   async retry(run: RunState, fact: RetryFact): Promise<boolean> {
     const { rowCount } = await this.database.query(

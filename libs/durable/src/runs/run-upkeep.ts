@@ -1,5 +1,5 @@
-import { log, logError, type A2atLogger } from '../../../platform/src/index.js';
-import { isUnavailable, Repeater, type Database } from '../database/index.js';
+import { log, type A2atLogger } from '../../../platform/src/index.js';
+import { logUnlessOutage, Repeater, type Database } from '../database/index.js';
 import type { DbosRuntime } from './dbos-runtime.js';
 import type { OwnedRun } from './owned-run.js';
 import type { ClaimedRun, RunClaims } from './run-claims.js';
@@ -31,9 +31,9 @@ const LOCKED_RETRY_MS = 100;
 
 /** A replica's standing duties: taking up orphaned and due runs, passing on cancels and answers, and deleting old runs. */
 export class RunUpkeep {
-  /** Runs that are this replica's though it does not execute them, as after an error or a lost answer. */
+  /** The runs that this replica owns but does not execute, as after an error or a lost reply from the database. */
   private missing = new Set<string>();
-  /** Those that were missing on two checks in a row. */
+  /** The runs that were missing on two checks in a row. */
   private stalled: string[] = [];
   private readonly selfCheck: Repeater;
   private readonly adoption: Repeater;
@@ -67,13 +67,13 @@ export class RunUpkeep {
     for (const repeater of this.repeaters) repeater.trigger();
   }
 
-  /** The run has been answered, cancelled or made due. */
+  /** Called when a run has been answered, cancelled or made due. */
   attendTo(executionId: string): void {
     if (this.parts.owned.has(executionId)) this.news.trigger();
     this.adoption.trigger();
   }
 
-  /** A run has left this replica. If it was parked, it may be the next that is due. */
+  /** Called when a run has left this replica. That may make room for another, or the run may be parked and due soon. */
   onLeft(parkedUntil = Infinity): void {
     if (this.isFull || parkedUntil - Date.now() < this.parts.database.lease.durationMs) this.adoption.trigger();
   }
@@ -103,12 +103,12 @@ export class RunUpkeep {
     if (ms > 0) return this.adoptIn(ms, database.lease.durationMs);
     const { runs, orphanCount } = await claims.claim(wanted, (last) => dbos.seal(last));
     if (orphanCount > 0) log(logger, 'info', 'RUNS_ADOPTED', { count: orphanCount });
-    // While this page is read, the other replicas take the next.
+    // While this page of runs is replayed, the other replicas claim the next.
     await Promise.all(runs.map(execute));
     this.adoptIn(runs.length > 0 ? 0 : LOCKED_RETRY_MS, Infinity);
   }
 
-  /** Anything past the horizon is seen again by a regular look. */
+  /** Sets a timer for the next claim. A time past the horizon needs none, since the regular check comes first. */
   private adoptIn(ms: number, horizonMs: number): void {
     clearTimeout(this.nextDue);
     if (ms < horizonMs) this.nextDue = setTimeout(() => this.adoption.trigger(), Math.ceil(ms)).unref();
@@ -138,11 +138,9 @@ export class RunUpkeep {
     this.expiry.trigger();
   }
 
-  private repeater(intervalMs: number, job: () => Promise<void>): Repeater {
+  private repeater(intervalMs: number, duty: () => Promise<void>): Repeater {
     return new Repeater(intervalMs, () =>
-      job().catch((error: unknown) => {
-        if (!isUnavailable(error)) logError(this.parts.logger, 'STORE_FAILED', error);
-      }),
+      duty().catch((error) => logUnlessOutage(this.parts.logger, 'STORE_FAILED', error)),
     );
   }
 }

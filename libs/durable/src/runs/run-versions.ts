@@ -1,19 +1,11 @@
 import { log, type A2atLogger } from '../../../platform/src/index.js';
 import type { Database } from '../database/index.js';
 
-export const VERSION_TABLES = `
-  CREATE TABLE a2at.replica_versions (
-    replica text NOT NULL REFERENCES a2at.replicas ON DELETE CASCADE,
-    version text NOT NULL,
-    PRIMARY KEY (replica, version)
-  );
-  CREATE INDEX runs_by_version ON a2at.runs (version) WHERE ended_at IS NULL AND version IS NOT NULL`;
-
 /** Which versions of control points the live replicas have, so that a run that waits for one can say so. */
 export class RunVersions {
   constructor(private readonly database: Database) {}
 
-  /** The list goes with the replica's lease, so offer it again after losing that. */
+  /** Publishes this replica's versions. They are deleted with its lease, so offer them again after losing that. */
   async offer(versions: readonly string[]): Promise<void> {
     if (versions.length === 0) return;
     await this.database.query(

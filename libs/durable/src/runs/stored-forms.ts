@@ -2,14 +2,17 @@ import { RunState, type EventListener, type RunFact, type RunSpec } from '../../
 import { MessageContent, type AgentEvent, type ReceivedMessage } from '../../../protocol/src/index.js';
 import { FactUnpacker, type StoredFact } from './fact-packing.js';
 
-/** One DBOS step: what happened to a run since the step before. This and StoredSpec are the stored format. */
+/**
+ * What happened to a run since the batch before. Each batch is stored as one DBOS step. This and StoredSpec are the
+ * stored format.
+ */
 export interface FactBatch {
   /** In milliseconds since the epoch. */
   readonly at: number;
   readonly facts: readonly StoredFact[];
 }
 
-/** Stands for a step that DBOS stored as an error, as it does with one that its shutdown overtakes. */
+/** Stands for a batch that DBOS stored as an error, which it does when its shutdown interrupts the write. */
 export const NO_FACTS: FactBatch = Object.freeze({ at: 0, facts: [] });
 
 export interface StoredSpec extends RunSpec {
@@ -17,7 +20,7 @@ export interface StoredSpec extends RunSpec {
   readonly traceparent?: string;
 }
 
-/** The caller's claims may hold its credentials, and stay in the process that it called. */
+/** The spec as it is stored. The caller's claims are left out, since they may hold its credentials. */
 export function specToText(spec: RunSpec, traceparent: string | undefined): string {
   const { id, tenant } = spec.caller;
   return JSON.stringify({ ...spec, caller: { id, tenant, claims: {} }, traceparent } satisfies StoredSpec);
@@ -48,7 +51,7 @@ export function rebuilt(
   return state;
 }
 
-/** A fact that has been through JSON, as it was before. */
+/** Restores the MessageContent instances of a fact that has been through JSON. */
 function revivedFact(fact: RunFact): RunFact {
   if (fact.kind === 'agent') return { ...fact, event: revivedEvent(fact.event) };
   if (fact.kind === 'checkpoint' && fact.content) return { ...fact, content: MessageContent.of(fact.content) };

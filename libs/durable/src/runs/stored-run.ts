@@ -29,7 +29,7 @@ import { batchApplier, rebuilt, type FactBatch } from './stored-forms.js';
 export interface ThisReplica {
   /** True if no replica has this version of a control point. */
   isMissing(version: string): Promise<boolean>;
-  /** These two spare a run that is steered from here the wait for a notification. */
+  /** `cancel` and `attend` reach this replica's own runs directly, which spares them the wait for a notification. */
   cancel(reason: Cancellation): void;
   attend(): void;
 }
@@ -115,7 +115,9 @@ export class StoredRun implements DrivenRun {
     return (await this.rebuild()).audit.entries;
   }
 
-  /** A retry counts from when it is asked for, though no replica has taken it up yet. */
+  /**
+   * Replays the run. A retry is included from the moment that it is asked for, even if no replica has taken it up yet.
+   */
   private async rebuild(onEvent?: EventListener): Promise<RunState> {
     const { executionId, runId } = this.spec;
     const head = (await this.table.heads([executionId])).get(executionId);

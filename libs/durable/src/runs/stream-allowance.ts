@@ -1,14 +1,17 @@
 import type { RunFact } from '../../../engine/src/index.js';
 import { weigh } from '../../../platform/src/index.js';
 
-/** Past this many of one subtask, its status, artifact and message events are dropped. Its result is whole regardless. */
+/**
+ * Past this many status, artifact and message events of one job, further ones are dropped. The job's result is still
+ * whole.
+ */
 export const MAX_STREAM_EVENTS = 1000;
 /** Whoever reads a run loads all its facts, so its large events are also bounded together. */
 const MAX_LARGE_EVENT_BYTES = 8 * 1024 * 1024;
 const SMALL_EVENT_BYTES = 4096;
 const STREAM_EVENTS = ['agent_status_update', 'agent_artifact_update', 'agent_message_event'];
 
-/** How much of what a run's agents stream is stored. */
+/** Limits how much of what a run's agents stream is stored. */
 export class StreamAllowance {
   private readonly counts = new Map<string, number>();
   private largeBytes = 0;

@@ -19,7 +19,8 @@ export const subscriptionMigrations: Migrations = {
 
 const RELEASED = 'a2at_subscription_released';
 
-// Any replica may add and remove: one that was taken for dead may be the only one to have heard an event.
+// Any replica may add and remove events, since one that was taken for dead may be the only one to have received an
+// event.
 const SYNC = `
   WITH held AS (
     INSERT INTO a2at.subscriptions AS old SELECT $1, id, $3 FROM a2at.replicas WHERE id = $2
@@ -49,7 +50,7 @@ export class PostgresSubscriptions implements SubscriptionStore {
   async sync(name: string, { added, tried, removed, taskId, knownIds }: BacklogChanges): Promise<Holding | undefined> {
     const column = (events: readonly StoredEvent[], key: keyof StoredEvent) => events.map((event) => event[key]);
     const { rows } = await this.database.query<StoredEvent & { taskId: string | null }>(SYNC, [
-      // An agent's id may hold what PostgreSQL's text cannot.
+      // The task id is stored as JSON, since an agent may choose characters that PostgreSQL's text cannot hold.
       ...[name, this.database.replicaId, taskId && JSON.stringify(taskId)],
       ...(['id', 'receivedAt', 'attempts', 'json'] as const).map((key) => column(added, key)),
       ...[column(tried, 'id'), column(tried, 'attempts'), column(removed, 'id'), knownIds],

@@ -9,9 +9,12 @@ export interface EventRow {
   readonly seq: number;
   readonly event: string;
   readonly inHistory: boolean;
-  /** The place of its artifact among the task's, until that is replaced. */
+  /** The position of the event's artifact among the task's. It becomes null once that artifact is replaced. */
   artifact: number | null;
-  /** True where it is of no use once it has been passed on, or for a chunk. The sweeper drops or joins these. */
+  /**
+   * True for an event that is of no use once it has been passed on, and for a chunk. `tidy` later drops the one and
+   * joins the other.
+   */
   isLoose: boolean;
   readonly replaces: boolean;
 }

@@ -5,8 +5,9 @@ import type { Queryable } from '../database/index.js';
 import { columns, decodeEvent, EventRows, wholeArtifact, type Payload } from './event-rows.js';
 
 /**
- * Turns a task that is a snapshot and its later events into events alone, numbered below 0. This happens when the task
- * is first read, since SQL cannot take every JSON text apart, and a large table would hold up the start.
+ * Converts a task of format 1, a snapshot and its later events, into events alone, numbered below 0. This happens when
+ * the task is first read, not in a migration: SQL cannot parse every JSON text, and a large table would hold up the
+ * start.
  */
 export async function upgradeTask(sql: Queryable, id: string): Promise<void> {
   const { rows } = await sql.query<{ snapshot: string; artifacts: string; events: string[] }>(

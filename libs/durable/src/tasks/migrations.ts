@@ -2,7 +2,7 @@ import type { Migrations } from '../database/index.js';
 
 // States are A2A's enum numbers: 1 and 2 are running, 6 and 8 wait for the caller, and the others are endings.
 export const RUNNING = 'state IN (1, 2)';
-export const PARKED = 'state IN (6, 8)';
+export const INTERRUPTED = 'state IN (6, 8)';
 export const ENDED = 'state IN (3, 4, 5, 7)';
 
 // JSON is kept as text, since jsonb cannot hold every string that a caller may send.
@@ -98,7 +98,8 @@ const count = (changes: string) => `
       ON CONFLICT (scope, state, backend) DO UPDATE SET tasks = c.tasks + excluded.tasks`;
 const [ADDED, REMOVED] = ['SELECT scope, state, 1 AS n FROM added', 'SELECT scope, state, -1 AS n FROM removed'];
 
-// A list's total is a sum of these. Each connection adds to rows of its own, so that no commit waits for another.
+// The total of a ListTasks is a sum of these counts. Each connection adds to rows of its own, so that no commit waits
+// for another.
 const COUNTS = `
   CREATE TABLE a2at.task_counts (
     scope text NOT NULL,

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { NegotiationState, NegotiationStateStore } from '../../../content/src/index.js';
 import type { Database } from '../database/index.js';
 
-// More than an update adds, so that the table is bounded without a timer.
+// Each update deletes more expired rows than it can add, which bounds the table without a timer.
 const PURGED_PER_UPDATE = 20;
 
 export interface PostgresNegotiationStoreOptions {
@@ -21,7 +21,7 @@ export class PostgresNegotiationStore implements NegotiationStateStore {
     change: (current: NegotiationState | undefined) => NegotiationState,
   ): Promise<NegotiationState> {
     const { database, retentionSeconds } = this.options;
-    // A peer chooses the id, and it may hold what a text column cannot.
+    // The id is hashed, since a peer chooses it and may use characters that a text column cannot hold.
     const key = hash('sha256', JSON.stringify(id), 'base64url');
     await database.query(
       `DELETE FROM a2at.negotiations WHERE key IN (
@@ -30,7 +30,7 @@ export class PostgresNegotiationStore implements NegotiationStateStore {
       [retentionSeconds],
     );
     return database.transaction(async (transaction) => {
-      // There may be no row to lock yet.
+      // An advisory lock, since there may be no row to lock yet.
       await transaction.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [key]);
       const { rows } = await transaction.query<{ state: string }>(
         'SELECT state FROM a2at.negotiations WHERE key = $1',

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ListTasksResponse, Task, TaskPushNotificationConfig, TaskStatus } from '@a2a-js/sdk';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { AbortScope, logError } from '../../../platform/src/index.js';
+import { AbortScope } from '../../../platform/src/index.js';
 import { A2atError, AbortCode, isTerminalState } from '../../../protocol/src/index.js';
 import {
   cancelEvent,
@@ -22,9 +22,9 @@ import {
   type TaskView,
   type TaskWatcher,
 } from '../../../server/src/index.js';
-import { isUnavailable, Repeater, UNAVAILABLE, type Database } from '../database/index.js';
+import { isUnavailable, logUnlessOutage, Repeater, UNAVAILABLE, type Database } from '../database/index.js';
 import { ENDED } from './migrations.js';
-import { ParkedTasks } from './parked-tasks.js';
+import { InterruptedTaskCache } from './interrupted-task-cache.js';
 import { SharedStatement } from './shared-statement.js';
 import { TaskFeeds } from './task-feeds.js';
 import {
@@ -40,7 +40,7 @@ import { TaskSweeper, type SweeperHome } from './task-sweeper.js';
 import {
   CHANNEL,
   insertTasks,
-  interrupt,
+  writeFromOutside,
   writeChanges,
   type NewTaskRow,
   type Notice,
@@ -58,7 +58,7 @@ export class PostgresTasks implements PushRepository {
   readonly outbox: PostgresPushOutbox;
   private readonly database: Database;
   private readonly configs: PushConfigs;
-  private readonly parked = new ParkedTasks();
+  private readonly interrupted = new InterruptedTaskCache();
   private readonly inserts = new SharedStatement<NewTaskRow>((rows) => insertTasks(this.database, rows));
   private readonly changes = new SharedStatement<PreparedChange>((changes) => writeChanges(this.database, changes));
   private readonly origin = randomUUID();
@@ -85,7 +85,7 @@ export class PostgresTasks implements PushRepository {
       origin: this.origin,
       closing: this.life.signal,
       write: (change, bytes) => this.changes.add(change, bytes),
-      park: (task) => this.parked.keep(task),
+      cache: (task) => this.interrupted.keep(task),
       learn: (head, events) => this.learn(head, events),
       report: (error) => this.report(error),
       retire: (writer) => void (this.writers.get(writer.id) === writer && this.writers.delete(writer.id)),
@@ -126,7 +126,7 @@ export class PostgresTasks implements PushRepository {
       if (isUnavailable(error)) throw error;
       refusal = error;
     }
-    // Whatever refused the message, it may be a repeat of one that was let in.
+    // Whatever the reason for the refusal, the message may be a repeat of one that was accepted.
     const repeated = key === undefined ? undefined : await this.taskOfMessage(key);
     const unwatch = repeated === undefined ? undefined : await this.watch(context, repeated, watcher);
     if (!unwatch) throw refusal;
@@ -135,7 +135,7 @@ export class PostgresTasks implements PushRepository {
 
   async get(context: ServerCallContext, id: string, view?: TaskView): Promise<Task | undefined> {
     const read = { ...view, scope: this.scopeOf(context) };
-    // The server's own reads have no view, and are for work under way.
+    // Only a caller's read has a view and is held to the budget. The server's own reads serve work that is under way.
     const stored = view
       ? readTaskWithinBudget(this.database, id, read, holderOf(context))
       : readTask(this.database, id, read);
@@ -160,7 +160,7 @@ export class PostgresTasks implements PushRepository {
     const result = await this.database.transaction(async (transaction) => {
       const stored = await lockTask(transaction, id, this.scopeOf(context));
       if (!stored || isTerminalState(stored.record.state)) return stored && { ...stored, events: [] };
-      return interrupt(transaction, stored, this.home, { events: [cancelEvent(stored.record)], owner: null });
+      return writeFromOutside(transaction, stored, this.home, { events: [cancelEvent(stored.record)], owner: null });
     });
     if (result) this.learn(result.head, result.events);
     return result?.record.snapshot();
@@ -182,7 +182,7 @@ export class PostgresTasks implements PushRepository {
     this.life.abort(new A2atError(AbortCode.shutdown, 'The agent shut down'));
     await Promise.all([this.polls.stop(), this.sweeps.stop()]);
     for (const stop of this.stops) stop();
-    this.parked.clear();
+    this.interrupted.clear();
   }
 
   private async create(admission: Admission, watcher: TaskWatcher): Promise<Admitted | undefined> {
@@ -202,7 +202,7 @@ export class PostgresTasks implements PushRepository {
         transaction,
         message.taskId,
         this.scopeOf(context),
-        this.parked.take(message.taskId),
+        this.interrupted.take(message.taskId),
       );
       if (!stored) throw taskNotFound(message.taskId);
       if (key !== undefined) {
@@ -213,7 +213,7 @@ export class PostgresTasks implements PushRepository {
       const events = followUpEvents(admission, stored.record.snapshot({ includeArtifacts: false }));
       if (pushConfig) await this.configs.put(transaction, pushConfig);
       const owner = this.database.replicaId;
-      return { previousStatus, ...(await interrupt(transaction, stored, this.home, { events, owner })) };
+      return { previousStatus, ...(await writeFromOutside(transaction, stored, this.home, { events, owner })) };
     });
     if (!result) return undefined;
     this.learn(result.head, result.events);
@@ -277,8 +277,7 @@ export class PostgresTasks implements PushRepository {
     return scopeKeyOf(context, this.host.name);
   }
 
-  /** The lease reports an outage, once. */
   private report(error: unknown): void {
-    if (!isUnavailable(error)) logError(this.host.logger, 'TASK_STORE_FAILED', error, { agent: this.host.name });
+    logUnlessOutage(this.host.logger, 'TASK_STORE_FAILED', error, { agent: this.host.name });
   }
 }

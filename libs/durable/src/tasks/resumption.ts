@@ -10,7 +10,7 @@ import {
 } from '../../../server/src/index.js';
 
 const JWT = /\beyJ[\w-]+\.[\w-]+\.[\w-]*/g;
-/** Beyond the names that logs mask. */
+/** Names of credentials, in addition to those that the logs mask. */
 const CREDENTIAL_NAME = /credential|session|jwt|bearer|passphrase|private[-_]?key|^(auth|key|sid)$/i;
 
 interface Resumption {

@@ -9,7 +9,10 @@ interface Waiting<Item> {
   readonly reject: (error: unknown) => void;
 }
 
-/** Lets the writes of one turn of the event loop share a statement and its commit. None waits for another statement. */
+/**
+ * Gathers the writes of one pass of the event loop into one statement and one commit. No write waits for an earlier
+ * statement.
+ */
 export class SharedStatement<Item> {
   private waiting: Waiting<Item>[] = [];
   private bytes = 0;

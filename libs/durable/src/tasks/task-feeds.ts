@@ -6,7 +6,7 @@ const EVENTS_PER_READ = 500;
 
 interface Reader {
   readonly watcher: TaskWatcher;
-  /** The number of the last event that it has had. */
+  /** The number of the last event that the watcher has been given. */
   seq: number;
 }
 
@@ -36,7 +36,7 @@ export class TaskFeeds {
     return (this.feeds.get(id)?.holds ?? 0) > 0;
   }
 
-  /** Notes the task's news while the work runs, so that a watcher that joins in it misses nothing. */
+  /** Tracks the task's new events while the work runs, so that a watcher that joins during the work misses none. */
   async hold<T>(id: string, work: () => Promise<T>): Promise<T> {
     const feed = this.feedOf(id);
     feed.holds++;
@@ -60,7 +60,7 @@ export class TaskFeeds {
     };
   }
 
-  /** Takes the news that a task has come so far, and the events that took it there if they are at hand. */
+  /** Notes that a task has reached this head. `events` are the ones that took it there, if they are at hand. */
   advance({ id, seq }: TaskHead, events: readonly TaskEvent[] = []): void {
     const feed = this.feeds.get(id);
     if (!feed) return;
@@ -86,7 +86,7 @@ export class TaskFeeds {
         else this.drop(id, feed, (reader) => reader.seq === after);
       }
     } catch (error) {
-      // The next news of the task reads again.
+      // The read is tried again when the task next changes or is polled.
       this.onError(error);
     } finally {
       feed.isReading = false;

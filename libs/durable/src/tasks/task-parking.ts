@@ -6,7 +6,10 @@ export interface TaskParking {
   readonly deadlineAt: number | undefined;
 }
 
-/** False if the run has woken meanwhile. The lock makes a later waking see that the task is parked. */
+/**
+ * Parks the task with its run. Resolves with false if the run has woken meanwhile; the lock makes any later waking see
+ * the parked task.
+ */
 export async function parkTask(sql: Queryable, id: string, turn: number, parking: TaskParking): Promise<boolean> {
   const { rowCount } = await sql.query(
     `UPDATE a2at.tasks SET owner = NULL, wake_at = coalesce(to_timestamp($4::float8 / 1000), 'infinity')
@@ -17,7 +20,7 @@ export async function parkTask(sql: Queryable, id: string, turn: number, parking
   return rowCount === 1;
 }
 
-/** Hands those of the tasks that are parked over to any replica. */
+/** Makes the parked ones among these tasks free for any replica to take over. */
 export async function wakeTasks(sql: Queryable, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
   await sql.query(

@@ -17,7 +17,7 @@ import { upgradeTask } from './format-1.js';
 /** A page ends with the task or event that takes it past this. */
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 
-/** How far a task has come. */
+/** How far a task has come: the numbers of its last event and of its turn, and its state. */
 export interface TaskHead {
   readonly id: string;
   readonly seq: number;
@@ -37,9 +37,9 @@ export interface KnownTask {
 }
 
 export interface TaskRead extends TaskView {
-  /** Without it, the task whoever's it is. */
+  /** Without a scope, the task is read whichever caller it belongs to. */
   readonly scope?: string;
-  /** Only what came after it is loaded. */
+  /** A copy of the task that is at hand. Only the events after it are loaded. */
   readonly known?: KnownTask;
 }
 
@@ -47,7 +47,7 @@ interface TaskRow extends TaskHead {
   readonly context_id: string;
   readonly changed_at: Date;
   readonly is_format_1: boolean;
-  /** JSON. Null for a task that did not fit in its page. */
+  /** The task's content as JSON. Null for a task that did not fit in its page. */
   readonly content: string | null;
 }
 
@@ -55,7 +55,7 @@ interface TaskRow extends TaskHead {
 const HEAD = 'id, seq::float8 AS seq, turn, state';
 const TASK = `${HEAD}, context_id, changed_at, snapshot IS NOT NULL AS is_format_1`;
 
-// These take the values of `viewValues`, and the task as `t`.
+// The fragments below take the values of `viewValues` as $1 to $3, and the task's row as `t`.
 const EVENTS = `FROM a2at.task_events WHERE task_id = t.id`;
 const NEWER = `SELECT seq, artifact, event ${EVENTS} AND ($1::bigint IS NULL OR seq > $1)`;
 const PARTS = `((${NEWER} AND in_history ORDER BY seq DESC LIMIT $2) UNION ALL ${NEWER} AND $3 AND artifact IS NOT NULL) part`;
@@ -63,7 +63,7 @@ const STATUS = `(SELECT event ${EVENTS} AND seq = t.status_seq AND t.status_seq 
 const CONTENT = `concat(
   '{"metadata":', coalesce(t.metadata, 'null'), ',"status":', coalesce(${STATUS}, 'null'),
   ',"parts":[', (SELECT string_agg(event, ',' ORDER BY artifact, seq) FROM ${PARTS}), ']}')`;
-// A text's length is known without reading the text.
+// PostgreSQL knows a text's length without reading the text, so this is cheap.
 const BYTES = `coalesce(octet_length(t.metadata), 0) + coalesce(octet_length(${STATUS}), 0)
   + (SELECT coalesce(sum(octet_length(event)), 0) FROM ${PARTS})`;
 
@@ -83,7 +83,10 @@ export async function readTask(sql: Queryable, id: string, read: TaskRead = {}):
   return readTask(sql, id, read);
 }
 
-/** Like `readTask`, for a caller: a large task is loaded only where the budget has room, so that reads cannot take the whole pool. */
+/**
+ * Like `readTask`, for a caller's request. A large task is loaded only where the memory budget has room for it, so that
+ * such reads cannot take the whole pool.
+ */
 export async function readTaskWithinBudget(
   sql: Queryable,
   id: string,
@@ -98,7 +101,7 @@ export async function readTaskWithinBudget(
   const [row] = rows;
   if (!row || (row.content !== null && !row.is_format_1)) return row && storedTask(row);
   const holding = new Holding(holder);
-  // It is held as text, and again as what that parses to. So capped, any task can be read.
+  // The task is held as text, and again once parsed. The cap ensures that any task can be read.
   if (!holding.carry(Math.min(4 * row.bytes, Math.floor(memoryBudget.limit / 8))))
     throw new A2atError('server.busy', NO_MEMORY);
   return readTask(sql, id, read).finally(() => holding.release());
@@ -111,7 +114,7 @@ export async function lockTask(
   scope: string,
   known?: KnownTask,
 ): Promise<StoredTask | undefined> {
-  // Two statements: the one that waits for the lock would not see the events stored in the meantime.
+  // The lock and the read are two statements, since one that waits for a lock does not see the events stored meanwhile.
   const locked = await transaction.query('SELECT FROM a2at.tasks WHERE id = $1 AND scope = $2 FOR UPDATE', [id, scope]);
   return locked.rowCount > 0 ? readTask(transaction, id, { known }) : undefined;
 }
@@ -167,7 +170,7 @@ export async function listTasks(sql: Queryable, scope: string, query: TaskQuery)
   };
 }
 
-/** Takes a scope, a state, a context and a time, from the parameter of this number on. */
+/** The filter of a list. It takes a scope, a state, a context and a time as the parameters from number `n` on. */
 function matches(n: number): string {
   return `scope = $${n} AND ($${n + 1}::smallint IS NULL OR state = $${n + 1})
     AND ($${n + 2}::text IS NULL OR context_id = $${n + 2}) AND ($${n + 3}::timestamptz IS NULL OR changed_at >= $${n + 3})`;

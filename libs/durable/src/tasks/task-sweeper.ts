@@ -2,10 +2,10 @@ import { log } from '../../../platform/src/index.js';
 import { AbortCode } from '../../../protocol/src/index.js';
 import { endingEvent, inputTimeoutEvent, type TaskEvent, type TaskHost } from '../../../server/src/index.js';
 import type { Database, Queryable } from '../database/index.js';
-import { ENDED, PARKED, RUNNING } from './migrations.js';
+import { ENDED, INTERRUPTED, RUNNING } from './migrations.js';
 import { decodeResumption } from './resumption.js';
 import { readTask, type StoredTask } from './task-reads.js';
-import { interrupt, type Written } from './task-writes.js';
+import { writeFromOutside, type Written } from './task-writes.js';
 import { tidy } from './tidying.js';
 import type { PostgresPushOutbox } from './webhooks.js';
 
@@ -15,10 +15,10 @@ const PURGE_INTERVAL_SECONDS = 60;
 const REPLICA_LOST = { code: 'server.replica_lost', message: 'The replica that ran the task was lost' };
 const DEADLINE_PASSED = { code: AbortCode.timeout, message: 'The task ran past its deadline' };
 
-// $2 is this replica: a task of its own that it does not run was lost to an error.
+// $2 is this replica's id. A task that it owns but does not run was lost to an error, and counts as orphaned too.
 export const ORPHANED = `${RUNNING} AND wake_at <= now()
   AND (owner = $2 OR NOT EXISTS (SELECT FROM a2at.replicas r WHERE r.id = t.owner))`;
-const OVERDUE = `${PARKED} AND changed_at < now() - make_interval(secs => $2)`;
+const OVERDUE = `${INTERRUPTED} AND changed_at < now() - make_interval(secs => $2)`;
 
 export interface SweeperHome {
   readonly database: Database;
@@ -43,14 +43,14 @@ export class TaskSweeper {
 
   /** Never rejects. */
   async sweep(): Promise<void> {
-    const jobs = [
+    const duties = [
       () => this.takeOver(),
       () => this.home.outbox.sweep(),
-      () => this.expireParked(),
+      () => this.expireInterrupted(),
       () => this.cancelRuns(),
       () => this.purge(),
     ];
-    for (const job of jobs) if (!this.home.closing.aborted) await job().catch((error) => this.home.report(error));
+    for (const duty of duties) if (!this.home.closing.aborted) await duty().catch((error) => this.home.report(error));
   }
 
   private async takeOver(): Promise<void> {
@@ -71,9 +71,12 @@ export class TaskSweeper {
       const reason = reasonToEnd(found.resumption);
       if (reason) return { written: await this.end(transaction, found.task, endingEvent(found.task.record, reason)) };
       if (host.capacity() <= 0) return undefined;
-      // The owner before may only be frozen, with a caller waiting on it.
+      // The previous owner may only be frozen, with a caller still waiting on it for events.
       await transaction.query('UPDATE a2at.tasks SET watched = true WHERE id = $1', [id]);
-      const written = await interrupt(transaction, found.task, this.home, { events: [], owner: database.replicaId });
+      const written = await writeFromOutside(transaction, found.task, this.home, {
+        events: [],
+        owner: database.replicaId,
+      });
       return { written, resumption: decodeResumption(found.resumption!) };
     });
     if (!taken) return;
@@ -83,7 +86,7 @@ export class TaskSweeper {
     if (taken.resumption) this.home.resume(taken.written, taken.resumption);
   }
 
-  private async expireParked(): Promise<void> {
+  private async expireInterrupted(): Promise<void> {
     const { inputTimeoutSeconds } = this.home.host.settings;
     if (inputTimeoutSeconds === 0) return;
     await this.each(await this.find(OVERDUE, [inputTimeoutSeconds]), async (id) => {
@@ -95,7 +98,8 @@ export class TaskSweeper {
     });
   }
 
-  // The task's own signal does this sooner, but only if its replica lives to see it.
+  // Cancels the runs of tasks that have ended. A task's signal does so sooner, but only if its replica lives to see the
+  // ending.
   private async cancelRuns(): Promise<void> {
     await this.each(await this.find(`resumption IS NOT NULL AND ${ENDED}`, []), (id) =>
       cancelRunsOf(this.home.database, id, this.home.cancelRuns),
@@ -117,7 +121,7 @@ export class TaskSweeper {
   }
 
   private end(transaction: Queryable, task: StoredTask, ending: TaskEvent): Promise<Written> {
-    return interrupt(transaction, task, this.home, { events: [ending], owner: null });
+    return writeFromOutside(transaction, task, this.home, { events: [ending], owner: null });
   }
 
   private async find(condition: string, values: readonly unknown[]): Promise<string[]> {
@@ -128,7 +132,7 @@ export class TaskSweeper {
     return rows.map(({ id }) => id);
   }
 
-  /** One task that cannot be dealt with keeps no other waiting. */
+  /** Does the work for each task. A failure with one task does not hold up the others. */
   private async each(ids: readonly string[], work: (id: string) => Promise<void>): Promise<void> {
     for (const id of ids) if (!this.home.closing.aborted) await work(id).catch((error) => this.home.report(error));
   }
@@ -140,12 +144,16 @@ export function reasonToEnd(resumption: string | null): { code: string; message:
   return (decodeResumption(resumption).deadlineAt ?? Infinity) <= Date.now() ? DEADLINE_PASSED : undefined;
 }
 
-/** Cancels an ended task's runs, and notes that it has none. */
+/** Cancels an ended task's runs, and then notes that it has none left. */
 export async function cancelRunsOf(sql: Queryable, id: string, cancelRuns: SweeperHome['cancelRuns']): Promise<void> {
   await cancelRuns?.(id);
   await sql.query('UPDATE a2at.tasks SET resumption = NULL WHERE id = $1', [id]);
 }
 
+/**
+ * Locks and reads the task if it still meets the condition, whose $2 is `value`. It skips a task that another has
+ * locked.
+ */
 export async function lockIf(transaction: Queryable, id: string, condition: string, value: unknown) {
   const lock = await transaction.query('SELECT FROM a2at.tasks WHERE id = $1 FOR UPDATE SKIP LOCKED', [id]);
   if (lock.rowCount === 0) return undefined;

@@ -55,7 +55,7 @@ const INSERT_TASKS = `
   )
   SELECT n::integer FROM fresh`;
 
-/** For each row: false, with nothing stored, where the key has a task already. */
+/** Stores new tasks. A row gives false, and is not stored, where its message key already has a task. */
 export function insertTasks(sql: Queryable, rows: readonly NewTaskRow[]): Promise<boolean[]> {
   const tasks = rows.map(({ task }) => {
     const { id, contextId, status } = task;
@@ -69,13 +69,13 @@ export function insertTasks(sql: Queryable, rows: readonly NewTaskRow[]): Promis
 }
 
 export interface Change {
-  /** The task before the events. Nothing is written unless it is still there. */
+  /** The task's head before the events. Nothing is written unless the stored task still has this head. */
   readonly from: TaskHead;
   readonly events: readonly TaskEvent[];
   readonly rows: EventRows;
   /** The task with the events in it. */
   readonly record: TaskRecord;
-  /** True for anyone but the turn's own writer, whom it fences. */
+  /** True for a write from outside the turn. It raises the turn's number, which fences the turn's writer. */
   readonly startsTurn: boolean;
   readonly owner: string | null;
   readonly discard?: boolean;
@@ -127,7 +127,7 @@ export function prepareChange({ origin, database }: Author, change: Change): Pre
   const { from, events, record, startsTurn, owner, discard = false } = change;
   const { id, state, status } = record;
   const head = { id, seq: from.seq + events.length, turn: from.turn + Number(startsTurn), state };
-  // A task that ends badly keeps it until its runs have been cancelled.
+  // A task that ends other than by completing keeps its resumption until its runs have been cancelled.
   const keepsResumption =
     !isSettledState(state) || (isTerminalState(state) && state !== TaskState.TASK_STATE_COMPLETED);
   const payloads = events.map(({ payload }) => payload);
@@ -142,10 +142,10 @@ export function prepareChange({ origin, database }: Author, change: Change): Pre
   return { head, values, discard, rows: change.rows.of(payloads, from.seq) };
 }
 
-/** For each change: false where the task had moved on. */
+/** Stores changes. A change gives false, and is not stored, where its task has moved on. */
 export function writeChanges(sql: Queryable, changes: readonly PreparedChange[]): Promise<boolean[]> {
   const rows = changes.flatMap((change) => change.rows);
-  // What few statements need is left out of the others, which are then quicker to plan.
+  // These clauses are rarely needed, and a statement without them is quicker to plan.
   const replace = rows.some(({ replaces }) => replaces) ? REPLACE_ARTIFACTS : '';
   const forget = changes.some(({ discard }) => discard) ? FORGET_MESSAGES : '';
   return whichWereStored(sql, changes, WRITE_CHANGES + replace + forget + NOTIFY, [
@@ -165,8 +165,11 @@ export interface Written extends StoredTask {
   readonly events: readonly TaskEvent[];
 }
 
-/** Adds events, none of them an artifact, to a locked task from outside its turn, and gives it to the owner. */
-export async function interrupt(
+/**
+ * Adds events to a locked task from outside its turn, fences the turn's writer, and sets the owner. No event may be an
+ * artifact.
+ */
+export async function writeFromOutside(
   transaction: Queryable,
   { head: from, record }: StoredTask,
   author: Author,

@@ -46,7 +46,10 @@ export async function tidy(database: Database, agent: string, closing: AbortSign
   return dropped.rowCount < EVENTS && rows.length < ARTIFACTS;
 }
 
-/** The whole artifact takes the last chunk's number, and so comes out the same for a reader that has the others. */
+/**
+ * Joins an artifact's chunks into one event. That takes the last chunk's number, so a reader that has the earlier
+ * chunks ends up with the same artifact.
+ */
 async function join(transaction: Queryable, { id, artifact, last }: Chunks): Promise<void> {
   const lock = 'SELECT context_id AS "contextId" FROM a2at.tasks WHERE id = $1 FOR UPDATE SKIP LOCKED';
   const [locked] = (await transaction.query<{ contextId: string }>(lock, [id])).rows;

@@ -18,7 +18,7 @@ import { parkTask, type TaskParking } from './task-parking.js';
 import { readHeads, type StoredTask, type TaskHead } from './task-reads.js';
 import { CHANNEL, prepareChange, type Notice, type PreparedChange } from './task-writes.js';
 
-/** Past this much that is not stored yet, an agent that can wait is made to. */
+/** Once this many bytes wait to be stored, `append` asks the agent to wait. */
 const HIGH_WATER_BYTES = 1024 * 1024;
 const RETRY_MS = 250;
 
@@ -27,10 +27,11 @@ export interface WriterHome {
   readonly database: Database;
   readonly origin: string;
   readonly closing: AbortSignal;
-  /** False where the task had moved on. */
+  /** Resolves with false where the task had moved on, so that nothing was stored. */
   write(change: PreparedChange, bytes: number): Promise<boolean>;
-  park(task: StoredTask): void;
-  /** Takes the news of a task, with the events that this process has just stored, if any. */
+  /** Keeps a task that now waits for its caller at hand for the follow-up. */
+  cache(task: StoredTask): void;
+  /** Passes on a task's latest head, with the events that this process has just stored, if any. */
   learn(head: TaskHead, events?: readonly TaskEvent[]): void;
   report(error: unknown): void;
   retire(writer: PostgresTurnWriter): void;
@@ -85,7 +86,7 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
     this.home.retire(this);
   }
 
-  /** Revokes the writer if the news is of a later turn. */
+  /** Revokes this writer if the head belongs to a later turn. */
   compare({ turn, state }: TaskHead): void {
     if (turn <= this.head.turn) return;
     const isStopped = state === TaskState.TASK_STATE_CANCELED || (isTerminalState(state) && !this.isResumable);
@@ -97,7 +98,7 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
     try {
       while (this.pending.length > 0 && !this.reason) await this.store(this.pending.splice(0));
     } catch (error) {
-      // The task is then nobody's, and a sweep ends or resumes it.
+      // Nobody writes the task from here on, so a sweep will end or resume it.
       if (!this.home.closing.aborted && !this.reason) this.home.report(error);
       const failure = new A2atError('store.failed', 'The task could not be stored', { cause: error });
       this.revoke(this.isResumable ? supersededError() : failure);
@@ -117,7 +118,7 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
     }
     this.head = change.head;
     this.unstoredBytes -= bytes;
-    if (ending && isInterruptedState(record.state)) home.park({ head: change.head, record });
+    if (ending && isInterruptedState(record.state)) home.cache({ head: change.head, record });
     home.learn(change.head, events);
   }
 
@@ -130,7 +131,7 @@ export class PostgresTurnWriter extends Revocation implements TurnWriter {
     this.isResumable = true;
   }
 
-  // If this fails, the task is still found: its owner no longer writes it.
+  // Even if this write fails, a sweep still finds the task, since its owner has stopped running it.
   private async handOver(parking: TaskParking | undefined): Promise<void> {
     await this.flushing;
     const { database, origin } = this.home;

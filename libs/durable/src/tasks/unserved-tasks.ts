@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { log, logError, type A2atLogger } from '../../../platform/src/index.js';
+import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { endingEvent } from '../../../server/src/index.js';
-import { isUnavailable, Repeater, type Database } from '../database/index.js';
+import { logUnlessOutage, Repeater, type Database } from '../database/index.js';
 import { ENDED } from './migrations.js';
 import { BATCH, cancelRunsOf, lockIf, ORPHANED, reasonToEnd } from './task-sweeper.js';
-import { interrupt } from './task-writes.js';
+import { writeFromOutside } from './task-writes.js';
 
 export interface UnservedTasksOptions {
   readonly database: Database;
@@ -14,13 +14,16 @@ export interface UnservedTasksOptions {
   readonly cancelRuns: (taskId: string) => Promise<unknown>;
 }
 
-/** Ends the orphaned tasks of agents that nobody serves, as after a renaming, once their own agent would have. */
+/**
+ * Looks after the orphaned tasks of agents that no replica serves, as after an agent was renamed. It ends such a task
+ * only where the agent's own sweeper would have ended it.
+ */
 export class UnservedTasks {
   private readonly origin = randomUUID();
   private readonly sweeps: Repeater;
   /** The tasks that the last sweep found, and whether each has been logged. */
   private seen = new Map<string, boolean>();
-  /** The same, for the agents whose pushes are due. */
+  /** The agents with unsent pushes that the last sweep found, and whether each has been logged. */
   private owing = new Map<string, boolean>();
 
   constructor(private readonly options: UnservedTasksOptions) {
@@ -42,7 +45,8 @@ export class UnservedTasks {
     );
     const before = this.seen;
     this.seen = new Map(rows.map(({ id }) => [id, before.has(id)]));
-    // A replica that has the agent gets a lease to come first.
+    // Only tasks seen in two sweeps are handled, which gives a replica that has the agent one lease period to act
+    // first.
     for (const { id, agent, resumption, ended } of rows.filter(({ id }) => before.has(id))) {
       if (!ended && !before.get(id)) log(logger, 'warn', 'TASK_UNSERVED', { agent, taskId: id });
       const work = async () => {
@@ -53,7 +57,7 @@ export class UnservedTasks {
     await this.logUnsentPushes();
   }
 
-  /** Only an agent's own settings say which webhooks it may call, so no other sends for it. */
+  /** Unsent pushes are only logged, since only the agent's own settings say which webhooks may be called. */
   private async logUnsentPushes(): Promise<void> {
     const { database, logger, servedNames } = this.options;
     const { rows } = await database.query<{ agent: string; tasks: number }>(
@@ -73,8 +77,8 @@ export class UnservedTasks {
       const reason = found && reasonToEnd(found.resumption);
       if (!found || !reason) return false;
       const events = [endingEvent(found.task.record, reason)];
-      await interrupt(transaction, found.task, { database, origin: this.origin }, { events, owner: null });
-      // A replica that has the agent adopts only the pushes that no live one owes.
+      await writeFromOutside(transaction, found.task, { database, origin: this.origin }, { events, owner: null });
+      // The pushes are disowned, since a replica that has the agent adopts only those that no live replica owes.
       const disown = `UPDATE a2at.due_pushes SET replica = '' WHERE task_id = $1 AND replica = $2`;
       await transaction.query(disown, [id, database.replicaId]);
       return true;
@@ -82,6 +86,6 @@ export class UnservedTasks {
   }
 
   private report(error: unknown): void {
-    if (!isUnavailable(error)) logError(this.options.logger, 'TASK_STORE_FAILED', error);
+    logUnlessOutage(this.options.logger, 'TASK_STORE_FAILED', error);
   }
 }

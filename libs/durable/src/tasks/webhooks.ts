@@ -12,14 +12,14 @@ export class PushConfigs {
     private readonly key = '',
   ) {}
 
-  /** It keeps the fields that the server has added to the protocol's. */
+  /** The config as it is stored, with the fields that the server has added to the protocol's. */
   encode(config: TaskPushNotificationConfig): string {
     const text = JSON.stringify({ ...config, ...(TaskPushNotificationConfig.toJSON(config) as object) });
     return this.key ? encryptCredential(text, this.key) : text;
   }
 
   async put(transaction: Queryable, config: TaskPushNotificationConfig): Promise<void> {
-    // This also locks the task, so that the count holds.
+    // This also locks the task, so that the count below cannot change meanwhile.
     const task = await transaction.query('UPDATE a2at.tasks SET has_webhooks = true WHERE id = $1', [config.taskId]);
     if (task.rowCount === 0) throw taskNotFound(config.taskId);
     const { rowCount } = await transaction.query(
@@ -48,7 +48,10 @@ export class PushConfigs {
 const MINE = 'd.task_id = $1 AND d.replica = $2';
 const BATCH = 1000;
 
-/** The statement that stores an event also makes it due. One replica at a time sends a task's, so they keep their order. */
+/**
+ * The updates that webhooks are owed. The statement that stores an event also makes it due. Only one replica at a time
+ * sends a task's updates, so they keep their order.
+ */
 export class PostgresPushOutbox implements PushOutbox {
   private listener: ((taskId: string) => void) | undefined;
 
@@ -86,7 +89,10 @@ export class PostgresPushOutbox implements PushOutbox {
     return (await this.database.query(advance, values)).rowCount > 0;
   }
 
-  /** Adopts what dead replicas owed, and names this one's own too, in case it has lost track of any. */
+  /**
+   * Adopts the pushes that dead replicas owed. It announces this replica's own again too, in case it has lost track of
+   * any.
+   */
   async sweep(): Promise<void> {
     if (!this.listener) return;
     const ofAgent = 'SELECT task_id FROM a2at.due_pushes d JOIN a2at.tasks t ON t.id = d.task_id WHERE t.agent = $1';

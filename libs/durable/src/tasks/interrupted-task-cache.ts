@@ -2,11 +2,11 @@ import { Holding, weighTask } from '../../../platform/src/index.js';
 import type { KnownTask, StoredTask } from './task-reads.js';
 
 const MAX_BYTES = 16 * 1024 * 1024;
-/** A smaller task is as quickly read again. */
+/** A smaller task is not worth keeping, since it is read again quickly. */
 const MIN_TASK_BYTES = 16 * 1024;
 
-/** The large tasks whose turns this replica parked last, so that a follow-up loads only what has been said since. */
-export class ParkedTasks {
+/** Keeps the latest large tasks that wait for their caller, so that a follow-up loads only the events stored since. */
+export class InterruptedTaskCache {
   private readonly tasks = new Map<string, KnownTask & { readonly bytes: number; readonly holding: Holding }>();
   private bytes = 0;
 

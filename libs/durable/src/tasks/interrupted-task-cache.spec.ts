@@ -1,21 +1,21 @@
 import { Task } from '@a2a-js/sdk';
 import { Holding, memoryBudget } from '../../../platform/src/index.js';
 import { TaskRecord } from '../../../server/src/index.js';
-import { ParkedTasks } from './parked-tasks.js';
+import { InterruptedTaskCache } from './interrupted-task-cache.js';
 
-describe('parked tasks', () => {
-  const parked = new ParkedTasks();
+describe('cached tasks that wait for their caller', () => {
+  const cache = new InterruptedTaskCache();
   const keep = (id) => {
     const history = [{ messageId: 'm', role: 'ROLE_USER', parts: [{ text: 'x'.repeat(100_000) }] }];
     const task = Task.fromJSON({ id, status: { state: 'TASK_STATE_INPUT_REQUIRED' }, history });
-    parked.keep({ head: { id, seq: 1 }, record: new TaskRecord(task) });
+    cache.keep({ head: { id, seq: 1 }, record: new TaskRecord(task) });
   };
 
   it('draw on the memory budget until they are taken or cleared', () => {
     ['a', 'b'].forEach(keep);
     expect(memoryBudget.usedBytes).toBeGreaterThan(200_000);
-    expect(parked.take('a')).toMatchObject({ seq: 1, task: { id: 'a' } });
-    parked.clear();
+    expect(cache.take('a')).toMatchObject({ seq: 1, task: { id: 'a' } });
+    cache.clear();
     expect(memoryBudget.usedBytes).toBe(0);
   });
 
@@ -24,6 +24,6 @@ describe('parked tasks', () => {
     const live = new Holding();
     live.set(memoryBudget.limit);
     live.release();
-    expect([parked.take('a'), memoryBudget.usedBytes]).toEqual([undefined, 0]);
+    expect([cache.take('a'), memoryBudget.usedBytes]).toEqual([undefined, 0]);
   });
 });

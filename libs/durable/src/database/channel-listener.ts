@@ -11,7 +11,7 @@ interface Subscription {
 const CHECK_INTERVAL_MS = 1000;
 
 /** LISTEN on a connection of its own, which is checked every second and replaced when it is lost. */
-export class Notifications {
+export class ChannelListener {
   private readonly subscriptions = new Set<Subscription>();
   private readonly repeater = new Repeater(CHECK_INTERVAL_MS, () => this.maintain());
   private client: Client | undefined;
@@ -19,7 +19,7 @@ export class Notifications {
   private served = new WeakSet<Subscription>();
 
   constructor(
-    /** Gives nothing where LISTEN cannot work. */
+    /** Returns undefined where LISTEN cannot work, as behind a pooler in transaction mode. */
     private readonly newClient: () => Client | undefined,
     private readonly logger: A2atLogger,
   ) {}
