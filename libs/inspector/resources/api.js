@@ -8,7 +8,10 @@ const changes = new EventTarget();
 
 /** @typedef {Record<string, string | number | undefined>} Query */
 
-/** Is told why a part of the page is out of date, and of its recovery with an empty text. */
+/**
+ * The function to call with the reason why a part of the page is out of date, or with an empty text once it has
+ * recovered.
+ */
 export const Trouble = createContext(/** @type {(part: string, problem: string) => void} */ (() => undefined));
 
 class Refusal extends Error {}

@@ -14,7 +14,7 @@ export function Audit({ run }) {
   /** @type {{ data?: AuditView, refusal?: string }} */
   const { data, refusal } = useApi('run/audit', { id: run.executionId }, run.state === 'running' ? 3000 : 0, version);
   if (!data) return empty(refusal ?? '');
-  // Undos come by the thousand, and must not bury what people did.
+  // A run may have thousands of undos, which must not bury what people did.
   let undos = 0;
   const shown = data.audit.filter(({ type }) => type !== 'undo' || ++undos <= undoLimit);
   const rows = shown.map(({ at, type, actor, ...details }) =>

@@ -8,10 +8,10 @@ const PITCH_X = STEP_WIDTH + GAP_X;
 /** A rank of up to this many steps stays one column. */
 const UNSPLIT_ROWS = 12;
 const LINE_HEIGHT = 17;
-/** A Chinese character takes two. */
+/** The width of a line of a step's name. A Chinese character takes two columns. */
 const COLUMNS_PER_LINE = 25;
 const MAX_LINES = 4;
-/** Wrapping makes a graph harder to follow, so it must buy this much in scale. */
+/** Wrapping makes a graph harder to follow, so a wrapped layout's scale is weighted down by this factor. */
 const WRAP_COST = 0.9;
 const GROUP_PADDING = 8;
 const GROUP_TITLE = 20;

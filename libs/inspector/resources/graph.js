@@ -21,7 +21,8 @@ export function Graph({ run: { steps }, place, selected }) {
   const canvas = useRef(/** @type {HTMLDivElement | null} */ (null));
   const view = useRef(/** @type {PanZoom | undefined} */ (undefined));
   const [size, setSize] = useState(/** @type {{ width: number, height: number } | undefined} */ (undefined));
-  // Laid out for the frame that it first has, and again on Fit: steps that moved by themselves would be lost.
+  // The graph is laid out for its first frame, and again only on Fit: a viewer would lose track of steps that moved by
+  // themselves.
   const layout = useMemo(() => size && layoutOf(steps, size), [size]);
   const measure = () => setSize({ width: frame.current?.clientWidth || 1, height: frame.current?.clientHeight || 1 });
   const nodeAt = (/** @type {number} */ index) => canvas.current?.querySelectorAll('a')[index];
@@ -33,7 +34,7 @@ export function Graph({ run: { steps }, place, selected }) {
   useLayoutEffect(() => layout && view.current?.fit(), [layout]);
   const hasPanel = Boolean(steps[selected]);
   useLayoutEffect(() => {
-    // The panel takes its room from the frame.
+    // Opening the panel makes the frame narrower, so the graph is fitted again.
     if (layout && !view.current?.wasMoved) view.current?.fit(hasPanel ? READABLE_SCALE : 0);
     const node = nodeAt(selected);
     if (node) view.current?.reveal(node);

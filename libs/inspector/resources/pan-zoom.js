@@ -9,7 +9,7 @@ export class PanZoom {
   x = 0;
   y = 0;
   scale = 1;
-  /** Since the last fit. */
+  /** Whether the viewer has moved the canvas since the last fit. */
   wasMoved = false;
   /** @type {Map<number, { x: number, y: number }>} */
   #pointers = new Map();
@@ -30,7 +30,7 @@ export class PanZoom {
     frame.addEventListener('pointerup', ({ pointerId }) => this.#pointers.delete(pointerId));
   }
 
-  /** Does nothing where the whole would be smaller than that. */
+  /** Fits the whole canvas into the frame, unless that needs a scale below `minScale`. */
   fit(minScale = 0) {
     const { clientWidth, clientHeight } = this.frame;
     const { offsetWidth, offsetHeight } = this.canvas;
@@ -46,7 +46,8 @@ export class PanZoom {
   /** @param {number} dx @param {number} dy */
   move(dx, dy) {
     this.wasMoved = true;
-    // A layer of its own moves without being painted again, but its text is sharp only once it is let go.
+    // On a layer of its own the canvas moves without being repainted, but its text is sharp only once that layer is
+    // dropped.
     if (dx || dy) this.canvas.style.willChange = 'transform';
     clearTimeout(this.#resting);
     this.#resting = setTimeout(() => (this.canvas.style.willChange = ''), REST_MS);

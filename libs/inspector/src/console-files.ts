@@ -38,7 +38,7 @@ function fileRoute(name: string, file: string): Route {
 }
 
 function sendPage({ request, response }: Exchange): void {
-  // Relative, so that the page works under any prefix, a gateway's too.
+  // The URLs are relative, so that the page works under any prefix, including one that a gateway adds.
   const lastSegment = /[\w.~-]*$/.exec(request.url!.split('?')[0]!)![0];
   const assets = `./${lastSegment && `${lastSegment}/`}assets`;
   const imports = Object.entries(LIBRARIES).map(([specifier, name]) => [specifier, `${assets}/${name}`] as const);

@@ -28,8 +28,9 @@ export const SAFE_HEADERS = {
 export const badRequest = (message: string) => new A2atError('inspector.invalid_request', message);
 
 /**
- * A browser sends cookies and Basic credentials along with a request that another site makes. It asks first before it
- * sends JSON there, but the app's CORS settings may say yes, so the request's own marks are checked too.
+ * Refuses an action that another site made, with which a browser would send cookies and Basic credentials. A browser
+ * makes a preflight request before it sends JSON across sites, but the app's CORS settings may allow that, so the
+ * request's own headers are checked too.
  */
 export function checkSameOrigin({ headers }: IncomingMessage): void {
   const { origin, host = headers[':authority'], 'sec-fetch-site': site } = headers;

@@ -6,8 +6,8 @@ const PROXY_HEADER = /^(forwarded|via|x-real-ip|x-forwarded-.*|x-envoy-.*)$/;
 
 /**
  * True for a browser on this machine. A gateway or sidecar also connects from loopback, and a page from elsewhere can
- * point its own name there, so the request must name a loopback host and bear no mark of a proxy. nginx speaks
- * HTTP/1.0 to its upstreams unless told otherwise.
+ * point its own name there, so the request must name a loopback host and have no header of a proxy. HTTP/1.0 counts as
+ * a proxy too, since nginx speaks it to its upstreams by default.
  */
 export function isLocalRequest({ socket, headers, httpVersion }: IncomingMessage): boolean {
   return (

@@ -7,13 +7,13 @@ import type { Message } from './views.js';
 const MAX_BODY_CHARS = 1_000_000;
 const SUMMARY_CHARS = 160;
 
-type Told = [kind: Message['kind'], title: string, ...values: (JsonValue | undefined)[]];
+type Description = [kind: Message['kind'], title: string, ...values: (JsonValue | undefined)[]];
 
-/** A try's story, redacted. */
+/** What was sent and received in a try, in order and redacted. */
 export function messagesOf({ events }: TryTrace): Message[] {
   const messages: Message[] = [];
   for (const { id, event } of events) {
-    const [kind, title, ...values] = toldBy(event);
+    const [kind, title, ...values] = describe(event);
     const message = {
       id,
       kind,
@@ -30,17 +30,20 @@ export function messagesOf({ events }: TryTrace): Message[] {
 
 export function summaryOf({ response, events }: TryTrace): string {
   if (response && !response.success) return cut(redactText(response.error), SUMMARY_CHARS);
-  const first = events[0] && toldBy(events[0].event)[2];
+  const first = events[0] && describe(events[0].event)[2];
   return cut(textOf([first]).replace(/\s+/g, ' '), SUMMARY_CHARS);
 }
 
-/** A callback's fault is the host's, though the subtask names an agent. */
+/**
+ * Names who is responsible for a try's outcome. A callback's failure is the app's, even though the subtask names an
+ * agent.
+ */
 export function culpritOf({ agent, callback }: EventOf<'task_response'>['data'], isLocal = false): string {
   if (callback) return `This app's ${callback}`;
   return isLocal || !agent ? 'This app' : agent;
 }
 
-function toldBy(event: WorkflowEvent): Told {
+function describe(event: WorkflowEvent): Description {
   const { type, data } = event;
   switch (type) {
     case 'agent_request':
@@ -71,7 +74,7 @@ function toldBy(event: WorkflowEvent): Told {
   }
 }
 
-/** One message for two that follow each other, where the engine tells of one in two events. */
+/** Joins two consecutive messages into one, where the engine reports one thing in two events. */
 function join(earlier: Message, later: Message): Message | undefined {
   const isVerdict = later.kind === 'negotiation' || later.kind === 'done' || later.kind === 'error';
   const isRepeated = earlier.kind === 'received' && isVerdict && later.body.includes(earlier.body);
@@ -90,7 +93,7 @@ function contentValues(content: MessageContent | null): JsonValue[] {
   return [...parts, metadata];
 }
 
-// A file's address may be signed, and its bytes are of no use here.
+// A file is shown only by name, since its URL may be signed and its bytes are of no use here.
 function partValue({ text, data, filename, mediaType }: ContentPart): JsonValue {
   return text ?? data ?? `[file ${filename ?? mediaType ?? ''}]`;
 }

@@ -2,7 +2,10 @@ import type { DrivenRun, RunObserver, RunStatus } from '../../engine/src/index.j
 import { RunTrace } from './run-trace.js';
 
 const MAX_BYTES = 128 * 1024 * 1024;
-/** A stored run is read again after this many times what reading it took, so that watching costs a replica little. */
+/**
+ * A stored run is read again only after this many times as long as the last reading took, so that watching costs a
+ * replica little.
+ */
 const REST_FACTOR = 10;
 
 export interface Reading {
@@ -24,7 +27,7 @@ export class RunReadings {
 
   constructor(private readonly maxRuns: number) {}
 
-  /** For runs in memory, which themselves keep only their latest events. */
+  /** Traces the runs in memory as they happen, since such a run keeps only its latest events. */
   readonly observer: RunObserver = ({ executionId }) => {
     this.keep(executionId, { trace: new RunTrace(), staleAt: Infinity });
     return (event) => {
@@ -39,7 +42,7 @@ export class RunReadings {
 
   async read(run: DrivenRun): Promise<Reading> {
     const { executionId } = run.info;
-    // Observers hear of events a turn late.
+    // Observers are given events one pass of the event loop late.
     await new Promise(setImmediate);
     const kept = this.kept.get(executionId);
     if (kept && performance.now() < kept.staleAt)
@@ -61,7 +64,7 @@ export class RunReadings {
     }
   }
 
-  /** After an action, whose effect the actor wants to see at once. */
+  /** Drops a stored run's reading after an action, whose effect the actor wants to see at once. */
   expire(executionId: string): void {
     if (this.kept.get(executionId)?.reading) this.forget(executionId);
   }

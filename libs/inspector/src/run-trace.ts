@@ -3,7 +3,10 @@ import type { WorkflowEvent } from '../../workflow/src/index.js';
 import type { Timed, TryName } from './views.js';
 
 const MAX_PROGRESS_PER_TRY = 50;
-/** Progress may fill a quarter of this, so that it gives way to the rest. */
+/**
+ * The most that one run's trace keeps. Progress events are kept only within the first quarter, which leaves room for
+ * the others.
+ */
 const MAX_BYTES = 64 * 1024 * 1024;
 const TRY_BYTES = 400;
 
@@ -14,7 +17,7 @@ export interface TryTrace extends TryName, Timed {
   remoteTaskId?: string;
   wakesAt?: number;
   response?: EventOf<'task_response'>['data'];
-  /** As they came. They are redacted when somebody reads them. */
+  /** The try's events, unredacted. They are redacted when somebody reads them. */
   readonly events: { readonly id: number; readonly event: WorkflowEvent; readonly bytes: number }[];
   dropped: number;
 }
@@ -26,7 +29,7 @@ export interface StepTrace extends Timed {
   failure?: EventOf<'error'>['data'];
 }
 
-const TOLD = new Set<WorkflowEvent['type']>([
+const SHOWN_EVENTS = new Set<WorkflowEvent['type']>([
   ...(['agent_request', 'agent_status_update', 'agent_message_event', 'task_suspended', 'task_response'] as const),
   ...(['negotiation_request', 'negotiation_resolved', 'negotiation_failed'] as const),
 ]);
@@ -113,7 +116,7 @@ export class RunTrace {
       const state = data.success ? 'succeeded' : data.status === 'cancelled' ? 'cancelled' : 'failed';
       Object.assign(trace, { state, endedAt: timeOf(event), wakesAt: undefined, response: data });
     }
-    if (TOLD.has(type)) this.keep(trace, event);
+    if (SHOWN_EVENTS.has(type)) this.keep(trace, event);
   }
 
   private keep(trace: TryTrace, event: WorkflowEvent): void {

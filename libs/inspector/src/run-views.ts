@@ -38,7 +38,7 @@ export function runView(status: RunStatus, trace: RunTrace): RunView {
     isPartial: !trace.hasFirstEvent,
     steps: workflow.steps.map((step) => stepView(step, trace.steps.get(step.name), positions, result !== undefined)),
   };
-  // The keys and ids are what an action names, so they stay as they are.
+  // The run's id and the waits' keys are not redacted, since an action must name them.
   return { ...redactValue(view), runId, waiting: waiting.map((wait) => ({ ...redactValue(wait), key: wait.key })) };
 }
 
@@ -97,7 +97,9 @@ function stepView(
   };
 }
 
-/** Goes by the last try of each subtask and item, since a later try or an undo replaces an earlier outcome. */
+/**
+ * Counts finished items and failed undos by the last try of each subtask and item, which replaces the earlier outcomes.
+ */
 function standingWork(tries: readonly TryTrace[]) {
   const last = new Map(tries.map((each) => [`${each.itemIndex}/${each.subtaskIndex}`, each]));
   const unfinished = new Set<number | undefined>();

@@ -101,7 +101,7 @@ export interface TryView extends TryName, Timed {
   readonly remoteTaskId?: string;
   readonly wakesAt?: number;
   readonly outcomeUnknown?: boolean;
-  /** The start of its error, or else of what it sent. */
+  /** The start of the try's error, or else of what it sent. */
   readonly summary: string;
 }
 
@@ -113,7 +113,7 @@ export interface TryPage {
   readonly tries: readonly TryView[];
 }
 
-/** One part of a try's story. */
+/** One thing that was sent, received or decided in a try. */
 export interface Message {
   readonly id: number;
   readonly kind: 'sent' | 'progress' | 'received' | 'negotiation' | 'waiting' | 'done' | 'error';

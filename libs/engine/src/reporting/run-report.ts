@@ -27,9 +27,12 @@ const MAX_ATTEMPT = 65_535;
 export class RunReport {
   private readonly stepRefs: ReadonlyMap<string, string>;
   private readonly steps = new Map<string, 'open' | 'failing' | 'finished'>();
-  /** The center knows a subtask by one id, so each item, try and undo is a further attempt of it. By `task_ref`. */
+  /**
+   * The attempts so far, by `task_ref`. The center knows a subtask by one id, so each item, try and undo is a further
+   * attempt.
+   */
   private readonly attemptCounts = new Map<string, number>();
-  /** By the task id of each try in progress. */
+  /** The attempt number of each try in progress, by the engine's id for the try. */
   private readonly attempts = new Map<string, number>();
   private isDegraded = false;
   private hasEnded = false;
@@ -91,7 +94,10 @@ export class RunReport {
     }
   }
 
-  /** The run's own events say nothing of steps that were skipped or cut short. */
+  /**
+   * The entries that end the report. They close the steps that were skipped or cut short, for which the run has no
+   * events.
+   */
   private ending(outcome: string, notes: JsonObject): Untimed[] {
     this.hasEnded = true;
     const outcomes = { open: 'cancelled', failing: 'failed', unreached: 'skipped' };

@@ -6,7 +6,7 @@ export const EXECUTION_FAILED = 'workflow.execution_failed';
 
 const MAX_CODE_LENGTH = 256;
 
-/** The client's wrappers of what a callback threw. */
+/** The codes in which the client wraps what a callback threw. */
 const CALLBACK_CODES = ['negotiation.handler_failed', 'agent.handler_failed', 'auth.provider_failed'];
 
 /** True for an error that neither this package nor the host raised on purpose. */
@@ -14,7 +14,10 @@ export function isUnexpected(error: unknown): boolean {
   return (!A2atError.is(error) || CALLBACK_CODES.includes(error.code)) && !BusinessFailure.findIn(error);
 }
 
-/** What the history says of an error. Of an unexpected one it gives only the class, since its text may hold a secret. */
+/**
+ * Turns an error into a failed outcome. Of a foreign error it gives only the class name, since the text may hold a
+ * secret.
+ */
 export function outcomeOfError(error: unknown): SubtaskOutcome {
   try {
     const business = BusinessFailure.findIn(error);
@@ -27,7 +30,7 @@ export function outcomeOfError(error: unknown): SubtaskOutcome {
       ? TaskResult.failure(error.code, message, details)
       : TaskResult.failure(EXECUTION_FAILED, message, { ...details, cause: error.code });
   } catch (unusable) {
-    // A BusinessFailure with no code, or with details that are not JSON.
+    // The error was a BusinessFailure with no code, or with details that are not JSON.
     return TaskResult.failure(EXECUTION_FAILED, A2atError.is(unusable) ? unusable.message : 'Error');
   }
 }

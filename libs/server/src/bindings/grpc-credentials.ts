@@ -17,10 +17,13 @@ export interface GrpcCredentials {
   stop(): void;
 }
 
-// grpc-js tells of no handshake before it has begun, so the files cannot be looked at on use.
+// The files are polled, since grpc-js has no hook before a handshake at which they could be checked.
 const POLL_MS = 250;
 
-/** TLS with a certificate and a key, plaintext with neither. Anything between is a mistake, and never plaintext. */
+/**
+ * Gives TLS with a certificate and a key, and plaintext with no TLS setting at all. Partial settings are an error, and
+ * never mean plaintext.
+ */
 export function grpcCredentials(
   Credentials: typeof ServerCredentials,
   settings: GrpcSettings,
@@ -73,7 +76,7 @@ function readIdentity(certPath: string, keyPath: string, passphrase = ''): Secur
   }
 }
 
-// Node takes a CA file of any content, and would then turn every caller away.
+// The file is checked first, since Node accepts a CA file of any content and would then turn every caller away.
 function readCas(caCertsPath: string): string {
   try {
     loadTlsFiles({ caCertsPath });

@@ -7,7 +7,9 @@ export type AddressLookup = (hostname: string) => Promise<readonly { address: st
 
 const SETTING = 'server.push-notifications.allowed-targets';
 
-/** Addresses that a name alone does not open: this machine, private networks, link-local and multicast ones. */
+/**
+ * The addresses that listing a host name does not allow: this machine, private networks, link-local and multicast ones.
+ */
 const INTERNAL = blockListOf([
   ...['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16', '172.16.0.0/12', '192.0.0.0/24'],
   ...['192.168.0.0/16', '198.18.0.0/15', '224.0.0.0/3', '::/96', '64:ff9b::/32', '2002::/16', 'fc00::/7', 'fe80::/9'],
@@ -45,7 +47,7 @@ export class WebhookTargets {
     throw new A2atError('push.target_refused', `${hostname} has no address that ${SETTING} allows`);
   }
 
-  /** For a socket, so that the address that is checked is the one that is dialled. */
+  /** The `lookup` of a socket, so that the address that is dialled is the one that was checked. */
   readonly lookup: LookupFunction = (hostname, { all }, callback) => {
     this.addressesOf(hostname).then(
       (addresses) => (all ? callback(null, addresses) : callback(null, addresses[0]!.address, addresses[0]!.family)),
