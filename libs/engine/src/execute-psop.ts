@@ -11,16 +11,21 @@ import type {
 import type { RunOptions } from './runner-options.js';
 import { WorkflowRunner } from './workflow-runner.js';
 
-/** Give `agentCards` with any of the client's other options, or a ready `engineClient` with none of them. */
+/**
+ * Give `agentCards` with any of the client's other options, and the client is closed afterwards; or give a ready
+ * `engineClient` with none of them.
+ */
 export interface ExecutePsopOptions
   extends
     Partial<EngineClientOptions>,
     Pick<RunOptions, 'lang' | 'signal' | 'onEvent' | 'context' | 'caller' | 'timeoutMs' | 'policies'> {
   /** A definition, or its JSON or YAML text. */
   readonly psop: Workflow | WorkflowDefinition | string;
+  /** Writes the messages and makes the decisions. */
   readonly controlPoint: ControlPoint;
-  /** It is left open. */
+  /** A client of your own, which is left open. */
   readonly engineClient?: EngineClient;
+  /** Callbacks read it as `workflowInput.runtimeIntent`. */
   readonly runtimeIntent?: string;
   /** The deadline of one subtask or route decision. By default the client's `sendTimeoutSeconds`. */
   readonly taskTimeoutSeconds?: number;
@@ -28,7 +33,10 @@ export interface ExecutePsopOptions
   readonly onFinish?: (result: ExecutionResult, events: readonly WorkflowEvent[]) => unknown;
 }
 
-/** Runs one workflow in this process. An invalid, failed or cancelled one resolves with `success: false`. */
+/**
+ * Runs one workflow in this process, without Nest. An invalid, failed or cancelled one resolves with `success: false`.
+ * For run ids, waits for a person or a center, make a `WorkflowRunner`.
+ */
 export async function executePsop(options: ExecutePsopOptions): Promise<ExecutionResult> {
   const { psop, controlPoint, engineClient, runtimeIntent, taskTimeoutSeconds, onFinish, onEvent, ...others } = options;
   const { lang, signal, context, caller, timeoutMs, policies, logger = defaultLogger, ...clientOptions } = others;

@@ -7,6 +7,7 @@ import { RecentEvents } from './run/recent-events.js';
 import type { RunInfo } from './run/run-facts.js';
 import type { RunStatus } from './run/run-status.js';
 
+/** One run, whichever replica executes it. */
 export interface RunHandle {
   /**
    * The id that was given; else one of ours. `find`, `cancel` and `resume` take it. Where a resumed task rejoins a run
@@ -15,10 +16,14 @@ export interface RunHandle {
   readonly runId: string;
   /** Resolves once the workflow is found and the run is stored. */
   readonly started: Promise<RunInfo>;
-  /** A late subscriber is first given the latest `max-replayed-events`. It completes, and never errors. */
+  /**
+   * The run's events. A late subscriber is first given the latest `workflow.max-replayed-events`. It completes, and
+   * never errors.
+   */
   readonly events: Observable<WorkflowEvent>;
   /** Resolves for a failed or cancelled run too. It rejects only if the run cannot be started or followed. */
   readonly result: Promise<ExecutionResult>;
+  /** What the run is doing, or how it ended. */
   status(): Promise<RunStatus>;
   /** Stops the run and cancels its remote tasks. `result` resolves when that is done. */
   cancel(): Promise<void>;

@@ -2,16 +2,19 @@ import { A2atError, type Caller } from '../../protocol/src/index.js';
 import type { RetryFact } from './run/run-facts.js';
 import type { RunState } from './run/run-state.js';
 
+/** Whose runs a method of `WorkflowRunner` may find. */
 export interface RunLookup {
   /** Only this caller's runs are found. Without it, anybody's. */
   readonly caller?: Caller;
 }
 
+/** Who answers, cancels or retries a run. */
 export interface RunAction extends RunLookup {
-  /** Who does it, for the audit trail. By default the id of `caller`. */
+  /** The name for the audit trail, in at most 1,000 characters. By default the id of `caller`. */
   readonly actor?: string;
 }
 
+/** The options of `WorkflowRunner.retry`. */
 export interface RetryOptions extends RunAction {
   /** The task ids, from `status().unknown`, of work that may have been done and yet is to be sent again. */
   readonly resend?: readonly string[];

@@ -35,7 +35,10 @@ const CODE_OPTIONS = [
   'proofClaims',
 ];
 
-/** Finds workflows and runs them. */
+/**
+ * Starts, finds and steers runs: with a store those of every replica, and otherwise this process's. A method that takes
+ * a `runId` takes an execution id too.
+ */
 export class WorkflowRunner {
   private readonly settings: ValuesOf<typeof workflowSection>;
   private readonly logger: A2atLogger;
@@ -83,11 +86,16 @@ export class WorkflowRunner {
     );
   }
 
-  /** Runs a workflow to its end. A run that fails resolves too, with `success: false`. */
+  /**
+   * Runs a workflow to its end. A run that fails, is cancelled or has an invalid definition resolves too, with
+   * `success: false`. It rejects where there is no run, as when the workflow is not found or an option is wrong, and
+   * with `app.handover` where the run goes on elsewhere.
+   */
   run(options: RunOptions): Promise<ExecutionResult> {
     return this.start(options).result;
   }
 
+  /** Starts a run, and returns its handle at once. */
   start(options: RunOptions): RunHandle {
     const { task, workflow, onEvent } = options;
     const executionId = randomUUID();
@@ -132,21 +140,31 @@ export class WorkflowRunner {
     return run && this.handleOf(run);
   }
 
-  /** A page of runs, newest first, from every replica. */
+  /** A page of runs, newest first. A run's place never changes, so runs that arrive or expire shift no page. */
   list(query: RunQuery = {}): Promise<RunPage> {
     return pageOf(query, (filter) => this.driver.list(filter));
   }
 
-  /** Who started, answered, cancelled and retried the run, what was undone, and how it ended. Oldest first. */
+  /**
+   * Who started, answered, cancelled and retried the run, what was undone, and how it ended, oldest first. On a store,
+   * an answer or a cancel appears once a replica has taken it up.
+   */
   async audit(runId: string, lookup: RunLookup = {}): Promise<AuditEntry[]> {
     return (await this.require(runId, lookup)).audit();
   }
 
+  /**
+   * Stops the run, cancels its remote tasks, and undoes its steps that have `undo`. It does nothing to a run that has
+   * ended.
+   */
   async cancel(runId: string, action: RunAction = {}): Promise<void> {
     await (await this.require(runId, action)).cancel({ ...CANCELLED, actor: actorOf(action) });
   }
 
-  /** Takes a failed run on from what failed. While a retry is under way, another one joins it. */
+  /**
+   * Takes a failed run on from what failed, under the same ids and with a new `timeoutMs` period. The history goes on.
+   * While a retry is under way, on any replica, another one joins it.
+   */
   async retry(runId: string, options: RetryOptions = {}): Promise<RunHandle> {
     if (this.accepting.signal.aborted) throw runnerClosed();
     const fact = retryFactOf(options);
@@ -161,7 +179,10 @@ export class WorkflowRunner {
     await (await this.require(runId, action)).resume(key, answer);
   }
 
-  /** Adds an observer of every run, and returns the function that removes it. It can neither delay nor fail a run. */
+  /**
+   * Adds an observer of every run that this process executes, and returns the function that removes it. Observers are
+   * called after the run has moved on, so they can neither delay nor fail it.
+   */
   observe(observer: RunObserver): () => void {
     return this.observers.add(observer);
   }

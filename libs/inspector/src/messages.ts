@@ -4,6 +4,7 @@ import type { WorkflowEvent } from '../../workflow/src/index.js';
 import { isProgress, timeOf, type EventOf, type TryTrace } from './run-trace.js';
 import type { Message } from './views.js';
 
+/** @limit What is shown of one message. */
 const MAX_BODY_CHARS = 1_000_000;
 const SUMMARY_CHARS = 160;
 

@@ -1,6 +1,10 @@
 import type { DrivenRun, RunObserver, RunStatus } from '../../engine/src/index.js';
 import { RunTrace } from './run-trace.js';
 
+/**
+ * @limit The messages in memory, of at most `inspector.max-runs` runs. Other runs are read from the store, or without
+ * one from their latest `workflow.max-replayed-events`.
+ */
 const MAX_BYTES = 128 * 1024 * 1024;
 /**
  * A stored run is read again only after this many times as long as the last reading took, so that watching costs a

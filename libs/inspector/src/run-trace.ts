@@ -2,11 +2,9 @@ import { weigh } from '../../platform/src/index.js';
 import type { WorkflowEvent } from '../../workflow/src/index.js';
 import type { Timed, TryName } from './views.js';
 
+/** @limit The progress messages of one try. The latest are kept. */
 const MAX_PROGRESS_PER_TRY = 50;
-/**
- * The most that one run's trace keeps. Progress events are kept only within the first quarter, which leaves room for
- * the others.
- */
+/** @limit The messages of one run, of which progress may fill a quarter. Outcomes are always kept. */
 const MAX_BYTES = 64 * 1024 * 1024;
 const TRY_BYTES = 400;
 

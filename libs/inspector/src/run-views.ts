@@ -5,6 +5,7 @@ import { culpritOf, summaryOf } from './messages.js';
 import type { RunTrace, StepTrace, TryTrace } from './run-trace.js';
 import type { RunView, State, StepView, TryFilter, TryPage } from './views.js';
 
+/** @limit The tries on one page. */
 const TRIES_PER_PAGE = 50;
 
 const isFailed = ({ state }: TryTrace) => state === 'failed';

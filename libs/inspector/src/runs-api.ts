@@ -19,7 +19,9 @@ export interface RunsApiOptions {
 type Fields = Readonly<Record<string, unknown>>;
 type Action = (executionId: string, body: Fields, by: { caller?: Caller; actor: string }) => Promise<unknown>;
 
+/** @limit The body of an action, where the app has no body parser with a limit of its own. */
 const MAX_BODY_BYTES = 100 * 1024;
+/** @limit The events that a follower has not read. Past it, its stream ends. */
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const HEARTBEAT_MS = 15_000;
 
@@ -36,28 +38,47 @@ export class RunsApi {
     if (!options.hasStore) runner.observe(this.readings.observer);
   }
 
+  /** The comment on each route is its row in the manual. */
   routes(): Route[] {
     const { runner } = this;
     return [
+      /** The viewer, and in `readOnly` why they cannot act. */
       this.json('GET', 'session', (exchange) => this.session(exchange)),
+      /**
+       * `runs`, newest first, and `nextPageToken`. It takes `state`, `waiting=true`, `workflow`, `since` (ISO 8601),
+       * `text`, `caller` with `tenant`, `pageSize` and `pageToken`.
+       */
       this.json('GET', 'runs', (exchange) => this.list(exchange)),
+      /** The run's state, error, waits, `active` and `unknown` work, and `steps`. */
       this.json('GET', 'run', async (exchange) => {
         const { status, trace } = await this.read(exchange);
         return runView(status, trace);
       }),
+      /**
+       * A page of one step's tries. It takes `step` (its position), `only` (`failed`, `open` or `undo`) and `offset`.
+       */
       this.json('GET', 'run/tries', (exchange) => this.tries(exchange)),
+      /** The messages of one try. It takes `task`, the try's `taskId`. */
       this.json('GET', 'run/messages', (exchange) => this.messages(exchange)),
+      /** The audit trail, as `audit`. */
       this.json('GET', 'run/audit', async (exchange) => {
         const { executionId } = (await this.find(exchange)).info;
         return { audit: redactValue(await runner.audit(executionId)) };
       }),
+      /** Server-sent events, past and live, to the run's end or an `error` event. */
       this.json('GET', 'run/events', (exchange) => this.follow(exchange)),
+      /**
+       * Answers a wait with `{ key, value }`. Given the wait's `expiresAt` too, it answers no later wait under that
+       * key.
+       */
       this.action('resume', async (id, { key, value, expiresAt }, by) => {
         if (typeof key !== 'string') throw badRequest('key must name the wait to answer');
         if (expiresAt !== undefined) checkSameWait(await (await runner.require(id, by)).status(), key, expiresAt);
         return runner.resume(id, key, value, by);
       }),
+      /** Cancels the run. The body is `{}`. */
       this.action('cancel', (id, _body, by) => runner.cancel(id, by)),
+      /** Retries the run. The body may have `resend`, with task ids from `unknown`. */
       this.action('retry', (id, { resend = [] }, by) => {
         if (!isTexts(resend)) throw badRequest('resend must be a list of task ids');
         return runner.retry(id, { ...by, resend });

@@ -17,12 +17,14 @@ const CALLBACKS = [
   'onAuthRequired',
 ] as const;
 
+/** The options of `@WorkflowControlPoint`. */
 export interface WorkflowControlPointOptions {
   /** What a run gives as `controlPoint`. A run that names none gets the unnamed one, or the only one. */
   readonly name?: string;
   /**
-   * Such as `2` or `'1.10'`. A new run gets the highest version of the name, and stays with it. On a store it waits
-   * where no replica has that version.
+   * Such as `2` or `'1.10'`; digits count as numbers, so `1.10` is above `1.9`. A new run gets the highest version that
+   * its replica has, and stays with it. A run that began without a version gets the class that has none, or else the
+   * lowest.
    */
   readonly version?: string | number;
 }

@@ -14,6 +14,7 @@ const NAME = /^[^\p{Cc}\p{Cs}]{1,256}$/u;
 
 type Content = MessageContent | string;
 
+/** The options of `@OnNotification`. */
 export interface OnNotificationOptions<Provider = never> {
   /** The name on the agent's card. */
   readonly agent: string;
@@ -23,10 +24,11 @@ export interface OnNotificationOptions<Provider = never> {
   readonly name?: string;
   /** The deadline of one call of the method. 600 by default. */
   readonly timeoutSeconds?: number;
-  /** An event that the method has not taken by then is dropped. A day by default. */
+  /** An event that the method has not taken by this age is dropped. A day by default, and at most 365. */
   readonly maxAgeSeconds?: number;
-  /** Past so many waiting events, 10,000 by default, or their size, 32 MiB, a new one is dropped. */
+  /** Past so many waiting events, a new one is dropped. 10,000 by default, and at most 100,000. */
   readonly maxBacklog?: number;
+  /** The same for their size as JSON. 32 MiB by default, and at most 256. */
   readonly maxBacklogBytes?: number;
 }
 

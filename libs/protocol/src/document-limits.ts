@@ -3,11 +3,16 @@ import { A2atError } from './errors.js';
 import { MAX_JSON_DEPTH } from './json.js';
 
 export const HEAP_BYTES = getHeapStatistics().heap_size_limit;
+/** @limit The values in one document. They may also fill no more than a tenth of the heap. */
 export const MAX_VALUES = 2_000_000;
-/** The limit on objects and arrays, which take several times the memory of other values. */
+/**
+ * They cost several times what other values do.
+ * @limit The objects and arrays in one document.
+ */
 export const MAX_CONTAINERS = 500_000;
-/** Leaves room for the envelope around a value of MAX_JSON_DEPTH. */
-const MAX_WIRE_DEPTH = MAX_JSON_DEPTH + 28;
+/** @limit The further levels that an agent's answer may have, for its envelope. */
+const ENVELOPE_DEPTH = 28;
+const MAX_WIRE_DEPTH = MAX_JSON_DEPTH + ENVELOPE_DEPTH;
 /** One document may take only this much of the heap, since it is copied a few times after it is parsed. */
 const MAX_STRUCTURE_BYTES = HEAP_BYTES / 10;
 

@@ -3,6 +3,7 @@ import { documentTooLarge, malformed, ValueCount } from './document-limits.js';
 import { MAX_JSON_DEPTH } from './json.js';
 import { parseYaml } from './yaml-document.js';
 
+/** @limit A PSOP, card or configuration that is given as JSON or YAML text. */
 const MAX_DOCUMENT_CHARS = 16 * 1024 * 1024;
 
 export interface DocumentOptions {

@@ -6,8 +6,12 @@ import { MAX_JSON_DEPTH } from './json.js';
 const MAX_TOKENS = Math.min(2_000_000, Math.floor(HEAP_BYTES / 600));
 /** The library builds a double-quoted string one character at a time, so such a string counts as many tokens. */
 const QUOTED_CHARS_PER_TOKEN = 4;
-/** For each alias, the library searches through all anchors and aliases, which takes quadratic time. */
+/**
+ * The library finds an alias's anchor by going through all of both.
+ * @limit The anchors and aliases of a YAML text.
+ */
 const MAX_ANCHORS_AND_ALIASES = 2000;
+/** @limit The values that those aliases stand for. */
 const MAX_ALIASED_VALUES = 100_000;
 const CHARS_PER_ALIASED_VALUE = 64;
 const MAX_PROBLEMS = 100;

@@ -17,6 +17,8 @@ const ONLY_AFTER_FAILURE = RouteDecision.deny('the step succeeded');
 /**
  * A wider fan-out starts in slices, so that I/O can go on and quick steps free their memory early. Replaying a stored
  * run depends on this number, so it must never change.
+ * @limit The steps that start in one turn of the event loop. More that are due start in the next turns, without waiting
+ * for these to finish.
  */
 const STEPS_PER_SLICE = 256;
 

@@ -1,7 +1,14 @@
 import type { JsonValue } from '../../protocol/src/index.js';
 
-export const StepType = { ALL_SUCCESS: 'AllSuccess', ANY_SUCCESS: 'AnySuccess', SELF_LOOP: 'SelfLoop' } as const;
-/** `SelfLoop` means "run in the host", never repetition. */
+/** When a step succeeds, and where its subtasks run. */
+export const StepType = {
+  /** Every subtask must succeed. After one has failed, the others still finish. */
+  ALL_SUCCESS: 'AllSuccess',
+  /** The first subtask to succeed wins. The others are cancelled, with their remote tasks. */
+  ANY_SUCCESS: 'AnySuccess',
+  /** The subtasks run in the host, through `onSelfTask`, and all must succeed. Nothing loops. */
+  SELF_LOOP: 'SelfLoop',
+} as const;
 export type StepType = (typeof StepType)[keyof typeof StepType];
 export const STEP_TYPES = Object.values(StepType);
 
@@ -10,6 +17,7 @@ export const TERMINAL_TARGETS: readonly string[] = ['end', 'endNode', 'retry'];
 /** In `contextFrom`: every ancestor that ran. */
 export const ALL_ANCESTORS = '*';
 
+/** A subtask's input: `{ text }` or `{ data }`. */
 export type BusinessInput =
   { readonly text: string; readonly data?: undefined } | { readonly data: JsonValue; readonly text?: undefined };
 
@@ -38,7 +46,7 @@ export const POLICY_LIMITS = {
   itemBytes: 16 * 1024 * 1024,
   concurrency: 1_000,
   attempts: 100,
-  /** Of a pause between tries, and of one try. */
+  /** @limit One try, a pause between tries, or a subtask's wait in the queue of its agent. */
   seconds: 24 * 60 * 60,
 } as const;
 
@@ -63,38 +71,53 @@ export interface RetryPolicy {
 
 /** A step's checked `policy`, with its defaults filled in. */
 export interface StepPolicy {
+  /** Runs the subtasks for each item that `onItems` gives. */
   readonly forEach?: ForEachPolicy;
+  /** Tries again where a send provably made no task, or the failure's code is in `on`. */
   readonly retry?: RetryPolicy;
-  /** For one try, from when it is sent. */
+  /** The deadline of one try, from when it is sent. */
   readonly timeoutSeconds?: number;
+  /** Asks `onUndo` for what was done, when the run fails or is cancelled. */
   readonly undo?: boolean;
 }
 
+/** One step of a checked workflow. */
 export interface WorkflowStep {
+  /** Unique in the workflow. */
   readonly name: string;
+  /** When the step succeeds, and where its subtasks run. */
   readonly type: StepType;
+  /** They start together. */
   readonly subtasks: readonly Subtask[];
+  /** The edges to later steps. */
   readonly next: readonly WorkflowEdge[];
   /** Has no effect on the order of steps. */
   readonly layer: number;
   /** Whose results the step receives. Absent, its direct predecessors'. */
   readonly contextFrom?: readonly string[];
+  /** Items, retries, a deadline and undoing. */
   readonly policy?: StepPolicy;
 }
 
 /** A checked, immutable PSOP. */
 export interface Workflow {
+  /** What a run asks for. */
   readonly id: string;
+  /** Shown in events and reports. */
   readonly name: string;
+  /** What the workflow is for. */
   readonly description: string;
+  /** Only their edges order them. */
   readonly steps: readonly WorkflowStep[];
+  /** The agent that runs the workflow. */
   readonly workflowHost?: string;
-  /** Added by the orchestration center, which asks for both when a run is reported. */
+  /** Added by the orchestration center, which asks for it when a run is reported. */
   readonly revision?: string;
+  /** Added and asked for in the same way. */
   readonly executionReportingSource?: string;
 }
 
-/** A workflow written in code. A PSOP's own snake_case names work as well. */
+/** A workflow written in code, with the keys of a PSOP in camelCase or snake_case. */
 export interface WorkflowDefinition {
   readonly id?: string;
   readonly name?: string;
@@ -103,6 +126,7 @@ export interface WorkflowDefinition {
   readonly steps: readonly StepDefinition[];
 }
 
+/** A step written in code, with the keys of a PSOP's step. */
 export interface StepDefinition {
   readonly name: string;
   /** `AllSuccess` (the default), `AnySuccess` or `SelfLoop`; also spelled `ALL_SUCCESS` and so on. */
@@ -133,9 +157,10 @@ export interface PolicyDefinition {
   readonly undo?: boolean;
 }
 
-/** By step name. */
+/** Policies by step name. */
 export type Policies = Readonly<Record<string, PolicyDefinition>>;
 
+/** A subtask written in code, with the keys of a PSOP's subtask. */
 export interface SubtaskDefinition {
   readonly agent?: string;
   readonly skill?: string;

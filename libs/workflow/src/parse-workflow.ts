@@ -8,8 +8,9 @@ import { validateWorkflow } from './validate-workflow.js';
 const checked = new WeakMap<object, readonly WorkflowProblem[]>();
 
 /**
- * Reads a PSOP from JSON or YAML text, or from an object. Throws `document.malformed`, or `workflow.invalid` with
- * every problem in its message and in `details.problems`. `source` names the file in those errors.
+ * Reads a PSOP from JSON or YAML text, or from an object, and returns a frozen copy. Throws `document.malformed`, or
+ * `workflow.invalid` with every problem, and its step and place, in the message and in `details.problems`. `source`
+ * names the file in those errors.
  */
 export function parseWorkflow(textOrObject: string | WorkflowDefinition | object, source?: string): Workflow {
   if (checked.has(textOrObject as object)) return textOrObject as Workflow;

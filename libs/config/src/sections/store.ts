@@ -8,8 +8,18 @@ export const storeSection = {
     expected: 'a postgres:// URL',
     secret: true,
   }),
-  appName: text('Reserves the database for the apps of this name. Any other refuses to start on it.'),
+  appName: text(
+    'Reserves the database for the apps of this name. Any other refuses to start on it. To rename the app, update the `name` in the table `a2at.app`.',
+  ),
   poolSize: integer("Connections in each of a replica's two pools, ours and DBOS's.", 2, 1000).or(10),
-  leaseSeconds: number('How long a replica may be silent before the others take over its work.', 1, 3600).or(10),
-  retentionSeconds: number('How long ended tasks and runs are kept.', 1, 100 * YEAR_SECONDS).or(7 * 24 * 3600),
+  leaseSeconds: number(
+    "How long a replica may be silent before the others take over its work. Keep it above the worst stall of a replica's event loop: a false alarm repeats callbacks, though no sends.",
+    1,
+    3600,
+  ).or(10),
+  retentionSeconds: number(
+    "How long ended tasks and runs are kept, with their message ids and run ids. A run stays at least until its task's `handle` has returned.",
+    1,
+    100 * YEAR_SECONDS,
+  ).or(7 * 24 * 3600),
 };

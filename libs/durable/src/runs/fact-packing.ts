@@ -1,7 +1,11 @@
 import type { RunFact } from '../../../engine/src/index.js';
 import type { JsonValue } from '../../../protocol/src/index.js';
 
-/** A shorter value is cheaper to repeat than to number. */
+/**
+ * A shorter value is cheaper to repeat than to number.
+ * @limit The shortest output or chunk that a run stores only once. A shorter one is stored twice, as is what came just
+ * before a takeover.
+ */
 const MIN_CHARS = 256;
 /** Past this much in one job's stream, its values are numbered anew, so that replaced artifacts are not held. */
 const MAX_STREAM_CHARS = 16 * 1024 * 1024;

@@ -14,7 +14,7 @@ import type { Queryable } from '../database/index.js';
 import { decodeEvent, decodePayload, type Payload } from './event-rows.js';
 import { upgradeTask } from './format-1.js';
 
-/** A page ends with the task or event that takes it past this. */
+/** @limit A page of `ListTasks`. It ends, with a `nextPageToken`, at the task that takes it past this. */
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 
 /** How far a task has come: the numbers of its last event and of its turn, and its state. */

@@ -5,7 +5,11 @@ import { RUNNING } from './migrations.js';
 
 const EVENTS = 20_000;
 const ARTIFACTS = 500;
-/** How long events are kept as they came, for subscribers on other replicas. */
+/**
+ * They are kept for subscribers on other replicas.
+ * @limit How long a task's events stay as they came, unless a webhook is still owed them. Then progress and replaced
+ * artifacts are dropped, and the chunks of a task that is not running are joined.
+ */
 const EVENT_SECONDS = 300;
 
 const PASSED_ON = `FROM a2at.task_events e JOIN a2at.tasks t ON t.id = e.task_id

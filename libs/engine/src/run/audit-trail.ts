@@ -4,11 +4,21 @@ import type { RetryFact, RunSpec, SubtaskFact } from './run-facts.js';
 
 export type EndState = 'succeeded' | 'failed' | 'cancelled';
 
-/** Who did what to a run. `at` is in milliseconds since the epoch, and `actor` is absent where nobody was named. */
+/**
+ * Who did what to a run. `at` is in milliseconds since the epoch, and `actor` is absent where nobody was named. By
+ * `type`:
+ *
+ * - `start`: its actor is the run's caller.
+ * - `answer`: the wait under `key` in `step` got `value`.
+ * - `timeout`: nobody answered that wait in time.
+ * - `cancel`: with its `reason`. Only the first cancel counts.
+ * - `retry`: with its `resend`.
+ * - `undo`: one undo ended, with its `step`, `agent`, `taskId`, `itemIndex`, `success` and `error`.
+ * - `end`: with the run's `state`, `error` and `errorCode`, and the `step` that failed it.
+ */
 export type AuditEntry = { readonly at: number; readonly actor?: string } & (
   | { readonly type: 'start' }
   | { readonly type: 'answer'; readonly step: string; readonly key: string; readonly value: JsonValue }
-  /** Nobody answered in time. */
   | { readonly type: 'timeout'; readonly step: string; readonly key: string }
   | { readonly type: 'cancel'; readonly reason: string }
   | { readonly type: 'retry'; readonly resend: readonly string[] }
@@ -21,7 +31,6 @@ export type AuditEntry = { readonly at: number; readonly actor?: string } & (
       readonly success: boolean;
       readonly error?: string;
     }
-  /** `step` is the one that failed the run. */
   | ({ readonly type: 'end'; readonly state: EndState; readonly step?: string } & Partial<Failure>)
 );
 

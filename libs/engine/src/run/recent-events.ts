@@ -1,6 +1,7 @@
 import { Holding, SMALL_BYTES, weigh } from '../../../platform/src/index.js';
 import type { WorkflowEvent } from '../../../workflow/src/index.js';
 
+/** @limit The agents' events that a run keeps in memory for a late subscriber. */
 const MAX_BYTES = 8 * 1024 * 1024;
 
 // A run handle is never closed, so its share of the memory budget is released when it is garbage-collected.

@@ -24,6 +24,7 @@ import type { RunSpec } from './run-facts.js';
 import type { RunHost } from './run-host.js';
 import type { OpenJob } from './run-state.js';
 
+/** A subtask that has waited this long for a slot of its agent ends with `workflow.not_sent`. */
 const MAX_QUEUE_MS = POLICY_LIMITS.seconds * 1000;
 
 export interface RemoteCallParts {

@@ -3,14 +3,17 @@ import type { Failure, RouteDecision, SuspendRequest, TryOutcome, Workflow } fro
 
 /** Which run this is, and of what. */
 export interface RunInfo {
+  /** The engine's own id for the run, a random UUID. */
   readonly executionId: string;
+  /** The id that was given, or one of ours. */
   readonly runId: string;
   /** The definition as it was when the run began. It has no steps if the run was refused. */
   readonly workflow: Workflow;
+  /** Who started the run. */
   readonly caller: Caller;
   /** The A2A task that the run is bound to. */
   readonly taskId?: string;
-  /** In milliseconds since the epoch. */
+  /** When it began, in milliseconds since the epoch. */
   readonly startedAt: number;
   /** @internal Set where the task's caller gets the center's events. `proven` means that the center keeps the record. */
   readonly dispatch?: 'proven' | 'listed' | 'open' | 'refused';

@@ -13,26 +13,37 @@ import type { OpenJob, RunState } from './run-state.js';
 
 /** A piece of a run that is in progress. Times are in milliseconds since the epoch. */
 export interface ActiveJob extends TryMarks {
+  /** The step that it belongs to. */
   readonly step: string;
   /** `wait` is for a person, and `timer` is a sleep or the pause after a try. */
   readonly kind: 'remote' | 'local' | 'undo' | 'route' | 'items' | 'timer' | 'wait';
+  /** The subtask's agent. */
   readonly agent?: string;
+  /** The engine's id for the try. */
   readonly taskId?: string;
+  /** The agent's id for its task, once that is known. */
   readonly remoteTaskId?: string;
+  /** When it began. */
   readonly startedAt: number;
   /** When a timer or a wait ends. */
   readonly wakesAt?: number;
 }
 
+/** What a run is doing, or how it ended. */
 export interface RunStatus extends RunInfo {
   /** `suspended` means that everything left waits for a person, or sleeps. */
   readonly state: 'running' | 'suspended' | 'succeeded' | 'failed' | 'cancelled';
+  /** The waits for a person. */
   readonly waiting: readonly Suspension[];
+  /** Set once the run has ended. */
   readonly result?: ExecutionResult;
+  /** The run's `intent`. */
   readonly intent?: string;
+  /** `undoing` while a failed or cancelled run takes its work back. */
   readonly phase?: RunPhase;
+  /** The work in progress. */
   readonly active?: readonly ActiveJob[];
-  /** The tries and undos that may or may not have done their work. */
+  /** The tries and undos that may or may not have done their work. `retry` takes their `taskId` in `resend`. */
   readonly unknown?: readonly HistoryEntry[];
   /** Such as `change (version 2)`, while no replica has the version that began the run. The run waits for one. */
   readonly missingControlPoint?: string;

@@ -5,24 +5,35 @@ import { stateOf, type RunStatus } from './run-status.js';
 
 /** A run in a list. Times are in milliseconds since the epoch. `status()` has whatever is cut here. */
 export interface RunSummary {
+  /** The id that was given, or one of ours. */
   readonly runId: string;
+  /** The engine's own id for the run. */
   readonly executionId: string;
+  /** The workflow that it executes. */
   readonly workflow: { readonly id: string; readonly name: string };
-  /** Its first 1,000 characters. */
+  /** The first 1,000 characters of its intent. */
   readonly intent: string;
+  /** Who started it. */
   readonly caller: { readonly id: string; readonly tenant?: string };
   /** The A2A task that the run is bound to. */
   readonly taskId?: string;
+  /** As in `RunStatus`. */
   readonly state: RunStatus['state'];
+  /** When it began. */
   readonly startedAt: number;
+  /** When it ended. */
   readonly endedAt?: number;
-  /** Its first 1,000 characters. */
+  /** The first 1,000 characters of its error. */
   readonly error?: string;
+  /** That error's code. */
   readonly errorCode?: string;
+  /** The step that failed the run. */
   readonly failedStep?: string;
+  /** How often the run has been retried. */
   readonly retries: number;
   /** The first five waits for a person. A prompt of over 2,000 characters as JSON is left out. */
   readonly waiting: readonly (Omit<Suspension, 'prompt'> & { readonly prompt?: JsonValue })[];
+  /** How many waits for a person it has in all. */
   readonly waitingCount: number;
   /** When a suspended run goes on by itself. */
   readonly wakesAt?: number;
