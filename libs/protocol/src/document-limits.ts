@@ -6,7 +6,7 @@ export const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 /** @limit The values in one document. They may also fill no more than a tenth of the heap. */
 export const MAX_VALUES = 2_000_000;
 /**
- * They cost several times what other values do.
+ * Objects and arrays take several times the memory of other values.
  * @limit The objects and arrays in one document.
  */
 export const MAX_CONTAINERS = 500_000;

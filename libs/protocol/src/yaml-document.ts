@@ -7,7 +7,7 @@ const MAX_TOKENS = Math.min(2_000_000, Math.floor(HEAP_BYTES / 600));
 /** The library builds a double-quoted string one character at a time, so such a string counts as many tokens. */
 const QUOTED_CHARS_PER_TOKEN = 4;
 /**
- * The library finds an alias's anchor by going through all of both.
+ * For each alias, the library searches through all anchors and aliases, which takes quadratic time.
  * @limit The anchors and aliases of a YAML text.
  */
 const MAX_ANCHORS_AND_ALIASES = 2000;

@@ -87,7 +87,7 @@ export interface WorkflowStep {
   readonly name: string;
   /** When the step succeeds, and where its subtasks run. */
   readonly type: StepType;
-  /** They start together. */
+  /** The step's work. Its subtasks start together. */
   readonly subtasks: readonly Subtask[];
   /** The edges to later steps. */
   readonly next: readonly WorkflowEdge[];
@@ -101,19 +101,19 @@ export interface WorkflowStep {
 
 /** A checked, immutable PSOP. */
 export interface Workflow {
-  /** What a run asks for. */
+  /** The id by which a run asks for the workflow. */
   readonly id: string;
   /** Shown in events and reports. */
   readonly name: string;
   /** What the workflow is for. */
   readonly description: string;
-  /** Only their edges order them. */
+  /** The steps. Their edges decide the order, and their place in this list does not. */
   readonly steps: readonly WorkflowStep[];
   /** The agent that runs the workflow. */
   readonly workflowHost?: string;
   /** Added by the orchestration center, which asks for it when a run is reported. */
   readonly revision?: string;
-  /** Added and asked for in the same way. */
+  /** Added by the orchestration center too, and sent back with `revision`. */
   readonly executionReportingSource?: string;
 }
 

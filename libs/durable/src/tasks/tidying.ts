@@ -6,7 +6,7 @@ import { RUNNING } from './migrations.js';
 const EVENTS = 20_000;
 const ARTIFACTS = 500;
 /**
- * They are kept for subscribers on other replicas.
+ * Subscribers on other replicas read the events as they came.
  * @limit How long a task's events stay as they came, unless a webhook is still owed them. Then progress and replaced
  * artifacts are dropped, and the chunks of a task that is not running are joined.
  */
