@@ -39,7 +39,7 @@ const roomRules = tiers.flatMap((rooms, tier) =>
 );
 
 export default defineConfig(
-  { ignores: ['dist', 'coverage'] },
+  { ignores: ['dist', '.compiled', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {

@@ -30,9 +30,9 @@ start_postgres() {
   port=$(node -e "const s = net.createServer().listen(0, '127.0.0.1', () => (console.log(String(s.address().port)), s.close()))")
   mkdir "$scratch/postgres"
   if [ "$(id -u)" = 0 ]; then chmod 755 "$scratch" && chown postgres "$scratch/postgres"; fi
-  as_database_user "$postgres_bin/initdb" -D "$scratch/postgres" -U postgres -A trust -E UTF8 --no-locale >/dev/null
+  as_database_user "$postgres_bin/initdb" -D "$scratch/postgres" -U postgres -A trust -E UTF8 --no-locale --no-sync >/dev/null
   as_database_user "$postgres_bin/pg_ctl" -D "$scratch/postgres" -l "$scratch/postgres/log" -w start \
-    -o "-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300"
+    -o "-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300 -c fsync=off"
   export A2AT_TEST_DATABASE_URL="postgres://postgres@127.0.0.1:$port/postgres"
 }
 

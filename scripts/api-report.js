@@ -1,11 +1,15 @@
 // Writes the public surface of each entry point to api/, from dist/. With --check it fails where api/ differs.
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Extractor, ExtractorConfig } from '@microsoft/api-extractor';
+import { CompilerState, Extractor, ExtractorConfig } from '@microsoft/api-extractor';
 
 const { name, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
 const entries = Object.entries(exports).filter(([, entry]) => entry.default);
 const silent = { logLevel: 'none', addToApiReportFile: false };
+
+const allTypes = entries.map(([, entry]) => entry.default.types);
+// One TypeScript program serves every entry point.
+let compilerState;
 
 for (const [subpath, entry] of entries) {
   const { types } = entry.default;
@@ -19,7 +23,7 @@ for (const [subpath, entry] of entries) {
       compiler: {
         overrideTsconfig: {
           compilerOptions: { module: 'nodenext', target: 'es2023', strict: true, skipLibCheck: true, types: ['node'] },
-          files: [types],
+          files: allTypes,
         },
       },
       apiReport: {
@@ -37,7 +41,8 @@ for (const [subpath, entry] of entries) {
       },
     },
   });
-  const { succeeded } = Extractor.invoke(config, { localBuild: !process.argv.includes('--check') });
+  compilerState ??= CompilerState.create(config);
+  const { succeeded } = Extractor.invoke(config, { compilerState, localBuild: !process.argv.includes('--check') });
   if (!succeeded) process.exitCode = 1;
 }
 if (process.exitCode) console.error('The public surface differs from api/. If that is meant, run: npm run api');

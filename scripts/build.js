@@ -1,4 +1,5 @@
 // Compiles into dist/, then adds what tsc does not emit: every `resources` folder, and the CommonJS copy.
+// Types are checked by `npm run typecheck`. Checking them here would double the time of every install from git.
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -7,7 +8,7 @@ import { buildCommonJs } from './commonjs-build.js';
 
 rmSync('dist', { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
+const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json', '--noCheck'], { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 
 for (const parent of ['libs', 'apps/examples']) {

@@ -7,7 +7,7 @@ import { recordingLogger } from '../spec-support/logger.js';
 import { scratchFolder } from '../spec-support/scratch.js';
 import { describeWithSharedData, sharedData } from '../spec-support/shared-data.js';
 import { COMPLAINT, todayUri, scripted } from './spec-support/fixtures.js';
-import { TYPESCRIPT } from '../spec-support/programs.js';
+import { RUN_TYPESCRIPT } from '../spec-support/programs.js';
 
 const scratch = scratchFolder();
 const folderWith = (name, document) => dirname(scratch.write(`${name}/cases.json`, JSON.stringify(document)));
@@ -92,7 +92,7 @@ describe('npm run eval', () => {
   ])(
     'exits with 2 for the arguments %j, and names the fix',
     async (given, fix) => {
-      const args = [...TYPESCRIPT, 'apps/rigs/eval/src/main.ts', ...given];
+      const args = [RUN_TYPESCRIPT, 'apps/rigs/eval/src/main.ts', ...given];
       const ended = await new Promise((resolve) =>
         execFile(process.execPath, args, { env: { PATH: process.env.PATH } }, (error, _out, stderr) =>
           resolve({ code: error?.code, stderr }),

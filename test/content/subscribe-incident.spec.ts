@@ -2,10 +2,10 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { ScriptedRegistryCenter } from '../../libs/testing/src/scripted-registry-center.js';
 import { scripted } from './spec-support/fixtures.js';
-import { TYPESCRIPT } from '../spec-support/programs.js';
+import { RUN_TYPESCRIPT } from '../spec-support/programs.js';
 
 async function runSample(env = {}) {
-  const args = [...TYPESCRIPT, 'apps/examples/subscribe-incident/src/main.ts'];
+  const args = [RUN_TYPESCRIPT, 'apps/examples/subscribe-incident/src/main.ts'];
   const { stdout } = await promisify(execFile)(process.execPath, args, { env: { PATH: process.env.PATH, ...env } });
   expect(stdout).toMatch(/The agent asks:[^]*1\. subscribe_condition/);
   expect(stdout.match(/INC-\d/g)).toEqual(['INC-1', 'INC-3']);

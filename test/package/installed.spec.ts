@@ -9,9 +9,10 @@ import {
   APPS,
   describeWithRegistry,
   env,
+  gitUrlIn,
   INSTALL_MS,
   installApp,
-  packageSources,
+  tarballIn,
   writeFiles,
 } from './spec-support/consumer.js';
 import { anchorsOf, codeBlocks } from './spec-support/markdown.js';
@@ -19,7 +20,10 @@ import { anchorsOf, codeBlocks } from './spec-support/markdown.js';
 describeWithRegistry('the installed package', () => {
   const folder = scratchFolder();
   let sources;
-  beforeAll(async () => (sources = await packageSources(folder.root)), INSTALL_MS);
+  beforeAll(
+    async () => (sources = { 'npm pack': await tarballIn(folder.root), 'a git URL': await gitUrlIn(folder.root) }),
+    INSTALL_MS,
+  );
 
   it('passes publint and Are the Types Wrong', async () => {
     expect(
@@ -116,7 +120,7 @@ describeWithRegistry('the installed package', () => {
     async () => {
       const cwd = join(folder.root, 'no-nest');
       writeFiles(cwd, { 'package.json': { private: true } });
-      await outputOf('npm', ['install', '--prefer-offline', sources['npm pack']], { cwd, env });
+      await outputOf('npm', ['install', sources['npm pack']], { cwd, env });
       const script = `
       for (const door of ['engine', 'content', 'testing']) await import('nestjs-a2at/' + door);
       console.log(await import('@nestjs/common').catch((error) => error.code));`;

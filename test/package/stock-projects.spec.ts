@@ -6,7 +6,7 @@ import { describeWithPostgres, freshDatabases } from '../spec-support/postgres.j
 import { outputOf, startProgram } from '../spec-support/programs.js';
 import { scratchFolder } from '../spec-support/scratch.js';
 import { until } from '../spec-support/waiting.js';
-import { describeWithRegistry, env, INSTALL_MS, packageSources, writeFiles } from './spec-support/consumer.js';
+import { describeWithRegistry, env, INSTALL_MS, tarballIn, writeFiles } from './spec-support/consumer.js';
 import { TutorialReader } from './spec-support/tutorial-reader.js';
 
 /** Nest 12's command line and its Jest project need Node 24. */
@@ -50,7 +50,7 @@ function addToAppModule(cwd, list, entry, from) {
 describeWithRegistry('a project as `nest new` makes it', () => {
   const folder = scratchFolder();
   let tarball;
-  beforeAll(async () => ({ 'npm pack': tarball } = await packageSources(folder.root)), INSTALL_MS);
+  beforeAll(async () => (tarball = await tarballIn(folder.root)), INSTALL_MS);
 
   for (const [index, [title, { cli, flags = [], bin, companions }]] of Object.entries(PROJECTS).entries()) {
     if (bin === undefined) {
@@ -64,8 +64,8 @@ describeWithRegistry('a project as `nest new` makes it', () => {
         const options = { cwd, env: envWith(bin) };
         const npm = (...args) => outputOf('npm', args, options);
         const generate = ['new', `app${index}`, '--strict', '--skip-git', '--skip-install', '-p', 'npm', ...flags];
-        await outputOf('npx', ['--yes', '--prefer-offline', cli, ...generate], { ...options, cwd: folder.root });
-        await npm('install', '--prefer-offline', '--no-audit', tarball, 'class-validator', ...(companions ?? []));
+        await outputOf('npx', ['--yes', cli, ...generate], { ...options, cwd: folder.root });
+        await npm('install', tarball, 'class-validator', ...(companions ?? []));
 
         const ending = addFiles(cwd, 'agent');
         addToAppModule(cwd, 'imports', 'A2atModule.forRoot()', 'nestjs-a2at');
@@ -94,11 +94,7 @@ describeWithRegistry('a project as `nest new` makes it', () => {
   const tutorial = node24 === undefined ? describe.skip : describe;
   tutorial('the tutorial (needs Node 24, or its folder in A2AT_TEST_NODE_24_BIN)', () => {
     const { root } = scratchFolder();
-    const reader = new TutorialReader(root, {
-      ...envWith(node24),
-      npm_config_prefer_offline: 'true',
-      npm_config_audit: 'false',
-    });
+    const reader = new TutorialReader(root, envWith(node24));
     afterAll(() => reader.close());
 
     it(

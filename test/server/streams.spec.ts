@@ -9,7 +9,7 @@ import { blocksOf, call, collect, message, open, rpc } from '../spec-support/req
 import { until } from '../spec-support/waiting.js';
 import { desk, Desk } from './spec-support/desk.js';
 import { bootEach } from './spec-support/host.js';
-import { TYPESCRIPT } from '../spec-support/programs.js';
+import { RUN_TYPESCRIPT } from '../spec-support/programs.js';
 
 const { notification } = A2atExtension;
 const subscription = () => message('alarms', { extensions: [notification], metadata: { [notification]: 'alarms' } });
@@ -95,7 +95,7 @@ describe.each(PLATFORMS)('streams on %s', (platform) => {
 
   it('lets the process exit after a close with a subscription open', async () => {
     const program = fileURLToPath(new URL('spec-support/closing-app.ts', import.meta.url));
-    const child = spawn(process.execPath, [...TYPESCRIPT, program, platform], {
+    const child = spawn(process.execPath, [RUN_TYPESCRIPT, program, platform], {
       stdio: ['pipe', 'pipe', 'inherit'],
     });
     const exited = once(child, 'exit');

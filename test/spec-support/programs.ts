@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
 
 /** Starts a program. `output` grows as it prints, and `exited` gives its exit code. */
 export function startProgram(command, args, options = {}) {
@@ -26,11 +27,11 @@ export function startProgram(command, args, options = {}) {
   });
 }
 
-/** Node's flags for running our TypeScript. */
-export const TYPESCRIPT = ['--import', new URL('../../scripts/typescript-hooks.js', import.meta.url).href];
+/** The script that runs one of our TypeScript files, which is its first argument. */
+export const RUN_TYPESCRIPT = fileURLToPath(new URL('../../scripts/run-typescript.js', import.meta.url));
 
 export const startTypeScript = (file, args = [], options = {}) =>
-  startProgram(process.execPath, [...TYPESCRIPT, file, ...args], options);
+  startProgram(process.execPath, [RUN_TYPESCRIPT, file, ...args], options);
 
 /** The output of a program that must succeed. */
 export async function outputOf(command, args, options = {}) {

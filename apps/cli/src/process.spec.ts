@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { ScriptedAgent } from '../../../libs/testing/src/scripted-agent.js';
 import { closing } from '../../../test/spec-support/closing.js';
-import { TYPESCRIPT } from '../../../test/spec-support/programs.js';
+import { RUN_TYPESCRIPT } from '../../../test/spec-support/programs.js';
 import { scratchFolder } from '../../../test/spec-support/scratch.js';
 import { gate } from '../../../test/spec-support/waiting.js';
 
@@ -13,8 +13,8 @@ const scratch = scratchFolder();
 
 function startProcess(argv, { imports = [], stdout = 'pipe' } = {}) {
   const main = fileURLToPath(new URL('main.ts', import.meta.url));
-  const flags = [...TYPESCRIPT, ...imports.flatMap((each) => ['--import', each])];
-  const child = spawn(process.execPath, [...flags, main, '--no-config', ...argv], {
+  const flags = imports.flatMap((each) => ['--import', each]);
+  const child = spawn(process.execPath, [...flags, RUN_TYPESCRIPT, main, '--no-config', ...argv], {
     stdio: ['ignore', stdout, 'pipe'],
   });
   closing({ close: () => child.kill('SIGKILL') });

@@ -1,5 +1,5 @@
 // Writes the dump of a new format version. A dump that exists is never written again.
-//   A2AT_TEST_DATABASE_URL=… node --import ./scripts/typescript-hooks.js test/durable/spec-support/make-dump.ts
+//   A2AT_TEST_DATABASE_URL=… node scripts/run-typescript.js test/durable/spec-support/make-dump.ts
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { executionEvent } from '../../../libs/centers/src/reporting/execution-event.js';

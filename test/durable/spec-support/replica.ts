@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { TYPESCRIPT } from '../../spec-support/programs.js';
+import { RUN_TYPESCRIPT } from '../../spec-support/programs.js';
 
 const MAIN = fileURLToPath(new URL('replica-main.ts', import.meta.url));
 
@@ -22,8 +22,8 @@ export class Replica {
   /** `code` is described in replica-main.ts, and `main` is that file of another release. */
   constructor(settings, { main = MAIN, ...code } = {}) {
     this.prefix = settings.server?.pathPrefix ?? '/a2a/json';
-    this.child = fork(main, [JSON.stringify(settings), JSON.stringify(code)], {
-      execArgv: TYPESCRIPT,
+    this.child = fork(RUN_TYPESCRIPT, [main, JSON.stringify(settings), JSON.stringify(code)], {
+      execArgv: [],
     });
     this.exited = once(this.child, 'exit');
     this.ready = new Promise((resolve, reject) => {

@@ -10,25 +10,43 @@ const isAsked = process.env.CI || process.env.npm_lifecycle_event === 'test:pack
 export const describeWithRegistry = describeIf(isAsked, 'the npm registry: npm run test:package');
 
 // Without the variables of the npm and Jest that run this test.
-export const env = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|NODE_(ENV|OPTIONS)$|A2AT_)/.test(name),
-  ),
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|NODE_(ENV|OPTIONS)$|A2AT_)/.test(name),
 );
+export const env = {
+  ...Object.fromEntries(inherited),
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+  npm_config_update_notifier: 'false',
+};
 
-/** The work tree's files as a git repository and as a tarball, both outside the checkout. */
-export async function packageSources(root) {
-  const cwd = join(root, 'source');
+/** Copies the work tree's files into `folder`, without what git ignores. */
+async function copyWorkTree(folder) {
   const files = (await outputOf('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'])).split('\0');
-  for (const file of files.filter((name) => name && existsSync(name))) cpSync(file, join(cwd, file));
+  for (const file of files.filter((name) => name && existsSync(name))) cpSync(file, join(folder, file));
+}
+
+/** The URL of a git repository, made in `root`, that holds the work tree. */
+export async function gitUrlIn(root) {
+  const cwd = join(root, 'repository');
+  await copyWorkTree(cwd);
   const git = (...args) =>
     outputOf('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd });
   await git('init', '-q');
   await git('add', '.');
   await git('commit', '-qm', 'Snapshot');
+  return `git+${pathToFileURL(cwd).href}`;
+}
+
+/** The path of the packed package. CI packs it once for all tests; otherwise a copy in `root` is built and packed. */
+export async function tarballIn(root) {
+  if (process.env.A2AT_TEST_TARBALL) return process.env.A2AT_TEST_TARBALL;
+  const cwd = join(root, 'source');
+  await copyWorkTree(cwd);
   symlinkSync(resolve('node_modules'), join(cwd, 'node_modules'), 'junction');
   const [tarball] = /nestjs-a2at-\S+\.tgz/.exec(await outputOf('npm', ['pack', '--silent'], { cwd, env }));
-  return { 'npm pack': join(cwd, tarball), 'a git URL': `git+${pathToFileURL(cwd).href}` };
+  return join(cwd, tarball);
 }
 
 export const APPS = {
@@ -57,5 +75,5 @@ export async function installApp(cwd, { type, nest, typescript, module }, source
     'package.json': { private: true, type, dependencies },
     'tsconfig.json': { compilerOptions, include: ['src'] },
   });
-  await outputOf('npm', ['install', '--prefer-offline', source], { cwd, env });
+  await outputOf('npm', ['install', source], { cwd, env });
 }

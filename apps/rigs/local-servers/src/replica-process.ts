@@ -1,8 +1,9 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { endProcess } from './programs.js';
 import type { FromReplica } from './replica-side.js';
+
+const RUN_TYPESCRIPT = new URL('../../../../scripts/run-typescript.js', import.meta.url);
 
 export interface ReplicaOptions<News> {
   /** The module that calls `serveAsReplica`, without its extension. */
@@ -22,7 +23,7 @@ export class ReplicaProcess<News> {
   private readonly child: ChildProcess;
 
   constructor({ main, settings, onLog, onNews }: ReplicaOptions<News>) {
-    const child = (this.child = fork(fileURLToPath(main) + extname(import.meta.url)));
+    const child = (this.child = fork(RUN_TYPESCRIPT, [`${fileURLToPath(main)}.ts`]));
     this.exited = new Promise((resolve) => child.once('exit', (code, signal) => resolve(signal ?? `code ${code}`)));
     this.ready = new Promise((resolve, reject) => {
       void this.exited.then((how) => reject(new Error(`A replica ended with ${how} before it was ready`)));
