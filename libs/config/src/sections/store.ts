@@ -3,11 +3,14 @@ import { integer, number, pattern, text } from '../setting.js';
 const YEAR_SECONDS = 365 * 24 * 3600;
 
 export const storeSection = {
-  url: pattern('The PostgreSQL database that replicas share. Without it, all is kept in memory.', {
-    pattern: /^postgres(ql)?:\/\/\S+$/i,
-    expected: 'a postgres:// URL',
-    secret: true,
-  }),
+  url: pattern(
+    'The PostgreSQL database that replicas share. Without it, all is kept in memory. It is read as `psql` reads it, with these differences. `sslmode=require` and `verify-ca` check the certificate and its name, unless you add `uselibpqcompat=true`. `ssl=true` or a TLS file, with no `sslmode`, means `verify-full`. The CAs are those of `sslrootcert` or else of Node, and `~/.postgresql` is not read. Channel binding is used only with `channel_binding=require`. `service`, `requirepeer`, `requiressl=1`, `require_auth`, `sslcrldir` and `gssencmode=require` are refused.',
+    {
+      pattern: /^postgres(ql)?:\/\/\S+$/i,
+      expected: 'a postgres:// URL',
+      secret: true,
+    },
+  ),
   appName: text(
     'Reserves the database for the apps of this name. Any other refuses to start on it. To rename the app, update the `name` in the table `a2at.app`.',
   ),

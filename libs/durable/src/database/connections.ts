@@ -16,6 +16,7 @@ export interface Timeouts {
 }
 
 const DEFAULTS: ClientConfig = { fallback_application_name: 'nestjs-a2at', keepAlive: true };
+/** @limit Trying one host of `store.url` at start-up, unless the URL has a `connect_timeout`. */
 const SEARCH_TIMEOUT_MS = 10_000;
 
 /**

@@ -22,9 +22,23 @@ export interface DatabaseOptions extends OptionsOf<typeof storeSection> {
 
 export const STORE_PACKAGES = 'pg @dbos-inc/dbos-sdk';
 
-const WORK_TIMEOUTS = { connectMs: 10_000, statementMs: 30_000 };
+const WORK_TIMEOUTS = {
+  /** @limit The wait for a connection. */
+  connectMs: 10_000,
+  /**
+   * @limit One statement. Past it, its connection and all idle ones are closed, and the others get half a lease to
+   * finish.
+   */
+  statementMs: 30_000,
+};
+/**
+ * @limit The least time that the lease and notifications get to connect or to run a statement, unless the lease is
+ * shorter. They get half a lease where that is longer.
+ */
 const MIN_LEASE_TIMEOUT_MS = 2000;
+/** @limit One statement of a migration, or the wait for another replica's migration. */
 const MIGRATION_TIMEOUT_MS = 600_000;
+/** @limit The wait for another replica to migrate DBOS's tables. */
 const LOCK_TIMEOUT_MS = 120_000;
 const LOCK_RETRY_MS = 50;
 

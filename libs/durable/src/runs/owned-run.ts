@@ -23,9 +23,12 @@ import type { RunTable } from './run-table.js';
 import { batchApplier, NO_FACTS, type FactBatch } from './stored-forms.js';
 import { StreamAllowance } from './stream-allowance.js';
 
-/** How long a run that only waits stays in memory, in case its answer is quick. */
+/** @limit How long a run that only waits stays in memory, in case its answer is quick. */
 const PARK_AFTER_MS = 1000;
-/** Waking reads every segment, so the more a run has, the longer a wait must be for parking to pay. */
+/**
+ * Waking reads every segment, so the more a run has, the longer a wait must be for parking to pay.
+ * @limit What must be left of a wait for it to be parked, for each time that a replica has taken the run up.
+ */
 const MIN_PARKED_MS_PER_SEGMENT = 1000;
 
 export interface OwnedRunParts {

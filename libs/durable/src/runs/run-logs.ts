@@ -37,6 +37,7 @@ interface Subscription {
 }
 
 const START: LogCursor = { segment: 0, offset: 0, position: 0 };
+/** @limit The least time between two commits in which a replica announces its runs' progress to the others. */
 const ANNOUNCE_INTERVAL_MS = 100;
 const RETRY_INTERVAL_MS = 200;
 const READS_AT_ONCE = 4;

@@ -2,11 +2,14 @@ import type { RunFact } from '../../../engine/src/index.js';
 import { weigh } from '../../../platform/src/index.js';
 
 /**
- * Past this many status, artifact and message events of one job, further ones are dropped. The job's result is still
- * whole.
+ * @limit The status, artifact and message events that are stored of one job. Further ones are dropped, but the job's
+ * result is still whole.
  */
 export const MAX_STREAM_EVENTS = 1000;
-/** Whoever reads a run loads all its facts, so its large events are also bounded together. */
+/**
+ * Whoever reads a run loads all its facts, so its large events are also bounded together.
+ * @limit Those of a run's stored events that are over 4 KiB, together.
+ */
 const MAX_LARGE_EVENT_BYTES = 8 * 1024 * 1024;
 const SMALL_EVENT_BYTES = 4096;
 const STREAM_EVENTS = ['agent_status_update', 'agent_artifact_update', 'agent_message_event'];

@@ -1,6 +1,7 @@
 import { Holding, weighTask } from '../../../platform/src/index.js';
 import type { KnownTask, StoredTask } from './task-reads.js';
 
+/** @limit The large waiting tasks that one agent keeps in memory, so that a follow-up loads only what is new. */
 const MAX_BYTES = 16 * 1024 * 1024;
 /** A smaller task is not worth keeping, since it is read again quickly. */
 const MIN_TASK_BYTES = 16 * 1024;
