@@ -1,6 +1,7 @@
 // The fixed limits: each constant or property in libs/ whose doc comment has `@limit`, followed by what it bounds.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import ts from 'typescript';
+import { sourcesOf } from './comments.js';
 import { table } from './table.js';
 
 /** Each heading, with the rooms whose limits stand under it. */
@@ -47,12 +48,6 @@ export default () =>
     .filter(({ rows }) => rows.length > 0)
     .map(({ heading, rows }) => `### ${heading}\n\n${table(['Limit', 'Value'], rows)}`)
     .join('\n\n');
-
-const sourcesOf = (room: string) =>
-  readdirSync(`libs/${room}/src`, { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
-    .sort()
-    .map((name) => `libs/${room}/src/${name}`);
 
 function limitsIn(path: string): string[][] {
   const text = readFileSync(path, 'utf8');

@@ -42,7 +42,7 @@ function lineages(spans) {
 
 /** The span has exactly the attributes of its row in the manual, and `error.type`. */
 function expectDocumented({ name, attributes }) {
-  const rows = readFileSync('docs/guides/observability.md', 'utf8').split('\n');
+  const rows = readFileSync('docs/reference/monitoring.md', 'utf8').split('\n');
   const cells = rows.find((row) => row.startsWith(`| \`${name}\``)).split('|');
   const documented = cells
     .slice(3)

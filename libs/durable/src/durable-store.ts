@@ -55,6 +55,7 @@ export class DurableStore {
     const elsewhere = await this.database.lease.compareAgents(here);
     if (elsewhere && !appName) {
       const fix = 'If that is another app, give each its own database and a2at.store.app-name';
+      /** @log This app has no `store.app-name`, and a live replica on its database serves other agents. */
       log(logger, 'warn', 'STORE_SHARED', { agents: here.join(), otherReplica: elsewhere.join(), fix });
     }
     await this.runs.launch();

@@ -67,6 +67,7 @@ export class RunOpener {
     const runtimeIntent = options.intent ?? task?.text ?? '';
     if (existing) {
       if (origin && earlier && !(await earlier.claim(existing, origin, { runtimeIntent, context }, loadEarlier))) {
+        /** @log A resumed `handle` was given its earlier run, though it now asks with another `context` or `intent`. */
         log(logger, 'warn', 'RUN_INPUT_CHANGED', logFieldsOf(existing));
       }
       return existing;
@@ -104,6 +105,10 @@ export class RunOpener {
     const renamed = origin && !spec.refusal && (await earlier?.rejoin({ spec, origin, reached }, loadEarlier, signal));
     if (!renamed)
       return askStore(() => driver.start(spec, origin && { origin, turn: spec.refusal ? undefined : turn }));
+    /**
+     * @log A resumed `handle` was given its earlier run under another name. The run keeps its definition and its run
+     * id.
+     */
     log(logger, 'info', 'RUN_REJOINED', { ...logFieldsOf(renamed), askedFor: spec.workflow.id });
     if (renamed.info.dispatch) progress?.sendCenterEvents();
     return renamed;

@@ -36,8 +36,16 @@ interface Naming {
   end(work: Ended): void;
 }
 
-/** OpenAN's name for each operation. A model call is absent and keeps our name, since OpenAN has none for it. */
+/**
+ * OpenAN's name for each operation. A model call is absent and keeps our name, since OpenAN has none for it. The comment
+ * on each is its row in the manual, where `…` stands for `gen_ai.agent.a2at`.
+ */
 export const OPENAN_NAMINGS: Readonly<Partial<Record<string, Naming>>> = {
+  /**
+   * @span `a2at.workflow`
+   * @attributes `….workflow.id` (the execution id), `….workflow.type` (the workflow's id), `….workflow.status`
+   * @metrics `….workflow.duration`, `….workflow.count`
+   */
   run: {
     name: () => 'a2at.workflow',
     end({ span, known, failure, ms }) {
@@ -47,6 +55,11 @@ export const OPENAN_NAMINGS: Readonly<Partial<Record<string, Naming>>> = {
       measure('workflow', ms, labels);
     },
   },
+  /**
+   * @span `a2at.step.<name>`
+   * @attributes `….workflow.step.name`, `….workflow.step.id`, `….workflow.step.status`, `….workflow.step.owner_agent`
+   * @metrics `….step.duration`, `….step.count`
+   */
   step: {
     name: (known) => `a2at.step.${String(known['a2at.step'])}`,
     end({ span, known, failure, ms }) {
@@ -57,6 +70,11 @@ export const OPENAN_NAMINGS: Readonly<Partial<Record<string, Naming>>> = {
       measure('step', ms, { [`${step}status`]: failure ? 'failed' : 'success', 'gen_ai.agent.name': owner });
     },
   },
+  /**
+   * @span By its operation, such as `GetTask`
+   * @attributes `gen_ai.agent.name`, `gen_ai.agent.a2a.operation.name`. Where a message starts work, also
+   * `gen_ai.agent.a2a.task_id`, `gen_ai.agent.a2a.context_id` and `….extension.name`
+   */
   request: {
     name: (known) => String(known['a2at.operation']),
     end: ({ span, known }) =>
@@ -65,6 +83,12 @@ export const OPENAN_NAMINGS: Readonly<Partial<Record<string, Naming>>> = {
         'gen_ai.agent.name': known['a2at.agent'],
       }),
   },
+  /**
+   * @span By its operation. Sending a task is `SendMessage`, streamed or not
+   * @attributes The same as a request
+   * @metrics `gen_ai.client.operation.duration`; `….task.duration` and `….task.count`, whose `….task.type` is the
+   * agent's name; `….negotiation.rounds`, `….negotiation.count`, `….notification.count`
+   */
   agent_call: {
     name: operationOf,
     end({ span, known, failure, ms }) {

@@ -9,11 +9,36 @@ import { OPENAN_NAMINGS, usesOpenAnNames } from './openan-telemetry.js';
  */
 type Operation = 'request' | 'run' | 'step' | 'agent_call' | 'llm_call';
 
+/** The comment on each operation is its row in the manual. */
 const SPAN_KINDS: Record<Operation, SpanKind> = {
+  /**
+   * A request to one of the app's agents.
+   * @labels `a2at.agent`, `a2at.binding`, `a2at.operation`
+   */
   request: SpanKind.SERVER,
+  /**
+   * A run, on one replica. Its label is the workflow's id, and is empty where there is none.
+   * @labels `a2at.workflow`
+   * @attributes `a2at.execution_id`
+   */
   run: SpanKind.INTERNAL,
+  /**
+   * A step, or one item, further try or undo of it. Those add `a2at.item_index`, `a2at.attempt` or `a2at.undo` to the
+   * span.
+   * @labels `a2at.workflow`, `a2at.step.type`
+   * @attributes `a2at.step`
+   */
   step: SpanKind.INTERNAL,
+  /**
+   * A call to an agent, to its task's end.
+   * @labels `a2a.agent`, `a2a.operation`
+   * @attributes `a2a.context_id`, `a2a.task_id`
+   */
   agent_call: SpanKind.CLIENT,
+  /**
+   * One attempt at a model step.
+   * @labels `a2at.llm.step`, `gen_ai.request.model`
+   */
   llm_call: SpanKind.CLIENT,
 };
 

@@ -94,6 +94,10 @@ export class Connections {
     if (!hasMoved) return;
     for (const client of this.open) client.cut();
     const { host, lacks } = server.config;
+    /**
+     * @log The connection lacks encryption, or a check of the certificate or its name. The default `sslmode` on
+     * loopback is not reported.
+     */
     if (lacks) log(this.logger, 'warn', 'STORE_UNPROTECTED', { host, lacks, fix: 'Set sslmode=verify-full' });
   }
 

@@ -80,6 +80,7 @@ export class Database implements Queryable {
     const url = parseDatabaseUrl(options.url);
     const database = new Database(await Connections.open(pg, url, leaseMs, logger), poolSize, leaseMs, logger);
     // The names are logged only after connecting, since in a malformed URL one of them could be part of the password.
+    /** @log The URL has parameters that have no effect. */
     if (url.ignored.length > 0) log(logger, 'warn', 'STORE_URL_IGNORED', { parameters: url.ignored.join() });
     const older = new OlderReplicas(leaseMs, logger);
     const prepare = async (transaction: Queryable) => {

@@ -89,13 +89,16 @@ export class ReplicaLease {
     try {
       wasLost = await this.renew();
     } catch (error) {
+      /** @log The database can no longer be reached. */
       if (!this.isFailing) log(this.logger, 'warn', 'STORE_UNAVAILABLE', { reason: messageOf(causesOf(error).at(-1)) });
       this.isFailing = true;
       this.onFailure();
       this.reachableFrom = performance.now();
       return;
     }
+    /** @log The database can be reached again. */
     if (this.isFailing) log(this.logger, 'info', 'STORE_AVAILABLE');
+    /** @log The others took this replica for dead. If it had only stalled, raise `store.lease-seconds`. */
     if (wasLost) log(this.logger, 'warn', 'LEASE_LOST', { replica: this.replicaId });
     this.isFailing = false;
     for (const listener of this.listeners) callSafely(this.logger, 'LISTENER_FAILED', listener, wasLost);

@@ -24,6 +24,7 @@ export class OlderReplicas {
     const { rows } = await transaction.query<{ lease: string; expired: boolean }>(
       'SELECT id || extract(epoch FROM expires_at) AS lease, expires_at < now() AS expired FROM a2at.replicas',
     );
+    /** @log The migration waits for the leases of an earlier format's replicas to run out. */
     if (!this.firstSeen && rows.length > 0) log(this.logger, 'info', 'STORE_UPGRADE_WAITS', { leases: rows.length });
     const firstSeen = (this.firstSeen ??= new Set(rows.map(({ lease }) => lease)));
     if (rows.some(({ lease }) => !firstSeen.has(lease))) {

@@ -177,6 +177,7 @@ export class DurableDriver implements RunDriver {
       waitWhile(() => this.starting.size > 0 || [...this.owned.values()].some((run) => !run.isSuspended), graceMs),
     ]);
     this.executing.abort(runnerClosed());
+    /** @log This replica is closing, and has left its runs to the others. */
     if (this.owned.size > 0) log(this.options.logger, 'info', 'RUNS_HANDED_OVER', { count: this.owned.size });
     for (const run of this.owned.values()) run.abandon();
     this.owned.clear();
@@ -240,8 +241,10 @@ export class DurableDriver implements RunDriver {
     const run = new OwnedRun(tenure, { dbos, lease: database.lease, table, claims, logs, slots, services });
     owned.set(executionId, run);
     const onError = (error: unknown) => {
-      if (dbos.isFenced(error)) log(logger, 'warn', 'RUN_FENCED', { executionId });
-      else if (!run.isAbandoned) logError(logger, 'RUN_STALLED', error, { executionId });
+      /** @log One of this replica's runs has a new owner. */
+      if (dbos.isFenced(error)) return log(logger, 'warn', 'RUN_FENCED', { executionId });
+      /** @log A run stopped on an error, such as a statement that was refused. It is tried again within three leases. */
+      if (!run.isAbandoned) logError(logger, 'RUN_STALLED', error, { executionId });
     };
     const disown = () => {
       run.abandon();

@@ -102,6 +102,7 @@ export class RunUpkeep {
     const ms = (await claims.nextIn(wanted)) ?? Infinity;
     if (ms > 0) return this.adoptIn(ms, database.lease.durationMs);
     const { runs, orphanCount } = await claims.claim(wanted, (last) => dbos.seal(last));
+    /** @log This replica has taken over runs whose owner had gone. */
     if (orphanCount > 0) log(logger, 'info', 'RUNS_ADOPTED', { count: orphanCount });
     // While this page of runs is replayed, the other replicas claim the next.
     await Promise.all(runs.map(execute));
@@ -140,6 +141,7 @@ export class RunUpkeep {
 
   private repeater(intervalMs: number, duty: () => Promise<void>): Repeater {
     return new Repeater(intervalMs, () =>
+      /** @log The database refused a statement. */
       duty().catch((error) => logUnlessOutage(this.parts.logger, 'STORE_FAILED', error)),
     );
   }

@@ -25,6 +25,7 @@ export class RunVersions {
       `SELECT version AS "controlPoint", count(*)::integer FROM a2at.runs WHERE ended_at IS NULL AND version IS NOT NULL
        GROUP BY 1 HAVING version NOT IN (SELECT version FROM a2at.replica_versions)`,
     );
+    /** @log Runs wait for a version of a control point that no replica has. It is logged once a minute. */
     for (const fields of rows) log(logger, 'warn', 'CONTROL_POINT_MISSING', fields);
   }
 }

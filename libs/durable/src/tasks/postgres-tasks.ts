@@ -278,6 +278,7 @@ export class PostgresTasks implements PushRepository {
   }
 
   private report(error: unknown): void {
+    /** @log The database refused a statement about a task. */
     logUnlessOutage(this.host.logger, 'TASK_STORE_FAILED', error, { agent: this.host.name });
   }
 }

@@ -81,6 +81,7 @@ export class TaskSweeper {
     });
     if (!taken) return;
     const fields = { agent: host.name, taskId: id };
+    /** @log A task's replica has gone. This one calls its `handle` again, or fails the task if no run backs it. */
     log(host.logger, taken.resumption ? 'info' : 'warn', taken.resumption ? 'TASK_RESUMED' : 'TASK_LOST', fields);
     this.home.announce(taken.written);
     if (taken.resumption) this.home.resume(taken.written, taken.resumption);

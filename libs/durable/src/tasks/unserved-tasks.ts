@@ -48,6 +48,7 @@ export class UnservedTasks {
     // Only tasks seen in two sweeps are handled, which gives a replica that has the agent one lease period to act
     // first.
     for (const { id, agent, resumption, ended } of rows.filter(({ id }) => before.has(id))) {
+      /** @log No replica has the agent of a working task, as after the agent was renamed. */
       if (!ended && !before.get(id)) log(logger, 'warn', 'TASK_UNSERVED', { agent, taskId: id });
       const work = async () => {
         if (ended || (reasonToEnd(resumption) && (await this.end(id)))) await cancelRunsOf(database, id, cancelRuns);
@@ -67,6 +68,7 @@ export class UnservedTasks {
     );
     const before = this.owing;
     this.owing = new Map(rows.map(({ agent }) => [agent, before.has(agent)]));
+    /** @log No replica has the agent of pushes that are due. They wait for it, within the retention. */
     for (const row of rows) if (before.get(row.agent) === false) log(logger, 'warn', 'PUSH_UNSERVED', row);
   }
 
