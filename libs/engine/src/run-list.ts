@@ -5,6 +5,7 @@ import type { RunSummary } from './run/run-summary.js';
 
 /** A run must meet every filter that is given. */
 export interface RunQuery {
+  /** Only runs in this state. `suspended` covers a sleep as well as a wait for a person. */
   readonly state?: RunStatus['state'];
   /** Only runs that wait for a person, even if another branch is still at work. */
   readonly waiting?: boolean;
@@ -12,15 +13,20 @@ export interface RunQuery {
   readonly workflow?: string;
   /** Only runs that began then or later. */
   readonly since?: Date | number;
-  /** Plain text, in either letter case, to find in a run's intent, ids, workflow, caller or error. */
+  /**
+   * Plain text, in either letter case, to find in a run's intent, ids, workflow, caller or error. It finds no redacted
+   * secret. It has no index, so among many runs give another filter too.
+   */
   readonly text?: string;
   /** Only this caller's runs are listed. Without it, anybody's. */
   readonly caller?: Caller;
   /** From 1 to 200; 50 by default. */
   readonly pageSize?: number;
+  /** The `nextPageToken` of the page before, which must have had the same filters. */
   readonly pageToken?: string;
 }
 
+/** One page of `WorkflowRunner.list`. */
 export interface RunPage {
   /** Newest first. */
   readonly runs: readonly RunSummary[];
@@ -51,7 +57,9 @@ export interface RunFilter extends Pick<RunQuery, 'state' | 'waiting' | 'workflo
 const STATES: readonly unknown[] = ['running', 'suspended', 'succeeded', 'failed', 'cancelled'];
 const KEYS = ['state', 'waiting', 'workflow', 'since', 'text', 'caller', 'pageSize', 'pageToken'];
 const MAX_PAGE_SIZE = 200;
+/** @limit The `text` by which runs are searched. */
 const MAX_TEXT_LENGTH = 256;
+/** @limit The start of a run's intent in which that text is sought. */
 const SEARCHED_LENGTH = 10_000;
 
 export async function pageOf(query: RunQuery, list: (filter: RunFilter) => Promise<ListedRun[]>): Promise<RunPage> {

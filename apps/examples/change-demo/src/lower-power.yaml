@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../../config/psop.schema.json
+# yaml-language-server: $schema=../../../../config/psop.schema.json
 id: lower-power
 steps:
   - name: plan

@@ -17,7 +17,11 @@ const INTERACTIONS = {
 
 type SubtaskEvent = TryMarks & { readonly step: string; readonly subtaskIndex: number; readonly taskId: string };
 
-/** The center's highest `attempt`. */
+/**
+ * The center's highest `attempt`.
+ * @limit The items, tries and undos of one subtask that are reported to the orchestration center, each as a further
+ * `attempt`. Past it the report is marked `degraded`.
+ */
 const MAX_ATTEMPT = 65_535;
 
 /**

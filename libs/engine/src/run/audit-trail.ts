@@ -5,8 +5,8 @@ import type { RetryFact, RunSpec, SubtaskFact } from './run-facts.js';
 export type EndState = 'succeeded' | 'failed' | 'cancelled';
 
 /**
- * Who did what to a run. `at` is in milliseconds since the epoch, and `actor` is absent where nobody was named. By
- * `type`:
+ * Who did what to a run. `at` is in milliseconds since the epoch, and `actor` is absent where nobody was named, and
+ * in the answers and cancels of stored format 1. By `type`:
  *
  * - `start`: its actor is the run's caller.
  * - `answer`: the wait under `key` in `step` got `value`.
