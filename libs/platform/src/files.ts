@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { A2atError, parseDocument, type DocumentOptions } from '../../protocol/src/index.js';
 
+/** @limit A file of settings, credentials, certificates, cards or workflows. */
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 /** Throws `file.not_found`, `file.unreadable` or `file.too_large`, each naming the path. */

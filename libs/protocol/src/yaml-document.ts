@@ -2,8 +2,13 @@ import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser, 
 import { documentTooLarge, HEAP_BYTES, malformed } from './document-limits.js';
 import { MAX_JSON_DEPTH } from './json.js';
 
-/** The yaml library keeps about 200 bytes for each token: a word, a sign, a gap or a line. */
-const MAX_TOKENS = Math.min(2_000_000, Math.floor(HEAP_BYTES / 600));
+/**
+ * @limit The tokens of a YAML text: words, signs, gaps and lines, of which `key: value` has about 8. A small heap allows
+ * only one for each 600 of its bytes.
+ */
+const MAX_TOKENS_ON_ANY_HEAP = 2_000_000;
+/** The yaml library keeps about 200 bytes for each token. */
+const MAX_TOKENS = Math.min(MAX_TOKENS_ON_ANY_HEAP, Math.floor(HEAP_BYTES / 600));
 /** The library builds a double-quoted string one character at a time, so such a string counts as many tokens. */
 const QUOTED_CHARS_PER_TOKEN = 4;
 /**
