@@ -4,9 +4,12 @@ import { A2atError, type A2atErrorOptions } from '../../protocol/src/index.js';
 import { isLoopback, requestText, type TextRequest, type TextResponse } from './http-request.js';
 import type { IssuedToken } from './token-cache.js';
 
-/** @limit A request of a login. */
-export const LOGIN_LIMITS = { timeoutMs: 30_000, maxBytes: 64 * 1024 };
-/** @limit The answer to a login. */
+export const LOGIN_LIMITS = {
+  /** @limit A request of a login. */
+  timeoutMs: 30_000,
+  /** @limit The answer to a login. */
+  maxBytes: 64 * 1024,
+};
 const RENEW_EARLY_SECONDS = 60;
 export const DEFAULT_TTL_SECONDS = 3600;
 
