@@ -8,7 +8,7 @@ import {
   type SendTaskOptions,
 } from '../../protocol/src/index.js';
 import { CallLimiter } from './call-limiter.js';
-import { callTimeout } from './call-timeout.js';
+import { callTimeout } from './call-runner.js';
 import { AnswerText } from './tasks/answer-text.js';
 import { Thread } from './tasks/thread.js';
 

@@ -1,6 +1,6 @@
 import { TaskState, taskStateFromJSON, type AgentCard } from '@a2a-js/sdk';
 import { Observable } from 'rxjs';
-import { AbortScope, noteTask, observe, withAbortScope } from '../../platform/src/index.js';
+import { observe, withAbortScope } from '../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -14,11 +14,9 @@ import {
 } from '../../protocol/src/index.js';
 import { AgentLink } from './agent-link.js';
 import { AgentNetwork } from './agent-network.js';
-import { callTimeout } from './call-timeout.js';
 import { toolsOf, type AgentTool, type ToolsOptions } from './agent-tools.js';
-import { CallLimiter, type Limiter, type SharedSlots } from './call-limiter.js';
-import { OptionFilter, type Method } from './call-options.js';
-import { checkedContent } from './content-checks.js';
+import type { SharedSlots } from './call-limiter.js';
+import { CallRunner, labelsOf } from './call-runner.js';
 import { AgentConversation, type Conversation, type ConversationOptions } from './conversation.js';
 import {
   Subscription,
@@ -29,7 +27,6 @@ import {
 } from './notification-subscription.js';
 import type { EngineClientOptions } from './options.js';
 import type { StartTaskOptions } from './tasks/send-options.js';
-import { TaskCall, type TaskCallOptions } from './tasks/task-call.js';
 import { TaskEvents } from './tasks/task-events.js';
 import { TaskFollower } from './tasks/task-follower.js';
 import { remoteTaskOf, resultOf, type RemoteTask } from './tasks/task-results.js';
@@ -69,8 +66,6 @@ export interface FollowOptions extends CallOptions {
 export type NotificationEvent =
   { readonly type: 'notification'; readonly received: ReceivedMessage } | ({ readonly type: 'gap' } & NotificationGap);
 
-type Work<T> = (link: AgentLink, scope: AbortScope) => Promise<T>;
-
 /**
  * Calls A2A agents by the names on their cards. It repeats a message only where the agent shows that the first one made
  * no task. An option that a call does not know is left out, and logged once as `UNKNOWN_OPTION`.
@@ -80,16 +75,15 @@ export class EngineClient {
   readonly network: AgentNetwork;
   /** @internal */
   readonly sendTimeoutMs: number;
-  /** @internal Set by a store, for `max-concurrent-calls`. */
+  /** @internal The PostgreSQL store sets this, so that `max-concurrent-calls` counts the calls of all replicas. */
   sharedSlots: SharedSlots | undefined;
-  private readonly limiters = new Map<string, CallLimiter>();
-  private readonly optionFilter: OptionFilter;
+  private readonly calls: CallRunner;
 
   /** Reads the card, credentials and TLS files, and throws for one that cannot be used. It calls nobody yet. */
   constructor(options: EngineClientOptions = {}) {
     this.network = new AgentNetwork(options);
     this.sendTimeoutMs = this.network.settings.sendTimeoutSeconds * 1000;
-    this.optionFilter = new OptionFilter(this.network.logger);
+    this.calls = new CallRunner(this.network, this.sendTimeoutMs, () => this.sharedSlots);
   }
 
   /** Adds cards, each in place of an earlier one of its name. Calls in progress keep the card that they began with. */
@@ -102,7 +96,7 @@ export class EngineClient {
    * that name, and with `card.unavailable` if a URL or the `cardSource` failed.
    */
   getAgentCard(agentName: string, options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AgentCard> {
-    return this.call('getAgentCard', agentName, options, async (link, { signal }) =>
+    return this.calls.run('getAgentCard', agentName, options, async (link, { signal }) =>
       copyOfCard(await link.card(signal)),
     );
   }
@@ -112,7 +106,9 @@ export class EngineClient {
    * unless you pass this one to `addAgentCards`.
    */
   getExtendedAgentCard(agentName: string, options: CallOptions = {}): Promise<AgentCard> {
-    return this.call('getExtendedAgentCard', agentName, options, (link, { signal }) => link.getExtendedCard(signal));
+    return this.calls.run('getExtendedAgentCard', agentName, options, (link, { signal }) =>
+      link.getExtendedCard(signal),
+    );
   }
 
   /** The cards that were configured or added, or where there are none those of the `cardSource`. */
@@ -136,7 +132,7 @@ export class EngineClient {
     content: MessageContent | string,
     options: SendTaskOptions = {},
   ): Promise<SendMessageResult> {
-    return this.runTask('sendTask', agentName, content, options);
+    return this.calls.runTask('sendTask', agentName, content, options);
   }
 
   /**
@@ -148,7 +144,7 @@ export class EngineClient {
     content: MessageContent | string,
     options: StartTaskOptions = {},
   ): Promise<SendMessageResult> {
-    return this.runTask('startTask', agentName, content, options, { returnImmediately: true });
+    return this.calls.runTask('startTask', agentName, content, options, { returnImmediately: true });
   }
 
   /** Opens a series of messages to one agent in one context. It sends nothing yet, and needs no closing. */
@@ -157,15 +153,15 @@ export class EngineClient {
     return new AgentConversation(
       agentName,
       (content, turn, thread) =>
-        this.runTask('conversation.send', agentName, content, turn, { thread, contextId: thread.contextId }),
-      this.optionFilter.known('conversation', options),
+        this.calls.runTask('conversation.send', agentName, content, turn, { thread, contextId: thread.contextId }),
+      this.calls.optionFilter.known('conversation', options),
       this.sendTimeoutMs,
     );
   }
 
   /** A tool for a model from each skill of the agents, and one for each agent that lists no skill. */
   async tools(options: ToolsOptions = {}): Promise<AgentTool[]> {
-    const { agents, signal, ...forCalls } = this.optionFilter.known('tools', options);
+    const { agents, signal, ...forCalls } = this.calls.optionFilter.known('tools', options);
     const cards = agents
       ? await Promise.all([...new Set(agents)].map((name) => this.getAgentCard(name, { signal })))
       : await this.listAgentCards({ signal });
@@ -182,20 +178,20 @@ export class EngineClient {
     options: FollowOptions = {},
   ): Promise<SendMessageResult> {
     const kind = { extension: A2atExtension.authorization, limiter: undefined };
-    return this.runTask('sendAuthorization', agentName, content, options, kind);
+    return this.calls.runTask('sendAuthorization', agentName, content, options, kind);
   }
 
   /** Reads a task as it stands, with one request. */
   getTask(agentName: string, taskId: string, options: CallOptions = {}): Promise<RemoteTask> {
-    return this.call('getTask', agentName, options, async (link, { signal }) =>
-      remoteTaskOf(await link.getTask(named(link, taskId), signal)),
+    return this.calls.run('getTask', agentName, options, async (link, { signal }) =>
+      remoteTaskOf(await link.getTask(notedTaskId(link, taskId), signal)),
     );
   }
 
   /** Asks the agent to cancel a task, with one request, and gives the task as the agent then shows it. */
   cancelTask(agentName: string, taskId: string, options: CallOptions = {}): Promise<RemoteTask> {
-    return this.call('cancelTask', agentName, options, async (link, { signal }) =>
-      remoteTaskOf(await link.cancelTask(named(link, taskId), signal)),
+    return this.calls.run('cancelTask', agentName, options, async (link, { signal }) =>
+      remoteTaskOf(await link.cancelTask(notedTaskId(link, taskId), signal)),
     );
   }
 
@@ -205,7 +201,7 @@ export class EngineClient {
    */
   listTasks(agentName: string, options: ListTasksOptions = {}): Promise<RemoteTaskPage> {
     const { contextId, state: status, pageSize, pageToken, includeArtifacts } = options;
-    return this.call('listTasks', agentName, options, async (link, { signal }) => {
+    return this.calls.run('listTasks', agentName, options, async (link, { signal }) => {
       if (status !== undefined && taskStateFromJSON(status) === TaskState.UNRECOGNIZED) {
         throw new A2atError(
           'agent.invalid_request',
@@ -223,10 +219,10 @@ export class EngineClient {
    * wait, and leaves the task alone.
    */
   subscribeToTask(agentName: string, taskId: string, options: FollowOptions = {}): Promise<RemoteTask> {
-    return this.call('subscribeToTask', agentName, options, async (link, { signal }) => {
+    return this.calls.run('subscribeToTask', agentName, options, async (link, { signal }) => {
       const view = new TaskView(link, new TaskEvents(link, options.onEvent));
       const follower = new TaskFollower(link, view, () => view.hasEnded);
-      await follower.poll(named(link, taskId), signal);
+      await follower.poll(notedTaskId(link, taskId), signal);
       await follower.follow(signal);
       return resultOf(view.facts()) as RemoteTask;
     });
@@ -278,69 +274,12 @@ export class EngineClient {
   close(): Promise<void> {
     return this.network.close();
   }
-
-  private runTask(
-    operation: Method,
-    agentName: string,
-    content: MessageContent | string,
-    given: SendTaskOptions,
-    kind: Partial<TaskCallOptions> = {},
-  ): Promise<SendMessageResult> {
-    const options = this.optionFilter.known(operation, given);
-    const { timeoutMs = this.sendTimeoutMs } = options;
-    const limiter = this.limiterOf(agentName, options);
-    return this.call(operation, agentName, options, (link, scope) =>
-      new TaskCall(link, checkedContent(content), scope, { ...options, timeoutMs, limiter, ...kind }).run(),
-    );
-  }
-
-  private async call<T extends object>(
-    operation: Method,
-    agent: string,
-    options: SendTaskOptions,
-    work: Work<T>,
-  ): Promise<T> {
-    const { network } = this;
-    const { signal, timeoutMs = this.sendTimeoutMs } = this.optionFilter.known(operation, options);
-    network.assertOpen();
-    const channel = network.channel(operation === 'sendAuthorization' ? 'authorization' : 'task');
-    const link = new AgentLink(network, channel, agent, options);
-    const timeoutError = () => callTimeout(agent, timeoutMs);
-    const scope = new AbortScope({ parents: [signal, network.closing], timeoutMs, timeoutError });
-    const observed = observe('agent_call', { labels: labelsOf(agent, operation) }, async (observation) => {
-      try {
-        const result = await work(link, scope);
-        const { errorCode } = result as Partial<SendMessageResult>;
-        if (errorCode && /send|start/.test(operation)) observation.fail(errorCode);
-        return result;
-      } catch (error) {
-        link.logRefusal(error);
-        throw error;
-      } finally {
-        scope.dispose();
-        noteTask(link.ids.remoteTaskId, link.ids.contextId, link.extensions);
-        observation.span.setAttributes({ 'a2a.context_id': link.ids.contextId, 'a2a.task_id': link.ids.remoteTaskId });
-      }
-    });
-    return network.track(observed);
-  }
-
-  private limiterOf(agent: string, { journal, correlation }: SendTaskOptions): Limiter | undefined {
-    const limit = this.network.settingOf(agent, 'maxConcurrentCalls');
-    if (limit === undefined) return undefined;
-    const job = journal && correlation && { executionId: correlation.executionId, taskId: journal.seed };
-    if (this.sharedSlots) return this.sharedSlots.limiterFor({ agent, limit, job });
-    if (!this.limiters.has(agent)) this.limiters.set(agent, new CallLimiter(limit));
-    return this.limiters.get(agent);
-  }
 }
 
-const labelsOf = (agent: string, operation: string) => ({ 'a2a.agent': agent, 'a2a.operation': operation });
-
 /** Checks a task id of the host's, and notes it for the logs. */
-const named = (link: AgentLink, taskId: string) => (link.ids.remoteTaskId = checkTaskId(taskId));
+const notedTaskId = (link: AgentLink, taskId: string) => (link.ids.remoteTaskId = checkTaskId(taskId));
 
-/** It becomes a path segment. */
+/** A task id becomes a segment of a URL's path, where "", "." and ".." would name another route. */
 function checkTaskId(taskId: string): string {
   if (typeof taskId !== 'string' || /^\.{0,2}$/.test(taskId)) {
     throw new A2atError('agent.invalid_request', 'A task id must be a string that is not empty, "." or ".."');
