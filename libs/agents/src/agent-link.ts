@@ -11,7 +11,7 @@ import {
   type SendTaskOptions,
 } from '../../protocol/src/index.js';
 import type { AgentNetwork } from './agent-network.js';
-import { invalidResponse, RemoteA2AError } from './remote-error.js';
+import { invalidResponse, refusalStatusOf, RemoteA2AError } from './remote-error.js';
 import type { Operation, Params, WireHooks } from './wire/binding.js';
 import type { Channel, Endpoint } from './wire/channel.js';
 import { frameOf, pageOf, taskOf, type Frame, type Sender, type TaskPage } from './wire/frames.js';
@@ -20,11 +20,11 @@ import { frameOf, pageOf, taskOf, type Frame, type Sender, type TaskPage } from 
 export interface RequestExtras {
   readonly metadata?: object;
   readonly configuration?: object;
-  /** Asks for the task as it is at first, and for no stream. */
+  /** Asks the agent to answer at once with the new task, and not to stream. */
   readonly returnImmediately?: boolean;
 }
 
-export interface OutgoingMessage extends RequestExtras {
+interface OutgoingMessage extends RequestExtras {
   readonly messageId: string;
   readonly contextId: string | undefined;
   readonly taskId?: string;
@@ -33,11 +33,11 @@ export interface OutgoingMessage extends RequestExtras {
 
 export interface FrameListener extends WireHooks {
   readonly signal: AbortSignal;
-  /** True means that no more frames are needed. */
+  /** Gets each frame, and returns true once no more are needed. */
   readonly onFrame: (frame: Frame, bytes: number) => boolean;
 }
 
-interface Exchange extends WireHooks {
+interface ExchangeOptions extends WireHooks {
   readonly signal: AbortSignal;
   readonly extensions?: readonly string[];
   readonly onPayload: (payload: unknown, bytes: number, sender: Sender) => boolean;
@@ -48,11 +48,11 @@ const MAX_LOOKUP_PAGES = 100;
 
 /** The A2A operations on one agent for one call, the same on every binding. */
 export class AgentLink {
-  /** For the logs. A call fills them in as it learns them. */
+  /** The ids of the remote task. The call fills them in as it learns them, and every log line shows them. */
   readonly ids: { contextId?: string; remoteTaskId?: string } = {};
   /** The extensions that the call activates. A peer that requires one may demand it on polls and cancels too. */
   extensions: readonly string[] = [];
-  /** True where the context was made for this call, and so holds no other's task. */
+  /** True if the context id was made for this call, so that the context holds no task of another call. */
   ownsContext = false;
   private knownCard: AgentCard | undefined;
 
@@ -63,7 +63,7 @@ export class AgentLink {
     readonly options: Pick<SendTaskOptions, 'caller' | 'context' | 'skill' | 'correlation' | 'onNoTask'>,
   ) {}
 
-  /** A call keeps the card that it began with. */
+  /** The agent's card. A call keeps the one that it began with, even if the directory gets a newer one. */
   async card(signal: AbortSignal): Promise<AgentCard> {
     return (this.knownCard ??= await this.network.directory.get(this.agent, signal));
   }
@@ -83,11 +83,15 @@ export class AgentLink {
 
   readonly fields = (): LogFields => ({
     ...this.options.correlation,
-    ...{ agent: this.agent, channel: this.channel.name },
+    agent: this.agent,
+    channel: this.channel.name,
     ...this.ids,
   });
 
-  /** Streams where the card allows it. Otherwise the agent is asked to answer at once, so that its task id is known. */
+  /**
+   * Sends a message, as a stream if the card allows it. Otherwise the agent is asked to answer at once, so that we
+   * learn the task's id without waiting for its end.
+   */
   async send(outgoing: OutgoingMessage, listener: FrameListener): Promise<void> {
     const { messageId, contextId, taskId, content, configuration, returnImmediately } = outgoing;
     const { capabilities } = await this.card(listener.signal);
@@ -102,7 +106,8 @@ export class AgentLink {
       ...(Object.keys(metadata).length > 0 && { metadata }),
       ...(extensions.length > 0 && { extensions }),
     };
-    // An agent demands its required extensions of a reply too, whose content activates only Negotiation-T.
+    // The content of a negotiation reply activates only Negotiation-T, but an agent demands its required extensions on
+    // every request. So those of the call's first message are activated again.
     const required = capabilities?.extensions.filter(
       ({ uri, required }) => required && ofCall.includes(uri) && !extensions.includes(uri),
     );
@@ -138,7 +143,10 @@ export class AgentLink {
     return card;
   }
 
-  /** The one task of the call's own context, and never one of a shared context. Peers that ignore the filter are paged through. */
+  /**
+   * Finds the call's task by its context. That works only in a context of the call's own, since a shared one may hold
+   * other tasks. A peer may ignore the filter, so every page is read.
+   */
   async findTask(contextId: string, signal: AbortSignal): Promise<Task | undefined> {
     if (!this.ownsContext) return undefined;
     let pageToken: string | undefined;
@@ -205,9 +213,14 @@ export class AgentLink {
     return answer;
   }
 
-  private async request(operation: Operation, params: Params, exchange: Exchange, isRepeat = false): Promise<void> {
+  private async request(
+    operation: Operation,
+    params: Params,
+    options: ExchangeOptions,
+    isRepeat = false,
+  ): Promise<void> {
     const { agent, network, fields } = this;
-    const { signal, extensions = this.extensions, onPayload, beforeWrite, onActivity } = exchange;
+    const { signal, extensions = this.extensions, onPayload, beforeWrite, onActivity } = options;
     const { caller, context, skill } = this.options;
     signal.throwIfAborted();
     const card = await this.card(signal);
@@ -238,10 +251,11 @@ export class AgentLink {
         },
       });
     } catch (error) {
-      const isRefused = error instanceof RemoteA2AError && error.equivalentStatus === 401;
-      // A 401 made no task, unless it came within a stream that had begun.
+      const isRefused = refusalStatusOf(error) === 401;
+      // A request that was refused with 401 made no task and may be sent again, unless the 401 came within a stream
+      // that had already begun.
       if (isRefused && network.authenticator.rejected(auth) && !wasAnswered && !isRepeat) {
-        return this.request(operation, params, exchange, true);
+        return this.request(operation, params, options, true);
       }
       if ((error as Error).name === 'RangeError') throw invalidResponse(agent, 'sent JSON that is nested too deeply');
       throw error;

@@ -25,7 +25,7 @@ import {
 } from '../../protocol/src/index.js';
 import type { AgentLink } from './agent-link.js';
 import { checkedContent, checkFirstMessage } from './content-checks.js';
-import { isTransient, RemoteA2AError } from './remote-error.js';
+import { isTransient, refusalStatusOf } from './remote-error.js';
 import { factsOf, resultOf, type TaskFacts } from './tasks/task-results.js';
 import type { Frame } from './wire/frames.js';
 
@@ -59,7 +59,10 @@ export interface NotificationOptions extends Omit<CallOptions, 'timeoutMs'> {
   readonly reconnect?: boolean | { readonly maxAttempts?: number; readonly maxDelayMs?: number };
   /** Is told after a reconnection, before its first event, when events may have been missed. */
   readonly onGap?: (gap: NotificationGap) => unknown;
-  /** @internal Gets a failed, cancelled or rejected state that has no artifacts, in place of the listener. */
+  /**
+   * @internal Is called in place of the listener for an event that shows a failed, cancelled or rejected task with no
+   * artifacts.
+   */
   readonly onFailedState?: (reason: string) => void;
 }
 
@@ -104,7 +107,10 @@ export type NotificationListener = (subscription: NotificationSubscription, rece
 const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 30_000;
 
-/** One long-lived Notification-T stream. A terminal state in it is a result like any other, and ends nothing. */
+/**
+ * One long-lived Notification-T stream. An event with a terminal state is delivered like any other, and does not end
+ * it.
+ */
 export class Subscription implements NotificationSubscription {
   readonly acknowledgement: Promise<SendMessageResult>;
   readonly completion: Promise<void>;
@@ -131,7 +137,8 @@ export class Subscription implements NotificationSubscription {
       ended.then(() => reject(abortErrorOf(this.scope.signal)), reject);
     });
     this.completion = network.track(ended);
-    // A host may await neither, and a failure is logged.
+    // The host need not await the acknowledgement, so its rejection must not go unhandled. `run` has logged the
+    // failure.
     this.acknowledgement.catch(() => undefined);
   }
 
@@ -173,7 +180,7 @@ export class Subscription implements NotificationSubscription {
       // An agent that acknowledges and hangs up at once must not be called in a tight loop.
       if (performance.now() - startedAt > maxDelayMs) backoff.reset();
       const goesOn = reconnect && this.isAccepted && attempts < maxAttempts && !signal.aborted;
-      if (failure && !(goesOn && mayPass(failure))) throw failure;
+      if (failure && !(goesOn && isWorthRetrying(failure))) throw failure;
       if (!goesOn) return;
       const reason = failure?.code ?? 'ended';
       if (!this.lost) log(this.link.network.logger, 'warn', 'NOTIFICATION_LOST', { ...this.link.fields(), reason });
@@ -256,16 +263,14 @@ function acknowledgementOf(facts: TaskFacts): SendMessageResult {
   return { ...result, errorCode, error: `The agent answered the subscription with ${result.state}` };
 }
 
-function mayPass(error: unknown): boolean {
+function isWorthRetrying(error: unknown): boolean {
   const codes = ['notification.ack_timeout', 'notification.idle_timeout', 'remote.no_response', 'auth.login_failed'];
-  return (
-    isTransient(error) ||
-    hasCode(error, ...codes) ||
-    (error instanceof RemoteA2AError && error.equivalentStatus === 401)
-  );
+  return isTransient(error) || hasCode(error, ...codes) || refusalStatusOf(error) === 401;
 }
 
-/** Each event stands alone: nothing is accumulated, and an update's metadata is given as the task's. */
+/**
+ * Reads one event on its own, with nothing carried over from earlier ones. An update's metadata is given as the task's.
+ */
 function factsOfFrame({ $case, value }: Frame): Omit<TaskFacts, 'contextId'> {
   if ($case === 'task') return factsOf(value);
   if ($case === 'message') return { message: value };

@@ -120,10 +120,14 @@ function codeOf(reason: string | undefined, status: number | undefined): string 
   return status === undefined || status < 300 ? 'a2a.remote_error' : `a2a.http.${status}`;
 }
 
+/** The HTTP status that stands for an agent's refusal on any binding. Undefined for any other error. */
+export const refusalStatusOf = (error: unknown) =>
+  error instanceof RemoteA2AError ? error.equivalentStatus : undefined;
+
 const TRANSIENT_CODES = ['net.failed', 'net.unreachable', 'net.timeout'];
 const TRANSIENT_STATUSES = [408, 429, 502, 503, 504];
 
-/** True for a failure of the way to the agent, which a later read may not meet. */
+/** True for a failure of the network or a gateway, or an overload, which may have passed by the next try. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof RemoteA2AError) {
     const status = error.equivalentStatus ?? 0;
@@ -136,7 +140,7 @@ export function invalidResponse(agent: string, problem: string): A2atError {
   return new A2atError('remote.invalid_response', `${JSON.stringify(agent)} ${problem}`);
 }
 
-/** What a call fails with when its answer is past the limits on every document. */
+/** The error of a call whose answer breaks the limits on a document's size or depth. */
 export function pastLimits(agent: string, error: unknown): A2atError {
   if (hasCode(error, TOO_DEEP)) return invalidResponse(agent, 'sent an answer that is nested too deep');
   return new A2atError('remote.response_too_large', `${messageOf(error)} (agent ${JSON.stringify(agent)})`);

@@ -16,16 +16,16 @@ import {
   warnOfPlaintextLogin,
   type Grant,
 } from '../../../net/src/index.js';
-import { abortable, log, readDocumentFile, redactError, type A2atLogger } from '../../../platform/src/index.js';
-import { A2atError, abortErrorOf } from '../../../protocol/src/index.js';
+import { callHost, log, readDocumentFile, redactError, type A2atLogger } from '../../../platform/src/index.js';
+import { A2atError } from '../../../protocol/src/index.js';
 import { logIn } from './agent-login.js';
 import type { AuthProvider, AuthRequest } from './auth-provider.js';
 import type { Entry, LoginEntry, OAuthEntry } from './credential-entries.js';
 import { parseCredentials, type Credentials } from './credentials-file.js';
-import { merged, placed } from './placement.js';
+import { mergeCredentials, placeCredential } from './placement.js';
 import { needsOf, needsWithoutCard, type Need } from './requirements.js';
 
-export interface AgentAuthOptions {
+interface AgentAuthOptions {
   /** A JSON or YAML credentials file. It is read again when it changes. */
   readonly credentialsPath?: string;
   /** The content of such a file, in place of `credentialsPath`. */
@@ -50,7 +50,7 @@ interface SentToken {
 const MAX_GRANTS_PER_ENTRY = 8;
 const NO_ENTRIES: ReadonlyMap<string, Entry> = new Map();
 
-/** Yields what authenticates a request to an agent, from the credentials file and the AuthProvider. */
+/** Makes the credentials of each request to an agent, from the credentials file and the AuthProvider. */
 export class AgentAuthenticator {
   private readonly credentials: RotatingFiles<Credentials>;
   private readonly provider: AuthProvider | undefined;
@@ -97,7 +97,10 @@ export class AgentAuthenticator {
     return this.authOf({ agent, card, signal }, needsWithoutCard(this.entriesOf(agent)));
   }
 
-  /** After a 401: the next request logs in again. True where the refused one is to be sent once more. */
+  /**
+   * Forgets the tokens that a 401 refused, so that the next request logs in again. Returns true if the refused request
+   * should be sent once more, which is so for OAuth2.
+   */
   rejected(auth: AuthHeaders): boolean {
     const sent = this.sent.get(auth) ?? [];
     for (const { cache, token } of sent) cache.forget(token);
@@ -116,16 +119,19 @@ export class AgentAuthenticator {
     for (const need of needs) {
       const { entry, grant } = need;
       if ('token' in entry) {
-        sources.push(placed(agent, entry.token, need));
+        sources.push(placeCredential(agent, entry.token, need));
         continue;
       }
       const cache = this.cacheOf(agent, entry, grant);
       const token = await cache.token(signal);
       sent.push({ cache, token, isOAuth: entry.kind === 'oauth' });
-      sources.push(placed(agent, token, need));
+      sources.push(placeCredential(agent, token, need));
     }
     if (this.provider) sources.push(await providedHeaders(this.provider, request));
-    const auth = { ...merged(agent, sources), secrets: longestFirst(sources.flatMap(({ secrets }) => secrets)) };
+    const auth = {
+      ...mergeCredentials(agent, sources),
+      secrets: longestFirst(sources.flatMap(({ secrets }) => secrets)),
+    };
     this.sent.set(auth, sent);
     return auth;
   }
@@ -157,18 +163,13 @@ function keepingUnchanged(earlier: Credentials, parsed: Credentials): Credential
 
 async function providedHeaders(provider: AuthProvider, request: Request): Promise<AuthHeaders> {
   const headers: Record<string, string> = {};
-  try {
-    await abortable(provider.applyAuth({ ...request, headers }), request.signal);
-  } catch (cause) {
-    if (request.signal.aborted) throw abortErrorOf(request.signal);
-    if (A2atError.is(cause)) throw cause;
-    // The host's message may hold a secret of no known form, so it stays in the cause, which reaches no event or history.
-    throw new A2atError('auth.provider_failed', `The AuthProvider failed for ${JSON.stringify(request.agent)}`, {
-      cause: redactError(
-        cause,
-        longestFirst(Object.entries(headers).flatMap(([name, value]) => secretsIn([name, String(value)]))),
-      ),
+  // The host's message goes only into the cause, which reaches no event or history.
+  const wrap = (cause: unknown) => {
+    const secrets = Object.entries(headers).flatMap(([name, value]) => secretsIn([name, String(value)]));
+    return new A2atError('auth.provider_failed', `The AuthProvider failed for ${JSON.stringify(request.agent)}`, {
+      cause: redactError(cause, longestFirst(secrets)),
     });
-  }
+  };
+  await callHost(() => provider.applyAuth({ ...request, headers }), request.signal, wrap);
   return authHeadersOf(headers, 'The AuthProvider');
 }

@@ -4,7 +4,10 @@ import type { LoginEntry } from './credential-entries.js';
 
 const USUAL_TOKEN_FIELDS = ['accessSession', 'access_session', 'access_token', 'token'];
 
-/** Logs in at a `login_url`. Neither body reaches an error: a password may travel under any name. */
+/**
+ * Logs in at a `login_url`. No error quotes the body of the request or the response, since any field may hold a
+ * password.
+ */
 export async function logIn(attempt: LoginAttempt, entry: LoginEntry): Promise<IssuedToken> {
   const { status, text } = await attempt.send({
     url: new URL(entry.loginUrl),
@@ -21,7 +24,7 @@ export async function logIn(attempt: LoginAttempt, entry: LoginEntry): Promise<I
   if (!token) throw attempt.failure(`the answer is not JSON with a token at "${entry.tokenField}"; check token_field`);
   const besideToken = entry.tokenField.replace(/[^.]*$/, 'expires_in');
   const expiresIn = Number(valueAt(answer, besideToken) ?? valueAt(answer, 'expires_in'));
-  // No standard binds this answer, so a large number may be milliseconds or a date.
+  // No standard defines this response, so a large `expires_in` may be milliseconds or a date, and is not believed.
   return issued(token.trim(), entry.tokenTtlSeconds, Math.min(expiresIn, DEFAULT_TTL_SECONDS));
 }
 

@@ -6,7 +6,7 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 const ENCRYPTED = /^enc:([A-Za-z\d+/]{16}):([A-Za-z\d+/]{22,}={0,2})$/;
 
-export const isEncrypted = (text: string) => text.trimStart().startsWith('enc:');
+const isEncrypted = (text: string) => text.trimStart().startsWith('enc:');
 
 /**
  * Encrypts a text with AES-256-GCM as `enc:<iv>:<ciphertext>`, the format of OpenAN's engines. The key is 64 hex

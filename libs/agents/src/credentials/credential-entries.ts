@@ -1,9 +1,9 @@
 import { httpUrlOf, mayBeSecret, type OAuthClient } from '../../../net/src/index.js';
 import { isSensitiveKey } from '../../../platform/src/index.js';
-import { isRecord, messageOf, respell, type A2atError } from '../../../protocol/src/index.js';
+import { isRecord, messageOf, respell, type A2atError, type Fields } from '../../../protocol/src/index.js';
 import { decryptCredential } from './credential-cipher.js';
 import { ENTRY_KEYS, keysOf } from './entry-keys.js';
-import { isNote, type Fields, type Place } from './place.js';
+import { isNote, type Place } from './place.js';
 
 interface CommonSettings {
   /** The values to mask where a peer repeats them. */
@@ -40,7 +40,7 @@ export interface FixedEntry extends CommonSettings {
 /** What the file has for one security scheme of one agent. Values are decrypted. */
 export type Entry = LoginEntry | OAuthEntry | FixedEntry;
 
-/** What gives `enc:` and `${NAME}` values their text. */
+/** What is needed to decrypt `enc:` values and to look up `${NAME}` values. */
 export interface Unsealing {
   readonly keyHex: string;
   readonly env: Readonly<Record<string, string | undefined>>;
@@ -124,7 +124,7 @@ class Settings {
     }
     if (typeof value !== 'string') return value;
     const variable = VARIABLE.exec(value)?.[1];
-    // The line end of a mounted secret is no part of it.
+    // A variable that was filled from a mounted secret may end in a line break, which is not part of the secret.
     const text = variable ? this.unsealing.env[variable]?.replace(/[\r\n]+$/, '') : value;
     if (variable && !text) throw place.error(`needs the environment variable ${variable}, which is not set`);
     try {
@@ -156,7 +156,12 @@ function loginOf(settings: Settings): LoginEntry {
       ? settings.unsealed(requestFields, place.at('request_fields'))
       : Object.fromEntries([account('username'), account('password')]);
   return {
-    ...{ kind: 'login', loginUrl, method, contentType, fields, tokenTtlSeconds },
+    kind: 'login',
+    loginUrl,
+    method,
+    contentType,
+    fields,
+    tokenTtlSeconds,
     secrets: secretsAmong(fields, settings.text('username_field')),
     tokenField: settings.text('token_field') ?? 'accessSession',
     ...settings.headers(),
@@ -176,7 +181,11 @@ function oauthOf(settings: Settings): OAuthEntry {
   const [tokenUrl, discoveryUrl] = ['token_url', 'discovery_url'].map((key) => settings.text(key) && settings.url(key));
   if (tokenUrl && discoveryUrl) throw place.error('takes token_url or discovery_url, not both');
   return {
-    ...{ kind: 'oauth', clientSecret, clientAuth, tokenUrl, discoveryUrl },
+    kind: 'oauth',
+    clientSecret,
+    clientAuth,
+    tokenUrl,
+    discoveryUrl,
     clientId: settings.text('client_id') ?? settings.missing('client_id'),
     scope: scopes.join(' ').trim() || undefined,
     audience: settings.text('audience'),
@@ -201,7 +210,10 @@ function basicOf(settings: Settings): FixedEntry {
   return { kind: 'basic', token, secrets: secretsAmong({ password }), ...settings.headers() };
 }
 
-/** A password may travel under any name, so every text counts but those that say who logs in, and how. */
+/**
+ * The values of a login's fields that are to be masked. A password may have any field name, so every text counts as a
+ * secret, except in fields that only say who logs in and how.
+ */
 function secretsAmong(fields: object, usernameField?: string): string[] {
   return Object.entries(fields).flatMap(([name, value]: [string, unknown]) => {
     if (typeof value !== 'string') return value && typeof value === 'object' ? secretsAmong(value) : [];

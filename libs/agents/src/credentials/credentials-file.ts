@@ -1,14 +1,17 @@
-import { isRecord, respell, snapshot } from '../../../protocol/src/index.js';
+import { isRecord, respell, snapshot, type Fields } from '../../../protocol/src/index.js';
 import { entryOf, type Entry, type Unsealing } from './credential-entries.js';
 import { ENTRY_KEYS } from './entry-keys.js';
-import { isNote, Place, type Fields } from './place.js';
+import { isNote, Place } from './place.js';
 
 /** Card name → security scheme name → settings. */
 export type Credentials = ReadonlyMap<string, ReadonlyMap<string, Entry>>;
 
 const KIND_KEYS = ['login_url', 'client_id', 'api_key', 'username'];
 
-/** Reads the plain form, and the one with `profiles` and `agents`. An empty key means that there is none. */
+/**
+ * Reads credentials in the plain form, or in the form with `profiles` and `agents`. `keyHex` is empty if there is no
+ * key.
+ */
 export function parseCredentials(document: unknown, source: string, keyHex: string, env = process.env): Credentials {
   const place = new Place(source);
   if (document == null) throw place.error('is empty; write {} for no credentials');
@@ -52,7 +55,8 @@ function merged(base: Fields, overrides: Fields): Fields {
 
 function schemesOf(value: unknown, place: Place, unsealing: Unsealing): Map<string, Entry> {
   const schemes = Object.entries(place.record(value)).filter(([name, settings]) => !isNote(name, settings));
-  // A scheme may well be called `api_key`.
+  // A setting here means that the level of the scheme's name is missing. An object does not count, since a scheme may
+  // itself be called `api_key`.
   const [setting] = schemes.find(([name, settings]) => KIND_KEYS.includes(name) && !isRecord(settings)) ?? [];
   if (setting) throw place.error(`must name the card's security scheme first, as in {"bearerAuth": {"${setting}": …}}`);
   return new Map(schemes.map(([name, settings]) => [name.trim(), entryOf(settings, place.at(name), unsealing)]));

@@ -1,6 +1,4 @@
-import { A2atError, isRecord } from '../../../protocol/src/index.js';
-
-export type Fields = Record<string, unknown>;
+import { A2atError, isRecord, type Fields } from '../../../protocol/src/index.js';
 
 /** JSON has no comments, so people write `"_comment": "…"` and `"$schema": "…"`. */
 export const isNote = (key: string, value: unknown) => /^([_$#/]|comment$|description$)/i.test(key) && !isRecord(value);

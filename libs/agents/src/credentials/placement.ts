@@ -4,8 +4,8 @@ import { httpSchemeOf, type Need } from './requirements.js';
 
 const COOKIE_PAIR = /^[\w!#$%&'*+.^`|~-]+=[\x21-\x3a\x3c-\x7e]+$/;
 
-/** A token or key in the place that its entry names, or else the card's scheme. */
-export function placed(agent: string, token: string, { entry, scheme }: Need): AuthHeaders {
+/** Puts a token or key into the header that its entry names, or else where the card's scheme wants it. */
+export function placeCredential(agent: string, token: string, { entry, scheme }: Need): AuthHeaders {
   const { kind, authHeader, authHeaderPrefix, acceptHeader } = entry;
   const source = `${kind === 'login' || kind === 'oauth' ? 'The login to' : 'The entry of'} ${JSON.stringify(agent)}`;
   const inHeaders = (headers: Record<string, string>): AuthHeaders => {
@@ -26,7 +26,7 @@ export function placed(agent: string, token: string, { entry, scheme }: Need): A
     case 'query': {
       const query = { [name]: token };
       const { headers, secrets } = inHeaders({});
-      // With its name, so that a key too short to mask everywhere is still masked in a URL.
+      // A key that is too short to mask everywhere is masked together with its name, so that no URL shows it.
       const pair = mayBeSecret('api_key', token) ? [] : [new URLSearchParams(query).toString()];
       return { headers, query, secrets: [...secrets, ...pair] };
     }
@@ -36,7 +36,7 @@ export function placed(agent: string, token: string, { entry, scheme }: Need): A
 }
 
 /** The credentials of several sources as one. Cookies add up; any other header or parameter must agree. */
-export function merged(agent: string, sources: readonly AuthHeaders[]): Omit<AuthHeaders, 'secrets'> {
+export function mergeCredentials(agent: string, sources: readonly AuthHeaders[]): Omit<AuthHeaders, 'secrets'> {
   const union = (part: 'headers' | 'query') => {
     const values = new Map<string, string>();
     for (const [name, value] of sources.flatMap((source) => Object.entries(source[part] ?? {}))) {

@@ -19,7 +19,7 @@ type Entries = ReadonlyMap<string, Entry>;
 /** The schemes that must all be met, each with its scopes. */
 type Alternative = readonly (readonly [string, string[]])[];
 
-/** An entry that is there and cannot serve. */
+/** Why an entry that exists cannot meet its scheme. */
 interface Obstacle {
   readonly code: string;
   readonly problem: string;
@@ -27,7 +27,10 @@ interface Obstacle {
 
 const KIND_NAMES = { login: 'a login_url', oauth: 'a client_id', key: 'an api_key', basic: 'a username and password' };
 
-/** The credentials for the first of the card's requirements that the entries meet, and the skill's. Throws where none can be met. */
+/**
+ * The credentials to send: those for the first of the card's requirements that the entries meet, together with one of
+ * the skill's. Throws if none can be met.
+ */
 export function needsOf(
   agent: string,
   card: AgentCard,
@@ -58,7 +61,7 @@ export function needsOf(
   );
 }
 
-/** No requirement is one alternative that asks for nothing. */
+/** The ways to meet the requirements. Where there are no requirements, there is one way, which asks for nothing. */
 function alternativesOf({ securitySchemes }: AgentCard, requirements: SecurityRequirement[] = []): Alternative[] {
   if (requirements.length === 0) return [[]];
   return requirements.map(({ schemes }) =>
@@ -78,7 +81,7 @@ function joined(first: Alternative, second: Alternative): Alternative {
 const isMet = (all: (Need | Obstacle | undefined)[]): all is Need[] =>
   all.length > 0 && all.every((one) => one && 'entry' in one);
 
-/** Without a card: the first entry that needs nothing from one. */
+/** The credentials for fetching a card: the first entry that can be used without knowing the card. */
 export function needsWithoutCard(entries: Entries): Need[] {
   const needs = [...entries.values()].flatMap((entry): Need[] => {
     if (entry.kind !== 'oauth') return [{ entry }];
@@ -151,7 +154,7 @@ function canServe({ kind, authHeader }: Entry, scheme: Scheme): boolean {
   if (scheme.$case === 'apiKeySecurityScheme') {
     return /^(header|query|cookie)$/i.test(scheme.value.location) && scheme.value.name !== '';
   }
-  // These want a password, or an exchange of challenges.
+  // These HTTP schemes need a password or a challenge, so a plain token cannot meet them.
   return !/^(basic|digest|negotiate|ntlm)$/i.test(httpSchemeOf(scheme) ?? '');
 }
 

@@ -1,4 +1,4 @@
-import { abortable } from '../../../platform/src/index.js';
+import { callHost } from '../../../platform/src/index.js';
 import {
   A2atError,
   A2atExtension,
@@ -25,7 +25,7 @@ export interface Round extends NegotiationExchange {
   readonly taskId?: string;
 }
 
-export interface NegotiatorOptions {
+interface NegotiatorOptions {
   readonly agent: string;
   readonly submission: MessageContent;
   readonly strategy: NegotiationStrategy | undefined;
@@ -44,7 +44,10 @@ export class Negotiator {
     return this.lastAnswer?.context.performative === 'ABORT' || this.isUnsendable;
   }
 
-  /** An agent of the `resolution-text` dialect takes any answer for consent, and does the task. */
+  /**
+   * True for a refusal in the `resolution-text` dialect. It must not be sent, since such an agent takes any answer for
+   * consent and does the task.
+   */
   get isUnsendable(): boolean {
     const answer = this.lastAnswer;
     return answer?.dialect === 'resolution-text' && answer.context.performative !== 'ACCEPT';
@@ -65,14 +68,17 @@ export class Negotiator {
     return metadataLayersOf(received).some(negotiates);
   }
 
-  /** True for the Propose of this task that was answered last under its id. */
+  /** True if the message repeats the Propose that was answered last in its negotiation, on the same task. */
   isRepeat(received: ReceivedMessage, taskId: string | undefined): boolean {
     const round = this.rounds[this.roundOf(metadataLayersOf(received))];
     if (!round || round.taskId !== taskId) return false;
     return round === this.rounds.findLast(({ context }) => context.id === round.context.id);
   }
 
-  /** A task keeps its own and its artifacts' metadata, so an answered Propose may linger there beside a later one. */
+  /**
+   * Removes answered Proposes that stand beside a later one. They linger because a task keeps its metadata and that of
+   * its artifacts.
+   */
   withoutOutdated(received: ReceivedMessage): ReceivedMessage {
     if (this.rounds.length === 0) return received;
     const rankOf = (layer: JsonObject) => this.roundOf([layer]) + 1 || Infinity;
@@ -135,7 +141,7 @@ export class Negotiator {
   ): Promise<NegotiationReply> {
     const { agent: agentName, submission: originalSubmission } = this.options;
     const wantsResolution = readNegotiation(metadataLayersOf(propose.received))?.dialect === 'resolution-text';
-    // That dialect's callers activate nothing, so its agents propose regardless.
+    // Callers in the `resolution-text` dialect never activate Negotiation-T, so its agents propose without that.
     const strategy = this.strategy(!wantsResolution);
     const previousExchanges = this.rounds
       .filter(({ context }) => context.id === propose.context.id)
@@ -149,14 +155,9 @@ export class Negotiator {
       signal,
     };
     onPrompt();
-    let answer: NegotiationReply;
-    try {
-      answer = await abortable(strategy(prompt), signal);
-    } catch (cause) {
-      if (A2atError.is(cause)) throw cause;
-      // The host's message may hold a secret, so it stays in the cause.
-      throw new A2atError('negotiation.handler_failed', `onNegotiation failed for ${this.agentName}`, { cause });
-    }
+    const wrap = (cause: unknown) =>
+      new A2atError('negotiation.handler_failed', `onNegotiation failed for ${this.agentName}`, { cause });
+    const answer = await callHost(() => strategy(prompt), signal, wrap);
     const checked = checkedReply(answer, propose.context);
     const reply = wantsResolution ? asResolution(checked, propose.received, originalSubmission) : checked;
     this.rounds.push({ ...propose, reply });
@@ -167,7 +168,7 @@ export class Negotiator {
     return JSON.stringify(this.options.agent);
   }
 
-  /** The round that answered the Propose in this metadata, or -1. */
+  /** The index of the round that answered the Propose in this metadata, or -1. */
   private roundOf(layers: readonly JsonObject[]): number {
     try {
       const seen = readNegotiation(layers)?.context;
@@ -192,7 +193,7 @@ const NEGOTIATION_KEYS = [
 
 const negotiates = (layer: JsonObject) => A2atExtension.negotiation in layer || hasResolutionDialect(layer);
 
-/** The host may have written its answer in any dialect. */
+/** Rewrites the host's reply, which may be in any dialect, in the `resolution-text` dialect. */
 function asResolution(reply: NegotiationReply, propose: ReceivedMessage, submission: MessageContent): NegotiationReply {
   if (reply.kind === 'stop') return reply;
   const prompt = submission.metadata[A2atExtension.task];

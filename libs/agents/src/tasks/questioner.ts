@@ -1,5 +1,5 @@
 import { TaskState, taskStateToJSON } from '@a2a-js/sdk';
-import { abortable, redactText } from '../../../platform/src/index.js';
+import { callHost, redactText } from '../../../platform/src/index.js';
 import {
   A2atError,
   contentOfMessage,
@@ -12,7 +12,7 @@ import {
 import { checkedContent } from '../content-checks.js';
 import type { TaskView } from './task-view.js';
 
-/** What tells one pause of a task from the next. */
+/** A question of a task, with the fields that tell it from the task's next question. */
 export interface Question {
   readonly state: TaskState;
   readonly text: string;
@@ -36,7 +36,7 @@ type Wait = Pick<QuestionPrompt, 'remainingWait' | 'signal'>;
 const MAX_ANSWERS = 100;
 const QUOTED_CHARS = 1_000;
 
-/** A task's plain questions: which one is new, and what the host says to it. */
+/** Handles a task's questions that are not Proposes: tells which one is new, and asks the host for its answer. */
 export class Questioner {
   /** The request for authorization that the host has been told of. */
   private announced: Question | undefined;
@@ -48,7 +48,7 @@ export class Questioner {
     public answer: Answer | undefined,
   ) {}
 
-  /** Undefined unless the task waits for its caller. */
+  /** The question that the task shows. Undefined unless the task waits for its caller. */
   get current(): Question | undefined {
     const { state, message, statusAt: askedAt } = this.view;
     if (state === undefined || !isInterruptedState(state)) return undefined;
@@ -73,7 +73,10 @@ export class Questioner {
     return (this.wantsInput ? this.host.onInputRequired : this.host.onAuthRequired) !== undefined;
   }
 
-  /** The host's answer, or undefined for a request for authorization, which is met elsewhere. */
+  /**
+   * Asks the host, and resolves with its answer. A request for authorization gets no answer, since it is met outside
+   * the task.
+   */
   async ask(afterRounds: number, wait: Wait): Promise<MessageContent | undefined> {
     const question = this.current!;
     if (!this.canHandle) throw this.unhandled(question);
@@ -95,17 +98,13 @@ export class Questioner {
     return this.view.state === TaskState.TASK_STATE_INPUT_REQUIRED;
   }
 
-  private async call(callback: keyof Questioner['host'], { text }: Question, wait: Wait): Promise<unknown> {
+  private call(callback: keyof Questioner['host'], { text }: Question, wait: Wait): Promise<unknown> {
     const facts = this.view.facts();
     const ids = { remoteTaskId: facts.taskId!, contextId: facts.contextId };
     const prompt = { agentName: this.agent, ...ids, received: receivedMessage(facts), ...wait };
-    try {
-      return await abortable(this.host[callback]!(text, prompt), wait.signal);
-    } catch (cause) {
-      if (A2atError.is(cause)) throw cause;
-      // The host's message may hold a secret, so it stays in the cause.
-      throw new A2atError('agent.handler_failed', `${callback} failed for ${JSON.stringify(this.agent)}`, { cause });
-    }
+    const wrap = (cause: unknown) =>
+      new A2atError('agent.handler_failed', `${callback} failed for ${JSON.stringify(this.agent)}`, { cause });
+    return callHost(() => this.host[callback]!(text, prompt), wait.signal, wrap);
   }
 
   private unhandled(question: Question): A2atError {

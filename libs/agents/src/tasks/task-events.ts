@@ -1,5 +1,5 @@
 import { roleToJSON, taskStateToJSON, type Artifact, type Message, type Part, type TaskStatus } from '@a2a-js/sdk';
-import { logError } from '../../../platform/src/index.js';
+import { callSafely } from '../../../platform/src/index.js';
 import {
   artifactText,
   isTerminalState,
@@ -34,7 +34,7 @@ export class TaskEvents {
     this.emit({ type: 'agent_status_update', ...facts, ...textField(message?.parts ?? []) });
   }
 
-  /** Built without spreads, which would cost more than parsing the chunk. */
+  /** The event is built without spreads, which would cost more than parsing the chunk did. */
   artifact({ artifactId, name, parts, metadata }: Artifact, append: boolean, lastChunk: boolean): void {
     if (!this.listener) return;
     const event: Chunk = {
@@ -59,22 +59,14 @@ export class TaskEvents {
     this.emit({ type: 'agent_message_event', ...facts, ...textField(parts) });
   }
 
-  /** The call has ended for its caller, whatever its cleanup still hears. */
+  /** Stops the events. The call has ended for its caller, even if its cleanup still hears from the agent. */
   mute(): void {
     this.listener = undefined;
   }
 
   private tell(event: AgentEvent): void {
-    try {
-      const returned = this.listener?.(event);
-      if (returned instanceof Promise) returned.catch(this.report);
-    } catch (error) {
-      this.report(error);
-    }
+    if (this.listener) callSafely(this.link.network.logger, 'LISTENER_FAILED', this.listener, event, this.link.fields);
   }
-
-  private readonly report = (error: unknown) =>
-    logError(this.link.network.logger, 'LISTENER_FAILED', error, this.link.fields());
 }
 
 const frozen = (metadata: object | undefined) =>

@@ -2,14 +2,14 @@ import type { Task } from '@a2a-js/sdk';
 import { AbortScope, Backoff, log, withAbortScope } from '../../../platform/src/index.js';
 import { A2atError, hasCode, isInterruptedState, isTerminalState, messageOf } from '../../../protocol/src/index.js';
 import type { AgentLink, FrameListener } from '../agent-link.js';
-import { isTransient, RemoteA2AError } from '../remote-error.js';
+import { isTransient, refusalStatusOf } from '../remote-error.js';
 import type { TaskView } from './task-view.js';
 
 const POLLS = { firstMs: 20, growth: 1.5 };
 const FIRST_RETRY_MS = 100;
 /** How long reads may meet an error of the agent's own, such as a 500, before its task is given up. */
 const AGENT_FAULT_MS = 10_000;
-/** Few, since an agent may lock an account after some wrong passwords. */
+/** Refused logins are repeated only a few times, since an agent may lock the account after some wrong passwords. */
 const MAX_REFUSED_LOGINS = 3;
 
 /** Follows one task by its stream, by subscribing again and by polling. It only reads, so it may try again freely. */
@@ -18,7 +18,7 @@ export class TaskFollower {
   /** A subscription began without a snapshot, so events may be missing. */
   private hasGap = false;
   private hasReattached = false;
-  /** The latest news is the agent's stored task, which needs no confirming. */
+  /** True if the view was last updated from the agent's stored task, which needs no confirming. */
   private isStored = false;
 
   constructor(
@@ -28,8 +28,8 @@ export class TaskFollower {
   ) {}
 
   /**
-   * Applies the frames of one request until the task settles or the answer ends. A stream that has gone quiet is kept,
-   * and the task is asked for beside it, since a gateway may hold back or silently lose the rest.
+   * Applies the frames of one request until the task settles or the response ends. When a stream goes quiet, it stays
+   * open and the task is polled beside it, since a gateway may hold back or lose the rest of the stream.
    */
   async listen(
     open: (listener: FrameListener) => Promise<void>,
@@ -93,14 +93,14 @@ export class TaskFollower {
     this.hasGap = false;
   }
 
-  /** Repeats a read while its failure may pass. */
+  /** Repeats a read for as long as its failure may be temporary. */
   async persistently<T>(read: () => Promise<T>, signal: AbortSignal): Promise<T> {
     const { network, fields } = this.link;
     const { taskPollIntervalMillis, requestTimeoutSeconds } = network.settings;
     const backoff = new Backoff({ firstMs: FIRST_RETRY_MS, maxMs: taskPollIntervalMillis });
     let refusedLogins = 0;
     let faultsEndAt: number | undefined;
-    const mayPass = (error: unknown) => {
+    const isWorthRetrying = (error: unknown) => {
       if (isTransient(error)) return true;
       if (isRefusedLogin(error)) return ++refusedLogins < MAX_REFUSED_LOGINS;
       if (!isAgentFault(error)) return false;
@@ -112,14 +112,17 @@ export class TaskFollower {
         return await read();
       } catch (error) {
         signal.throwIfAborted();
-        if (!mayPass(error)) throw error;
+        if (!isWorthRetrying(error)) throw error;
         if (isFirst) log(network.logger, 'warn', 'AGENT_READ_FAILED', { ...fields(), error: messageOf(error) });
         await backoff.wait(signal, error);
       }
     }
   }
 
-  /** True if the subscription brought more than its snapshot. Whatever stops it, a poll comes next. */
+  /**
+   * Subscribes to the task, and returns true if that brought more than a snapshot. A failure is not thrown, since the
+   * caller polls next.
+   */
   private async subscribe(taskId: string, signal: AbortSignal): Promise<boolean> {
     if (!this.canSubscribe || this.view.awaitsMove || !(await this.link.streams(signal))) return false;
     let frames = 0;
@@ -140,7 +143,10 @@ export class TaskFollower {
     return frames > 1;
   }
 
-  /** The stored task decides where chunks may have come twice. If it cannot be had, the stream's account stands. */
+  /**
+   * Corrects the artifacts by the agent's stored task, where chunks may have come twice. If that task cannot be read,
+   * the streamed artifacts stay.
+   */
   private async confirmArtifacts(taskId: string, parent: AbortSignal): Promise<void> {
     const timeoutMs = this.link.network.settings.cancelTimeoutSeconds * 1000;
     const stored = await withAbortScope({ parents: [parent], timeoutMs }, (signal) =>
@@ -157,6 +163,5 @@ export class TaskFollower {
   }
 }
 
-const statusOf = (error: unknown) => (error instanceof RemoteA2AError ? error.equivalentStatus : undefined);
-const isRefusedLogin = (error: unknown) => statusOf(error) === 401 || hasCode(error, 'auth.login_failed');
-const isAgentFault = (error: unknown) => statusOf(error) === 500 || hasCode(error, 'a2a.internal_error');
+const isRefusedLogin = (error: unknown) => refusalStatusOf(error) === 401 || hasCode(error, 'auth.login_failed');
+const isAgentFault = (error: unknown) => refusalStatusOf(error) === 500 || hasCode(error, 'a2a.internal_error');

@@ -1,19 +1,19 @@
 import { Message, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent, type StreamResponse } from '@a2a-js/sdk';
-import { MASK } from '../../../platform/src/index.js';
-import { decodeJson, isRecord } from '../../../protocol/src/index.js';
+import { maskSecrets } from '../../../platform/src/index.js';
+import { decodeJson, isRecord, type Fields } from '../../../protocol/src/index.js';
 import { invalidResponse } from '../remote-error.js';
 
 export type Frame = NonNullable<StreamResponse['payload']>;
 
-/** Who sent a payload, and the credentials that it was sent. */
+/** The agent that sent a payload, and the credentials that we sent to it, which are masked where it repeats them. */
 export interface Sender {
   readonly agent: string;
   readonly secrets: readonly string[];
 }
 
-type Fields = Record<string, unknown>;
-
-/** The event in a payload, keyed or bare. Undefined for one of a kind that we do not know. */
+/**
+ * The event in a payload, whether it is under a key such as `task` or bare. Undefined for a kind that we do not know.
+ */
 export function frameOf(payload: unknown, sender: Sender): Frame | undefined {
   if (!isRecord(payload)) throw invalidResponse(sender.agent, 'sent an event that is not a JSON object');
   const keyed = (...names: string[]) => names.map((name) => payload[name]).find(isRecord);
@@ -71,7 +71,8 @@ function withStatus(fields: Fields, { secrets }: Sender): Fields {
   if (!isRecord(fields.status) || typeof fields.status.state !== 'string') return fields;
   const name = fields.status.state.toUpperCase().replace('TASK_STATE_', '').replace('-', '_');
   const state = `TASK_STATE_${name === 'CANCELLED' ? 'CANCELED' : name}`;
-  // A status may quote the request, and goes on into events, errors and logs. A completed task's is its result.
+  // A status message may quote the request's credentials, and goes on into events, errors and logs, so they are masked.
+  // That of a completed task is its result, and stays as it is.
   const isFailure = ['FAILED', 'REJECTED', 'AUTH_REQUIRED'].includes(name);
   const status: Fields = { ...fields.status, state };
   if (name !== 'COMPLETED') {
@@ -80,11 +81,12 @@ function withStatus(fields: Fields, { secrets }: Sender): Fields {
   return { ...fields, status };
 }
 
-/** A short password may be a word that a Propose needs. */
+/** A short password may also be an ordinary word, and masking it would spoil the text of a Propose. */
 const isNoCommonWord = (secret: string) => secret.length >= 8;
 
 function masked(value: unknown, secrets: readonly string[]): unknown {
   if (value === undefined || secrets.length === 0) return value;
-  const mask = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-  return JSON.parse(JSON.stringify(value), (_key, item: unknown) => (typeof item === 'string' ? mask(item) : item));
+  return JSON.parse(JSON.stringify(value), (_key, item: unknown) =>
+    typeof item === 'string' ? maskSecrets(item, secrets) : item,
+  );
 }
