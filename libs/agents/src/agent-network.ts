@@ -7,18 +7,23 @@ import { AgentAuthenticator } from './credentials/index.js';
 import { agentsSettingsOf, withoutAliases, type AgentsSettings, type EngineClientOptions } from './options.js';
 import { Channel, type ChannelName } from './wire/channel.js';
 
-/** What the calls of one client share: cards, credentials, TLS and connections, and their common end. */
+/**
+ * What the calls of one client share: cards, credentials, TLS, connections, and the signal that the client is closing.
+ */
 export class AgentNetwork {
   readonly logger: A2atLogger;
   readonly directory: AgentDirectory;
   readonly verifier: CardVerifier | undefined;
   readonly authenticator: AgentAuthenticator;
-  /** The agents that have answered a first message without a task. Their lists cannot show what never came. */
+  /**
+   * The agents that have answered a first message without making a task. If such an agent lists no task for a message,
+   * that does not prove that the message never arrived.
+   */
   readonly tasklessAgents = new Set<string>();
-  // Private fields, so that printing a client prints no credential.
+  // The field is private at run time, so that printing a client prints no credential.
   readonly #settings: AgentsSettings;
   private readonly tls: ClientTls;
-  private readonly wire: ProtocolLog;
+  private readonly protocolLog: ProtocolLog;
   /** For logins and cards, which the PROTOCOL log must not see. */
   private readonly dispatcher: TlsDispatcher;
   private readonly channels = new Map<ChannelName, Channel>();
@@ -30,14 +35,20 @@ export class AgentNetwork {
     const settings = (this.#settings = agentsSettingsOf(options));
     const logger = (this.logger = options.logger ?? defaultLogger);
     this.tls = new ClientTls(options.tlsPolicy ?? TlsPolicy.of(settings), logger, 'agents', options.proxy);
-    this.wire = new ProtocolLog(logger, options.protocolLog);
+    this.protocolLog = new ProtocolLog(logger, options.protocolLog);
     this.dispatcher = new TlsDispatcher(this.tls);
     this.authenticator = new AgentAuthenticator(options, this.dispatcher, logger);
     this.verifier = settings.cardKeysPath ? new CardVerifier(settings.cardKeysPath, logger) : undefined;
     this.directory = new AgentDirectory(options.agentCards ?? [], {
-      ...{ locations: settings.cards, source: options.cardSource, dispatcher: this.dispatcher, logger },
-      ...{ refreshMs: settings.cardRefreshSeconds * 1000, timeoutMs: settings.requestTimeoutSeconds * 1000 },
-      ...{ perAgent: settings.perAgent, authenticator: this.authenticator, signal: this.closing },
+      locations: settings.cards,
+      source: options.cardSource,
+      dispatcher: this.dispatcher,
+      logger,
+      refreshMs: settings.cardRefreshSeconds * 1000,
+      timeoutMs: settings.requestTimeoutSeconds * 1000,
+      perAgent: settings.perAgent,
+      authenticator: this.authenticator,
+      signal: this.closing,
       verifier: this.verifier,
     });
   }
@@ -68,7 +79,7 @@ export class AgentNetwork {
 
   /** A channel that its caller closes. */
   openChannel(name: ChannelName): Channel {
-    return new Channel(name, this.tls, this.wire);
+    return new Channel(name, this.tls, this.protocolLog);
   }
 
   assertOpen(): void {

@@ -120,7 +120,10 @@ async function sendText(client: ToolClient, agent: string, input: unknown, optio
   return toolResultOf(await chat.send(message), chat.taskId);
 }
 
-/** A skill's own schema has no place for a task id, so a question ends the task and the model calls again. */
+/**
+ * A skill's own schema has no field for a task id, so the model could not answer a question. A question therefore ends
+ * the task, and the model calls the tool again.
+ */
 async function sendData(client: ToolClient, agent: string, data: unknown, options: SendTaskOptions) {
   try {
     return toolResultOf(await client.sendTask(agent, MessageContent.data(data), options));
@@ -144,7 +147,10 @@ function toolResultOf(result: SendMessageResult, taskId?: string): AgentToolResu
 const fieldsOf = (input: unknown) => (isRecord(input) ? input : {});
 const isOfObject = (schema: JsonObject) => schema.type === 'object';
 
-/** Model APIs take only an object's schema. Definitions stay at the root, where references look for them. */
+/**
+ * Model APIs take only the schema of an object, so any other schema is wrapped in one. Its definitions stay at the
+ * root, where references look for them.
+ */
 function objectSchemaOf(schema: JsonObject): JsonObject {
   if (isOfObject(schema)) return schema;
   const { $schema, $defs, definitions, ...input } = schema;
@@ -152,7 +158,10 @@ function objectSchemaOf(schema: JsonObject): JsonObject {
   return snapshot<JsonObject>(wrapper, 'A schema');
 }
 
-/** `Agent_skill`. A name that is too long, has lost letters or is not the only one ends in a hash of what it stands for. */
+/**
+ * Names each tool `Agent_skill`. A name that is too long, has lost characters outside ASCII or is not unique gets a
+ * hash of the agent and skill at its end.
+ */
 function namesOf(offers: readonly Offer[]): string[] {
   const ids = offers.map(({ card, skill }) => (skill ? [card.name, skill.id] : [card.name]));
   const plain = ids.map((id) =>

@@ -10,13 +10,13 @@ export interface Limiter {
 export interface SlotRequest {
   readonly agent: string;
   readonly limit: number;
-  /** Set where the call is a stored run's, and so may go on in another replica. */
+  /** Set for a job of a stored run, which may go on in another replica. */
   readonly job?: { readonly executionId: string; readonly taskId: string };
 }
 
 /** Counts the calls of all replicas together. */
 export interface SharedSlots {
-  /** For one call. */
+  /** Makes the limiter for one call. */
   limiterFor(request: SlotRequest): Limiter;
 }
 

@@ -20,7 +20,7 @@ const OPTIONS = {
   'conversation.send': TURN,
   tools: [...TURN.filter((name) => name !== 'skill'), 'agents'],
 };
-/** The workflow engine's, which no message to a user names. */
+/** Options that only the workflow engine gives. Warnings leave them out of the list of known options. */
 const INTERNAL = ['correlation', 'journal', 'onNoTask', 'skillHint'];
 const MAX_WARNINGS = 100;
 

@@ -7,7 +7,10 @@ import {
   withStandardKeys,
 } from '../../protocol/src/index.js';
 
-/** The content as a MessageContent of this package, which a plain object from JSON or a second copy is not. */
+/**
+ * Turns a string, a plain object from JSON or the MessageContent of a second installed copy into our own
+ * MessageContent.
+ */
 export function checkedContent(content: MessageContent | string, what = 'The content'): MessageContent {
   if (typeof content === 'string') return MessageContent.text(content);
   if (!Array.isArray((content as Partial<MessageContent> | undefined)?.parts)) {
@@ -19,15 +22,17 @@ export function checkedContent(content: MessageContent | string, what = 'The con
   return content instanceof MessageContent ? content : MessageContent.of(content);
 }
 
-/** The checks before a first message. `extension` is the one that this kind of call needs. */
+/**
+ * Checks the extensions of a task's first message against the card. `extension` is the one that this kind of call
+ * needs.
+ */
 export function checkFirstMessage(card: AgentCard, content: MessageContent, extension?: string): void {
   const agent = JSON.stringify(card.name);
   const declared = card.capabilities?.extensions ?? [];
   const isNameOf = (uri: string, name: string) => standardExtensionName(name) === standardExtensionName(uri);
   const activates = (uri: string) => content.extensions.some((name) => isNameOf(uri, name));
-  for (const uri of extension
-    ? [extension]
-    : [A2atExtension.task].filter((task) => content.extensions.includes(task))) {
+  const uri = extension ?? content.extensions.find((name) => name === A2atExtension.task);
+  if (uri !== undefined) {
     if (!activates(uri)) throw new A2atError('extension.not_activated', `The content does not activate ${uri}`);
     const body = withStandardKeys(content.metadata)[uri] ?? '';
     if (typeof body === 'string' && !body.trim()) {

@@ -39,7 +39,7 @@ export type AgentsSettings = ValuesOf<typeof agentsSection>;
 
 const CODE_OPTIONS = ['agentCards', 'cardSource', 'authProvider', 'tlsPolicy', 'proxy', 'env', 'logger'];
 
-/** The options with each under its one name. */
+/** Replaces the Java engine's name for an option by ours. */
 export function withoutAliases({ credentialsConfigPath, ...options }: EngineClientOptions): EngineClientOptions {
   if (credentialsConfigPath === undefined) return options;
   if (options.credentialsPath === undefined) return { ...options, credentialsPath: credentialsConfigPath };

@@ -82,7 +82,8 @@ export async function cleanUpTasks(client: EngineClient, options: TaskCleanupOpt
       };
       const tasks = await liveTasks(link, limits, signal).catch(failHere);
       const owned = tasks.length > 0 ? await options.spare?.() : undefined;
-      // Live work is known by the contexts that we made, so it could own any task in a context of the agent's.
+      // Live work is recognised by the context ids that we made. Where the agent makes them, any of its tasks could be
+      // live work, so all are spared.
       const mayOwnAny = !!owned?.size && network.settingOf(agent, 'contextIdFrom') === 'agent';
       if (mayOwnAny) log(network.logger, 'warn', 'TASK_CLEANUP_SKIPPED', { agent, reason: 'context-id-from is agent' });
       const settle = async ({ id: taskId, contextId }: Task) => {
@@ -140,7 +141,7 @@ async function liveTasks(link: AgentLink, { pageSize, maxTasks }: Limits, signal
 
 type Outcome = 'cancelled' | 'alreadyEnded' | 'unconfirmed';
 
-/** An agent's word that it cannot cancel is no proof that the task has ended, so the task is read. */
+/** Cancels one task. A refusal does not prove that the task has ended, so the task is then read. */
 async function cancel(link: AgentLink, taskId: string, signal: AbortSignal): Promise<Outcome> {
   const isGone = (error: unknown) => hasCode(error, 'a2a.task_not_found');
   try {

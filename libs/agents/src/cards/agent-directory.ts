@@ -25,15 +25,18 @@ interface DirectoryOptions extends CardUrlOptions, RefreshOptions {
 /** @limit The cards of a registry or another source that a client keeps. */
 const MAX_SOURCED_CARDS = 10_000;
 const MAX_NAMES_SHOWN = 20;
-/** How long the URLs have to themselves before the source is asked too. */
+/** How long the card URLs get to answer before the source is asked too. */
 const URL_HEAD_START_MS = 2_000;
 
-/** The cards by name. Files are read at once; a URL or the source is asked only when a name needs it. */
+/**
+ * Finds cards by their agents' names. Files are read at once, while a URL or the source is asked only when a name needs
+ * it.
+ */
 export class AgentDirectory {
   private readonly given = new Map<string, AgentCard>();
   private readonly urls: FetchedCards[] = [];
-  /** The URLs that each belong to one agent, which no other URL and no source can speak for. */
-  private readonly tied = new Map<string, FetchedCards>();
+  /** Each agent's own `card-url`, by its name. No other URL and no source may give the card of such an agent. */
+  private readonly ownUrls = new Map<string, FetchedCards>();
   private readonly sourced = new LRUCache<string, FetchedCards>({ max: MAX_SOURCED_CARDS });
 
   constructor(
@@ -57,11 +60,11 @@ export class AgentDirectory {
       else for (const file of cardFilesAt(location)) register(this.cardsInFile(file), file);
     }
     for (const [name, { cardUrl }] of Object.entries(options.perAgent)) {
-      // A card that the program gives stands in for the URL, as it does in a test.
+      // A card that the program itself gives replaces the URL, so that a test can stand in for the agent.
       if (cardUrl === undefined || origins.get(name)?.startsWith('agentCards[')) continue;
       if (origins.has(name)) throw duplicate(name, `: in ${origins.get(name)} and at its card-url`);
       const place = new CardUrl(urlOf(cardUrl), options, name);
-      this.tied.set(name, new FetchedCards(() => place.fetch(), options));
+      this.ownUrls.set(name, new FetchedCards(() => place.fetch(), options));
     }
   }
 
@@ -74,7 +77,10 @@ export class AgentDirectory {
     return this.known(name) ?? (await abortable(this.discover(name), signal));
   }
 
-  /** The names of the configured cards, or where there are none the source's, and why any could not be fetched. */
+  /**
+   * The names of the configured cards, or those that the source lists if no cards are configured. `failures` has an
+   * error for each URL that could not be fetched.
+   */
   async names(signal: AbortSignal): Promise<{ names: string[]; failures: Error[] }> {
     const failures: Error[] = [];
     const unfetched = this.allUrls().filter((url) => url.cards.length === 0);
@@ -92,7 +98,7 @@ export class AgentDirectory {
   private known(name: string): AgentCard | undefined {
     const given = this.given.get(name);
     if (given) return given;
-    if (this.tied.has(name)) return this.tied.get(name)?.find(name);
+    if (this.ownUrls.has(name)) return this.ownUrls.get(name)?.find(name);
     for (const fetched of [...this.urls, this.sourced.get(name)]) {
       const card = fetched?.find(name);
       if (card) return card;
@@ -107,8 +113,8 @@ export class AgentDirectory {
       return fetched.find(name) ?? Promise.reject(new Error('Another agent'));
     };
     // The first URL that has the name wins, so that one peer that hangs delays no other.
-    const tied = this.tied.get(name);
-    const unfetched = tied ? [tied] : this.urls.filter((url) => url.cards.length === 0);
+    const ownUrl = this.ownUrls.get(name);
+    const unfetched = ownUrl ? [ownUrl] : this.urls.filter((url) => url.cards.length === 0);
     const { source, signal } = this.options;
     const fromUrls = Promise.any(unfetched.map(ask));
     const fromSource = async (asked: AgentCardSource) => {
@@ -118,7 +124,7 @@ export class AgentDirectory {
       ).catch(() => signal.throwIfAborted());
       return early ?? ask(this.cardInSource(asked, name));
     };
-    const card = await Promise.any(source && !tied ? [fromUrls, fromSource(source)] : [fromUrls]).catch(
+    const card = await Promise.any(source && !ownUrl ? [fromUrls, fromSource(source)] : [fromUrls]).catch(
       () => undefined,
     );
     if (card) return card;
@@ -135,7 +141,7 @@ export class AgentDirectory {
   }
 
   private allUrls(): FetchedCards[] {
-    return [...this.tied.values(), ...this.urls];
+    return [...this.ownUrls.values(), ...this.urls];
   }
 
   private configuredNames(): string[] {
@@ -155,7 +161,7 @@ export class AgentDirectory {
     const place = new CardUrl(url, this.options);
     const fetched: FetchedCards = new FetchedCards(async () => {
       const { cards, freshMs } = await place.fetch();
-      // Credentials go by name, so one peer must not be able to take another's.
+      // Credentials are looked up by the agent's name, so a peer must not be able to take the name of another.
       const others = this.urls.filter((other) => other !== fetched).flatMap((other) => other.cards);
       const taken = cards.find(({ name }) => this.given.has(name) || others.some((card) => card.name === name));
       if (taken) throw duplicate(taken.name, `, the second at ${url.origin}${url.pathname}`);

@@ -6,7 +6,10 @@ import { parseAgentCards } from '../../../protocol/src/index.js';
 
 export const CARD_FILE = /\.(json|ya?ml)$/i;
 
-/** The file, or the JSON and YAML files directly in the folder. Hidden ones are an editor's or Kubernetes' own. */
+/**
+ * The path itself if it is a file, or else the JSON and YAML files directly in that folder. Hidden files are skipped,
+ * since editors and Kubernetes make them.
+ */
 export function cardFilesAt(path: string): string[] {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
   const names = readdirSync(path).filter((name) => CARD_FILE.test(name) && !name.startsWith('.'));

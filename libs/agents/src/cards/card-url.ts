@@ -37,11 +37,17 @@ const MAX_NAMES_SHOWN = 5;
 const CREDENTIALS_ADVICE = '; to send credentials, give this URL as agents.per-agent.<name>.card-url';
 const OLDER_CARD_PATH = '.well-known/agent.json';
 
-/** The cards at one URL. It remembers where it found them, and asks there only whether they have changed. */
+/**
+ * Fetches the cards at one URL. It remembers at which path it found them, and later only asks there whether they have
+ * changed.
+ */
 export class CardUrl {
   private found: Found | undefined;
 
-  /** Only a URL that is tied to an `agent` is sent credentials, that agent's, and it can give no other's card. */
+  /**
+   * With `agent`, the URL is that agent's `card-url`. Only such a URL is sent credentials, and it can give only that
+   * agent's card.
+   */
   constructor(
     private readonly url: URL,
     private readonly options: CardUrlOptions,
@@ -64,13 +70,12 @@ export class CardUrl {
         if (hasCode(error, 'card.untrusted')) throw error;
         cause ??= redactError(error, secrets);
         failures.push(`${url.origin}${url.pathname} (${redactText(messageOf(error), secrets)})`);
-        // Another place may hold another agent's card, so a passing fault of the known one is no reason to look there.
+        // Another path may hold another agent's card, so the search goes on from the known path only if the card has
+        // gone.
         const hasMoved = A2atError.is(error) && [404, 410].includes(error.details.httpStatus as number);
-        if (
-          (known && !hasMoved) ||
-          (A2atError.is(error) && /^(auth\.|net\.(unreachable|tls|proxy_refused))/.test(error.code))
-        )
-          break;
+        const failsEverywhere =
+          A2atError.is(error) && /^(auth\.|net\.(unreachable|tls|proxy_refused))/.test(error.code);
+        if ((known && !hasMoved) || failsEverywhere) break;
       }
     }
     throw new A2atError('card.unavailable', `No agent card at ${failures.join(' or ')}`, { cause });
@@ -102,8 +107,9 @@ export class CardUrl {
   }
 
   /**
-   * A card file, or the well-known card under the agent's URL and then at its origin. Next comes the URL itself, the
-   * only place where OpenAN's sample Java agents have theirs, and last the name that the card had before A2A 0.3.
+   * The URLs to try, in order. The URL of a card file is tried alone. Otherwise the well-known card is tried under the
+   * URL's path and then at its origin. Next comes the URL itself, the only place where OpenAN's sample Java agents have
+   * their cards, and last the name that the well-known card had before A2A 0.3.
    */
   private places(): string[] {
     const { href, origin, pathname } = this.url;
@@ -114,19 +120,17 @@ export class CardUrl {
     return [...own, ...wellKnown(AGENT_CARD_PATH), href, ...wellKnown(OLDER_CARD_PATH)];
   }
 
-  /** Adds the credentials that it sends to `secrets`. */
+  /** Gets the URL, and again with credentials after a 401. The credentials that were sent are added to `secrets`. */
   private async ask(url: URL, known: Found | undefined, secrets: string[]): Promise<TextResponse> {
     const { dispatcher, authenticator, timeoutMs, signal } = this.options;
     const get = (auth: AuthHeaders) =>
       requestText(dispatcher, {
-        ...{
-          peer: 'the agent',
-          method: 'GET',
-          url: withAuthQuery(url, auth),
-          maxBytes: MAX_CARD_BYTES,
-          timeoutMs,
-          signal,
-        },
+        peer: 'the agent',
+        method: 'GET',
+        url: withAuthQuery(url, auth),
+        maxBytes: MAX_CARD_BYTES,
+        timeoutMs,
+        signal,
         headers: { accept: 'application/json', 'a2a-version': '1.0', ...conditionsOf(known), ...auth.headers },
       });
     const { agent } = this;

@@ -50,7 +50,7 @@ export class CardVerifier {
     if (candidates.length === 0) throw refuse('is signed by no key id that card-keys-path holds');
     const isSigned = async (text: string) => {
       const payload = base64url.encode(text);
-      const checks = candidates.map(({ signature, key }) => holds({ ...signature, payload }, key));
+      const checks = candidates.map(({ signature, key }) => isValidSignature({ ...signature, payload }, key));
       return (await Promise.all(checks)).includes(true);
     };
     for (const payload of payloadsOf(document, card)) if (await isSigned(payload)) return card;
@@ -61,7 +61,10 @@ export class CardVerifier {
   }
 }
 
-/** The SDKs sign only A2A 1.0's fields. That will do where the others change nothing in what we read of the card. */
+/**
+ * The payloads that a signature may cover. The SDKs sign only the fields of A2A 1.0, which is enough only if the card
+ * reads the same without its other fields.
+ */
 function payloadsOf(document: Record<string, unknown>, card: AgentCard): Set<string> {
   const forms = [wholePayload, ...(readsAlike(document, card) ? [protobufPayload, sdkPayload, pythonPayload] : [])];
   return new Set(forms.map((payloadOf) => payloadOf(document)));
@@ -71,18 +74,18 @@ function readsAlike(document: Record<string, unknown>, card: AgentCard): boolean
   try {
     return isDeepStrictEqual(parseAgentCard(knownFields(document)), card);
   } catch {
-    // Without its older fields it is no card.
+    // Without its fields from before A2A 1.0, the document is not a valid card.
     return false;
   }
 }
 
-const holds = (jws: FlattenedJWSInput, key: KeyObject) =>
+const isValidSignature = (jws: FlattenedJWSInput, key: KeyObject) =>
   flattenedVerify(jws, key).then(
     () => true,
     () => false,
   );
 
-/** Undefined for a signature that does not count. */
+/** The key id of a signature. Undefined for one that is malformed, or that does not cover the security schemes. */
 function keyIdOf(signature: object): string | undefined {
   try {
     const { kid, omits } = decodeProtectedHeader(signature);

@@ -1,4 +1,4 @@
-/** One event that the method has yet to take. */
+/** One event that the `@OnNotification` method has not handled yet. */
 export interface StoredEvent {
   readonly id: string;
   /** In milliseconds since the epoch. */
@@ -8,27 +8,30 @@ export interface StoredEvent {
   attempts: number;
 }
 
-/** Each may be applied twice, since a write whose answer was lost is repeated. */
+/**
+ * The changes to a backlog since the last sync. Applying them twice must do no harm, since a write is repeated if its
+ * result was lost.
+ */
 export interface BacklogChanges {
   readonly added: readonly StoredEvent[];
   readonly tried: readonly StoredEvent[];
   readonly removed: readonly StoredEvent[];
   /** The agent's task for the present subscription. */
   readonly taskId: string | undefined;
-  /** Where given, the stored events other than these are read. */
+  /** If this is given, the store returns the events that it has apart from these. */
   readonly knownIds: readonly string[] | undefined;
 }
 
-export interface Holding {
+export interface SubscriptionClaim {
   readonly taskId: string | undefined;
-  /** Oldest first. */
+  /** The stored events that were not in `knownIds`, oldest first. */
   readonly others: readonly StoredEvent[];
 }
 
 /** Where replicas agree on who holds a subscription, and keep its events. */
 export interface SubscriptionStore {
   /** Writes the changes and claims the subscription. Resolves with undefined where another live replica holds it. */
-  sync(name: string, changes: BacklogChanges): Promise<Holding | undefined>;
+  sync(name: string, changes: BacklogChanges): Promise<SubscriptionClaim | undefined>;
   release(name: string): Promise<void>;
   /** Calls the listener whenever the holder may have changed. Returns the function that stops the calls. */
   watch(listener: () => void): () => void;
@@ -58,7 +61,7 @@ export class Backlog {
     return this.events.size;
   }
 
-  /** How many events would end with this process. */
+  /** How many events would be lost if this process ended. */
   get unstored(): number {
     return this.store ? this.added.size : this.size;
   }
@@ -81,21 +84,21 @@ export class Backlog {
     this.removed.add(event);
   }
 
-  /** Resolves with whether this replica is the holder. Call it once at a time. */
+  /** Writes the changes to the store, and resolves with whether this replica is the holder. Calls must not overlap. */
   async sync(readOthers: boolean): Promise<boolean> {
     const changes = { added: [...this.added], tried: [...this.tried], removed: [...this.removed] };
     const knownIds =
       readOthers || !this.isHeld ? [...this.events.keys(), ...changes.removed.map(({ id }) => id)] : undefined;
     const taskId = this.isHeld ? this.taskId : undefined;
-    const holding = this.store
+    const claim = this.store
       ? await this.store.sync(this.name, { ...changes, taskId, knownIds })
       : { taskId, others: [] };
     for (const kind of ['added', 'tried', 'removed'] as const)
       changes[kind].forEach((event) => this[kind].delete(event));
-    if (holding && !this.isHeld) this.taskId = holding.taskId;
-    this.isHeld = holding !== undefined;
-    for (const event of holding?.others ?? []) this.enqueue(event);
-    if (!holding) for (const event of this.all()) if (!this.added.has(event)) this.dequeue(event);
+    if (claim && !this.isHeld) this.taskId = claim.taskId;
+    this.isHeld = claim !== undefined;
+    for (const event of claim?.others ?? []) this.enqueue(event);
+    if (!claim) for (const event of this.all()) if (!this.added.has(event)) this.dequeue(event);
     return this.isHeld;
   }
 

@@ -27,14 +27,23 @@ export function deliveryOf(event: StoredEvent, agent: string, signal: AbortSigna
   const { message, taskMetadata, artifacts } = JSON.parse(event.json) as ReceivedMessage;
   const parts = [...(message?.parts ?? []), ...artifacts.flatMap((artifact) => artifact.parts)];
   return {
-    ...{ id, agent, receivedAt, attempt, signal, taskMetadata, artifacts },
+    id,
+    agent,
+    receivedAt,
+    attempt,
+    signal,
+    taskMetadata,
+    artifacts,
     message: message && MessageContent.of(message),
     text: parts.flatMap(({ text }) => text ?? []).join('\n'),
     data: parts.flatMap(({ data }) => (data === undefined ? [] : [data])),
   };
 }
 
-/** An acknowledgement's own words are no news, and neither is a bare change of state. */
+/**
+ * Whether an event is worth delivering. An acknowledgement without artifacts is not, and neither is a bare change of
+ * state.
+ */
 export function isNews({ message, taskMetadata, artifacts }: ReceivedMessage, isAcknowledgement: boolean): boolean {
   return artifacts.length > 0 || (!isAcknowledgement && (message !== null || Object.keys(taskMetadata).length > 0));
 }

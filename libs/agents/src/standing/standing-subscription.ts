@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { checkedOptions } from '../../../config/src/checked-options.js';
 import { integer, number, seconds, type OptionsOf, type ValuesOf } from '../../../config/src/setting.js';
-import { counter } from '../../../platform/src/instruments.js';
 import {
   abortable,
   AbortScope,
   backoffMs,
+  counter,
   log,
   logError,
   onAbort,
@@ -34,7 +34,7 @@ const LIMITS = {
 const PAUSES = { firstMs: 250, maxMs: 300_000 };
 const OUTAGE_PAUSE_MS = 500;
 
-export interface StandingOptions extends OptionsOf<typeof LIMITS> {
+interface StandingOptions extends OptionsOf<typeof LIMITS> {
   readonly name: string;
   readonly agent: string;
   readonly content: () => MessageContent | Promise<MessageContent>;
@@ -51,12 +51,15 @@ export interface SubscriptionHealth {
   readonly dropped: number;
 }
 
-/** One subscription for all replicas. Its holder stores each event, and gives it to the method until that returns. */
+/**
+ * One subscription that all replicas share. The replica that holds it stores each event, and calls the method with that
+ * event until a call returns without throwing.
+ */
 export class StandingSubscription {
   private readonly limits: ValuesOf<typeof LIMITS>;
   private readonly logger: A2atLogger;
   private readonly backlog: Backlog;
-  /** While this replica is the holder. */
+  /** A term is a period in which this replica is the holder. This is set during one. */
   private term: { readonly listening: AbortScope; readonly delivering: AbortScope } | undefined;
   /** Settles when every term so far has ended. */
   private terms: Promise<unknown> = Promise.resolve();
@@ -82,7 +85,7 @@ export class StandingSubscription {
 
   start(): void {
     this.stopWatching = this.store?.watch(() => {
-      // A replica that was taken for dead may have stored events since.
+      // An earlier holder that was wrongly taken for dead may have stored events since the last sync.
       this.readsOthers = true;
       void this.sync();
     });
@@ -95,7 +98,10 @@ export class StandingSubscription {
     return { state, backlog: this.backlog.size, failing, dropped: this.dropped };
   }
 
-  /** The method may finish its call and, without a store, take the events that are due. */
+  /**
+   * Closes the subscription. Within `graceMs`, the method may finish its call and, if there is no store, handle the
+   * events that are due.
+   */
   async close(graceMs: number): Promise<void> {
     if (this.isClosing) return;
     this.isClosing = true;
@@ -108,7 +114,7 @@ export class StandingSubscription {
     this.endTerm();
     await this.sync();
     if (this.backlog.unstored > 0) this.drop('shutdown', this.backlog.unstored);
-    // Failing that, it is free once the lease has ended.
+    // If the release fails, the subscription becomes free when this replica's lease ends.
     await this.store?.release(this.options.name).catch(() => undefined);
   }
 
@@ -125,7 +131,7 @@ export class StandingSubscription {
           else if (readsOthers) this.wake();
           return isHolder;
         } catch (error) {
-          // The lease reports an outage.
+          // An outage of the database is already logged by the lease.
           if (!hasCode(error, 'server.unavailable')) logError(this.logger, 'STORE_FAILED', error, this.fields());
           return false;
         }
@@ -180,7 +186,9 @@ export class StandingSubscription {
     }
   }
 
-  /** The oldest that is due, or else the one that is due next. So one that keeps failing holds up no other. */
+  /**
+   * The oldest event that is due, or else the one that is due next. An event that keeps failing thus holds up no other.
+   */
   private nextEvent(): QueuedEvent | undefined {
     const now = Date.now();
     let next: QueuedEvent | undefined;
@@ -223,7 +231,7 @@ export class StandingSubscription {
     log(this.logger, 'error', 'NOTIFICATION_DROPPED', { ...this.fields(), reason, event, total: this.dropped });
   }
 
-  /** Ends early at `wake`. */
+  /** Waits for `ms`, or until `wake` is called or the signal aborts. */
   private pause(ms: number, signal: AbortSignal): Promise<void> {
     const pause = new AbortScope({ parents: [signal], timeoutMs: ms });
     return new Promise<void>((resolve) => onAbort(pause.signal, (this.wake = resolve))).then(() => pause.dispose());

@@ -4,10 +4,13 @@ import type { EngineClient } from '../engine-client.js';
 import { isNews } from './notification-delivery.js';
 
 const PAUSES = { firstMs: 200, maxMs: 10_000 };
-/** OpenAN's sample agents never answer a second cancel, and alarms are missed meanwhile. */
+/**
+ * The wait for a cancel is short, because OpenAN's sample agents never answer a second cancel, and events are missed
+ * until we subscribe again.
+ */
 const CANCEL_WAIT_MS = 500;
 
-export interface Subscriber {
+interface Subscriber {
   readonly name: string;
   readonly agent: string;
   readonly content: () => MessageContent | Promise<MessageContent>;
@@ -29,7 +32,8 @@ export async function staySubscribed(client: EngineClient, subscriber: Subscribe
     const timeoutMs = settings.cancelTimeoutSeconds * 1000;
     if (taskId) await client.cancelTask(agent, taskId, { timeoutMs });
   };
-  // Words such as "The app is closing" must not be taken for an alarm.
+  // The text of a failed state, such as "The app is closing", is logged, so that the method does not take it for an
+  // alarm.
   const onFailedState = (reason: string) => log(logger, 'warn', 'NOTIFICATION_FAILED', { subscription: name, reason });
   const listen = async () => {
     await withAbortScope({ timeoutMs: CANCEL_WAIT_MS }, (wait) => abortable(cancelTask(), wait)).catch(() => undefined);

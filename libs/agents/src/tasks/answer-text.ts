@@ -1,6 +1,9 @@
 import { artifactText, type AgentEvent, type SendMessageResult } from '../../../protocol/src/index.js';
 
-/** Turns one message's events into text that only grows. What cannot go on from the text before starts a new line. */
+/**
+ * Turns the events that follow one message into text that only grows. Text that does not continue what was written
+ * before starts on a new line.
+ */
 export class AnswerText {
   /** The text of each artifact so far. */
   private readonly texts = new Map<string, string>();
@@ -19,7 +22,7 @@ export class AnswerText {
     this.add(artifactId, text);
   }
 
-  /** Writes what no event has brought. */
+  /** Writes the text of the result that no event has brought. */
   finish({ receivedMessages, question, success }: SendMessageResult): void {
     const { artifacts = [], message } = receivedMessages.at(-1) ?? {};
     for (const { artifactId, parts } of artifacts) {

@@ -4,7 +4,9 @@ import { appendParts } from '../../../protocol/src/index.js';
 interface Entry {
   readonly artifact: Artifact;
   bytes: number;
-  /** True once it was seen to grow. Many agents store each chunk of such an artifact as a part. */
+  /**
+   * True once the artifact has been appended to. Many agents store each chunk of such an artifact as a separate part.
+   */
   isChunked: boolean;
 }
 
@@ -13,10 +15,13 @@ const FINGERPRINT_CHARS = 128;
 /** A task's artifacts, put together from chunks. A chunk costs the same however many came before it. */
 export class ArtifactAssembly {
   bytes = 0;
-  /** Chunks have no sequence numbers, so one that looks like an earlier one may be a repeat, or may be meant. */
+  /**
+   * True once a chunk has looked like an earlier one. Chunks have no sequence numbers, so only the stored task can tell
+   * whether it was sent twice by mistake.
+   */
   mayHoldRepeats = false;
   private entries = new Map<string, Entry>();
-  /** How the chunks of each artifact began. */
+  /** The first characters of each chunk so far, by the artifact's id. */
   private readonly fingerprints = new Map<string, Set<string>>();
 
   get all(): Artifact[] {
@@ -46,7 +51,10 @@ export class ArtifactAssembly {
     if (chunk.extensions.length > 0) artifact.extensions = [...new Set([...artifact.extensions, ...chunk.extensions])];
   }
 
-  /** A snapshot replaces everything. One that has lost artifacts may be an old event that came again. */
+  /**
+   * Replaces all artifacts by those of a snapshot. A snapshot with fewer artifacts than before may be an old event that
+   * was sent again.
+   */
   replaceAll(artifacts: readonly Artifact[], bytes: number): void {
     this.mayHoldRepeats ||= artifacts.length < this.entries.size;
     const share = bytes / artifacts.length;
@@ -54,14 +62,20 @@ export class ArtifactAssembly {
     this.bytes = artifacts.length > 0 ? bytes : 0;
   }
 
-  /** Takes the stored form of each artifact that the agent has stored, and its order. */
+  /**
+   * Replaces artifacts by the agent's stored ones, in the stored order. An artifact that was only streamed is kept
+   * after them.
+   */
   correct(stored: readonly Artifact[]): void {
     const streamed = this.entries;
     this.entries = new Map(stored.map((artifact) => [artifact.artifactId, this.entryOf(artifact, 0)]));
     for (const [id, entry] of streamed) if (!this.entries.has(id)) this.entries.set(id, entry);
   }
 
-  /** What a stored artifact has beyond the known one, as the chunk that would have brought it. */
+  /**
+   * What a stored artifact holds beyond what we already know of it, in the form of the chunk that would have brought
+   * it.
+   */
   newsIn(stored: Artifact): { parts: Part[]; append: boolean } | undefined {
     const earlier = this.get(stored.artifactId);
     if (!earlier) return stored.parts.length > 0 ? { parts: stored.parts, append: false } : undefined;

@@ -20,7 +20,10 @@ export interface Checkpoint {
   readonly foreignContextId?: string;
 }
 
-/** The second has `answer` or `foreignContextId`. A release that would overlook them must not go on with the call. */
+/**
+ * A checkpoint has format 2 if it holds `answer` or `foreignContextId`. A release that knows only format 1 would
+ * overlook those, and must not go on with the call.
+ */
 const FORMATS = [1, 2];
 const ID_NAMESPACE = '6f1c0b0e-52a4-4d0b-9a57-3a2a7c0de5a1';
 
@@ -31,7 +34,7 @@ export const contextIdOf = (seed: string) => uuidV5(`${seed}/context`, ID_NAMESP
 export class CallJournal {
   readonly contextId: string;
   readonly recovered: Checkpoint | undefined;
-  /** Set once the journal has refused a checkpoint: the call is now another process's to finish. */
+  /** Set once the journal has refused a checkpoint, which means that another process must finish the call. */
   refusal: { readonly error: unknown } | undefined;
   private readonly messageIds: string[] = [];
   private last: Checkpoint | undefined;
@@ -49,7 +52,7 @@ export class CallJournal {
     return this.journal !== undefined;
   }
 
-  /** 0 is the task's first message, 1 the first reply. */
+  /** The id of one of the call's messages. Index 0 is the first message, and 1 is the first reply. */
   messageId(index: number): string {
     const { journal } = this;
     return (this.messageIds[index] ??= journal
@@ -57,7 +60,7 @@ export class CallJournal {
       : randomUUID());
   }
 
-  /** Checkpoints are written in order. `flushed` tells when. */
+  /** Begins to write a checkpoint, after the earlier ones. `flushed` resolves once all are written. */
   record(checkpoint: Checkpoint): void {
     const { journal } = this;
     if (!journal) return;

@@ -8,7 +8,7 @@ import type { TaskEvents } from './task-events.js';
 import type { TaskFollower } from './task-follower.js';
 import type { TaskView } from './task-view.js';
 
-export interface CourierParts {
+interface CourierParts {
   readonly link: AgentLink;
   readonly view: TaskView;
   readonly events: TaskEvents;
@@ -17,7 +17,7 @@ export interface CourierParts {
   readonly extras: RequestExtras;
   /** What every checkpoint holds. */
   readonly progress: () => Pick<Checkpoint, 'rounds' | 'answer' | 'foreignContextId'>;
-  /** True while the task shows the pause that the last reply answered. */
+  /** True while the task still shows the question or Propose that our last reply answered. */
   readonly isUnmoved: () => boolean;
   readonly signal: AbortSignal;
 }
@@ -34,7 +34,7 @@ const MAX_HISTORY_MESSAGES = 1_000;
 
 /** Gets each message of a call to the agent at most once, and cancels what a failed call leaves behind. */
 export class MessageCourier {
-  /** A message may have reached the agent, and no answer has shown it. */
+  /** True while a message may have reached the agent, and no response has confirmed it. */
   private isUnanswered: boolean;
   /** True once the agent has shown that it has any message of the call. */
   hasDelivered = false;
@@ -65,7 +65,10 @@ export class MessageCourier {
     }
   }
 
-  /** After a crash between recording and hearing back: sends only if the agent shows that the message never came. */
+  /**
+   * Goes on after a crash that came between recording a message and hearing back. The message is sent only if the agent
+   * shows that it never arrived.
+   */
   async resume(contentOf: () => Promise<MessageContent>, graceMs?: number): Promise<void> {
     const { follower, signal } = this.parts;
     let arrival: Arrival;
@@ -96,7 +99,8 @@ export class MessageCourier {
       const isOnItsWay = (canList: boolean) =>
         this.isUnanswered && (!!this.request || (canList && performance.now() < this.searchUntil));
       const search = cancelUnnamed(link, journal.contextId, isOnItsWay).finally(() => this.hangUp());
-      // Its run stores the outcome once this returns, and after a crash nobody would come back for the task.
+      // A call with a journal waits for the search. Its run stores the outcome as soon as this returns, and after a
+      // crash nobody would come back to cancel the task.
       return journal.isKept ? search : void link.network.track(search);
     }
     this.hangUp();
@@ -105,7 +109,7 @@ export class MessageCourier {
     if (view.taskId !== undefined && !view.hasEnded) await cancelQuietly(link, view.taskId);
   }
 
-  /** That of the message to send: one for each reply and answer so far. */
+  /** The index of the message to send, which is the number of negotiation replies and answers so far. */
   private get index(): number {
     const { rounds, answer } = this.parts.progress();
     return rounds.length + (answer?.count ?? 0);
@@ -137,7 +141,8 @@ export class MessageCourier {
 
     const beforeWrite = () => {
       signal.throwIfAborted();
-      // A process that was frozen since its checkpoint may have been replaced. Writing it again finds out.
+      // If this process was frozen since it wrote the checkpoint, another may have taken over the call. Writing the
+      // checkpoint again shows whether one has.
       if (journal.isKept && mayRenew && performance.now() - recordedAt > this.recoveryWaitMs) {
         throw new A2atError(STALE, 'The checkpoint is too old to send on');
       }
@@ -168,7 +173,7 @@ export class MessageCourier {
     journal.record({ sending: false, taskId: view.taskId, bareMessage, ...progress() });
   }
 
-  /** Returns where the task can be followed in spite of the failure. */
+  /** Returns if the task can be followed in spite of the failed request, and otherwise throws. */
   private async afterFailure(error: unknown): Promise<void> {
     const { view, signal: parent } = this.parts;
     const isCut = hasCode(error, 'net.failed', 'net.closed');
@@ -176,7 +181,7 @@ export class MessageCourier {
       if (isCut && this.wasAnswered) return;
       throw error;
     }
-    // A refusal makes no task, unless it is a gateway's that gave up waiting.
+    // A refused message makes no task. A 502 or 504 is no such proof, since a gateway may have passed the message on.
     const wasRefused = error instanceof RemoteA2AError && ![502, 504].includes(error.equivalentStatus ?? 0);
     if (wasRefused || hasCode(error, 'net.unreachable', 'net.tls')) this.isUnanswered = false;
     if (!isCut) throw error;
@@ -193,7 +198,7 @@ export class MessageCourier {
     const until = performance.now() + waitMs;
     const backoff = new Backoff({ firstMs: LOOKUP_PAUSE_MS, maxMs: waitMs });
     for (;;) {
-      // Only a look that began after the wait can show that nothing is on its way.
+      // Only a look that began after the whole wait can show that the message is not still on its way.
       const leftMs = until - performance.now();
       const arrival = await look();
       if (arrival === 'arrived' || leftMs <= 0) return arrival;
@@ -209,7 +214,8 @@ export class MessageCourier {
       const task = await link.findTask(journal.contextId, signal);
       link.ids.remoteTaskId = task?.id;
       if (task) return 'arrived';
-      // An agent that has proposed without a task may answer without one too, and then lists nothing either way.
+      // An agent that has answered without a task before may do so again, and then lists no task whether or not the
+      // message arrived.
       if (index > 0 || this.mayLeaveNoTask) return 'unknown';
       return link.network.settingOf(link.agent, 'recoveryResendEnabled') ? 'absent' : 'unknown';
     }
@@ -218,7 +224,7 @@ export class MessageCourier {
     view.apply({ $case: 'task', value: task });
     const holds = (nth: number) => task.history.some(({ messageId }) => messageId === journal.messageId(nth));
     if (holds(index) || !isUnmoved()) return 'arrived';
-    // The history shows what did not arrive only if it is known to hold what did.
+    // A message that is missing from the history proves something only if the history holds the message before it.
     return (index > 0 ? holds(index - 1) : task.history.length > 0) ? 'absent' : 'unknown';
   }
 

@@ -4,7 +4,7 @@ import { hasCode, isTerminalState, messageOf } from '../../../protocol/src/index
 import type { AgentLink } from '../agent-link.js';
 import { isTransient } from '../remote-error.js';
 
-/** Short, since the answer that names the task may come at any moment. */
+/** The pauses are short, since the response that names the task may come at any moment. */
 const SEARCH_PAUSES = { firstMs: 100, maxMs: 200 };
 const CANCEL_ATTEMPTS = 2;
 
@@ -41,8 +41,8 @@ export async function cancelQuietly(link: AgentLink, taskId: string): Promise<vo
 }
 
 /**
- * Cancels the task of a message whose answer has not named it. The id comes from that answer if it is still awaited,
- * or from the agent's list of tasks.
+ * Cancels a task whose id the agent has not told us yet. The id comes from the response, if that is still awaited, or
+ * from the agent's list of tasks.
  */
 export async function cancelUnnamed(
   link: AgentLink,

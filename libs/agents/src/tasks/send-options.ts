@@ -57,7 +57,7 @@ function isPushTarget(push: unknown): boolean {
   return typeof url === 'string' && !!httpUrlOf(url) && typeof token === 'string' && Object.keys(unknown).length === 0;
 }
 
-/** An agent without push would drop the target, and nobody would hear of the task again. */
+/** An agent that offers no push would ignore the target, and the caller would never hear of the task again. */
 export function checkPushIsOffered({ name, capabilities }: AgentCard): void {
   if (capabilities?.pushNotifications) return;
   const problem = `The card of ${JSON.stringify(name)} does not offer push notifications`;

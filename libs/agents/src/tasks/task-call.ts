@@ -32,7 +32,10 @@ export interface TaskCallOptions extends SendTaskOptions {
   /** The extension that this kind of call needs. Such a call does not negotiate. */
   readonly extension?: string;
   readonly limiter?: Limiter;
-  /** With it, a question that no callback takes ends the call and leaves the task waiting. */
+  /**
+   * Set for a message of a conversation. A question that no callback takes then ends the call, and leaves the task
+   * waiting.
+   */
   readonly thread?: Thread;
   /** Ends the call with the agent's first answer. */
   readonly returnImmediately?: boolean;
@@ -98,14 +101,16 @@ export class TaskCall {
       return result;
     } catch (error) {
       events.mute();
-      // The failure may come of a freeze, so the journal decides whether the task is still ours to cancel.
+      // The failure may be due to a freeze of this process, during which another took over. The journal decides whether
+      // the task is still ours to cancel.
       if (!signal.aborted) journal.confirm();
       if (journal.isKept) await abortable(journal.flushed(), signal).catch(() => undefined);
       const isHandedOver = signal.aborted && abortErrorOf(signal).code === AbortCode.handover;
       // An answer that was refused or never sent leaves the question open.
       const isStillAsked = thread?.taskId !== undefined && !courier.hasDelivered;
       if (!isStillAsked) thread?.waitOn(undefined);
-      // A context without a known task may yet be searched for one to cancel, so no further message goes there.
+      // The conversation keeps the context only if its task is known. Otherwise that context may still be searched for
+      // a task to cancel, so no further message may go there.
       if (thread && view.taskId !== undefined) thread.contextId = link.ids.contextId;
       if (isHandedOver || journal.refusal || isStillAsked) courier.hangUp();
       else await courier.abandon();
@@ -117,7 +122,10 @@ export class TaskCall {
     }
   }
 
-  /** Undefined where the call has a context of its own, and empty where the agent is to name it. */
+  /**
+   * The id of a context that is not the call's own, or an empty string if the agent is to name it. Undefined if the
+   * call makes its own context.
+   */
   private foreignContextId(): string | undefined {
     const { link, options } = this;
     const isAgents = options.thread?.taskId ?? link.network.settingOf(link.agent, 'contextIdFrom') === 'agent';
@@ -164,7 +172,7 @@ export class TaskCall {
     thread?.waitOn(undefined);
   }
 
-  /** True if the conversation's task still waits, so that the content answers it. */
+  /** Joins the conversation's task. Returns true if that task still waits, so that the content is its answer. */
   private async join(thread: Thread): Promise<boolean> {
     const { link, view, follower, questioner, content, signal } = this;
     link.extensions = thread.extensions ?? content.extensions;
@@ -208,6 +216,7 @@ export class TaskCall {
     return isInterruptedState(view.state) && !this.isUnmoved() && !this.questioner.showsAnnounced;
   }
 
+  /** True while the task still shows the question or Propose that our last reply answered. */
   private isUnmoved(): boolean {
     const { view, negotiator } = this;
     if (this.latestAnswer) return this.questioner.showsAnswered;
@@ -260,7 +269,10 @@ export class TaskCall {
     return undefined;
   }
 
-  /** The Stop is recorded first, so that a recovered call ends with its code and not as a task that somebody cancelled. */
+  /**
+   * Records the Stop before throwing it, so that a recovered call fails with the Stop's code and not as a cancelled
+   * task.
+   */
   private async stop(): Promise<undefined> {
     this.journal.record({ sending: false, taskId: this.view.taskId, ...this.progress() });
     await abortable(this.journal.flushed(), this.signal);

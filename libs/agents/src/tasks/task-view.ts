@@ -24,7 +24,7 @@ export class TaskView {
   message: Message | undefined;
   /** The timestamp of the latest status. */
   statusAt: string | undefined;
-  /** True from a reply of ours until the task is seen to leave its pause. */
+  /** True from when we send a reply until the task is seen to have stopped waiting for its caller. */
   awaitsMove = false;
   private metadata = Object.create(null) as Record<string, unknown>;
   private metadataBytes = 0;
@@ -34,7 +34,7 @@ export class TaskView {
   constructor(
     private readonly link: AgentLink,
     private readonly events: TaskEvents,
-    /** Where what the agent has sent draws on the memory budget, until `releaseMemory`. */
+    /** The part of the memory budget that holds what the agent has sent, until `releaseMemory`. */
     private memory?: Holding,
   ) {}
 
@@ -95,7 +95,7 @@ export class TaskView {
     this.memory = undefined;
   }
 
-  /** Before anything copies the frame. */
+  /** Reserves memory for the frame before anything copies it, and throws if there is none. */
   private makeRoom({ $case, value }: Frame): void {
     if ($case === 'artifactUpdate' && value.artifact) this.weights.add(value.artifact, value.append);
     else if ($case === 'task' && value.artifacts.length > 0) {

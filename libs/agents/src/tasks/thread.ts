@@ -1,9 +1,9 @@
 import type { Task } from '@a2a-js/sdk';
 import { A2atError, hasCode, isInterruptedState } from '../../../protocol/src/index.js';
 
-/** Where a conversation stands. Each of its calls goes on from it, and brings it up to date. */
+/** The state of a conversation. Each of its calls starts from this state, and updates it. */
 export class Thread {
-  /** Those that the waiting task's first message activated. The agent may require them of an answer too. */
+  /** The extensions that the waiting task's first message activated. The agent may require them of an answer too. */
   extensions: readonly string[] | undefined;
 
   constructor(

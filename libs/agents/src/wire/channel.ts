@@ -31,7 +31,7 @@ export class Channel {
   constructor(
     readonly name: ChannelName,
     private readonly tls: ClientTls,
-    private readonly wire: ProtocolLog,
+    private readonly protocolLog: ProtocolLog,
   ) {
     this.dispatcher = new TlsDispatcher(tls);
   }
@@ -77,19 +77,20 @@ export class Channel {
     const legacy = majorOf(offered) === 0 ? await loadLegacy() : undefined;
     if (name === 'GRPC') {
       const modules = await loadGrpc();
-      const grpc = (this.grpc ??= new GrpcBinding(modules, this.tls, this.wire));
+      const grpc = (this.grpc ??= new GrpcBinding(modules, this.tls, this.protocolLog));
       return legacy?.legacyGrpcBinding(grpc) ?? ((request) => grpc.request(request));
     }
     if (name !== 'HTTP+JSON' && name !== 'JSONRPC') throw new Error(`${JSON.stringify(name)} is no known binding`);
     if (!httpUrlOf(url)) throw new Error(`The ${name} url is not an http or https URL without a password`);
-    const binding = httpBinding(name, this.dispatcher, this.wire);
+    const binding = httpBinding(name, this.dispatcher, this.protocolLog);
     return legacy?.legacyHttpBinding(name, binding) ?? binding;
   }
 }
 
 /**
- * A gRPC address without a scheme means TLS, but a development agent gives one beside its `http://` URLs and has none.
- * Only on loopback may that count, since elsewhere it would send credentials unprotected.
+ * True for a gRPC address that probably has no TLS, which is then tried last. An address without a scheme means TLS,
+ * but an agent in development often gives one beside its `http://` URLs. This is assumed only on loopback, since
+ * elsewhere preferring those URLs would send credentials unprotected.
  */
 function isLikelyPlainGrpc({ protocolBinding, url }: AgentInterface, card: AgentCard): boolean {
   if (protocolBinding !== 'GRPC' || url.includes('://')) return false;

@@ -15,7 +15,7 @@ interface GrpcModules {
 
 let loading: Promise<GrpcModules> | undefined;
 
-// One import at a time, since Jest cannot link a module that two imports share at once.
+// The imports run one at a time, since Jest cannot link a module that two concurrent imports share.
 const importGrpc = async () => ({
   grpc: await import('@grpc/grpc-js'),
   A2AService: (await import('@a2a-js/sdk/server/grpc')).A2AService,
@@ -45,8 +45,8 @@ const HTTP_STATUSES = [200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 40
 
 const PLAIN_TEXT_FIX = 'To allow that, start its url with http:// or turn ssl-verify off';
 
-/** A request in the terms of one version's service. */
-export interface GrpcCall {
+/** A request as the gRPC service of one A2A version takes it. */
+interface GrpcCall {
   readonly method: MethodDefinition<unknown, unknown>;
   readonly message: unknown;
   /** The message for the PROTOCOL log. */
@@ -62,7 +62,7 @@ export class GrpcBinding {
   constructor(
     private readonly modules: GrpcModules,
     tls: ClientTls,
-    private readonly wire: ProtocolLog,
+    private readonly protocolLog: ProtocolLog,
   ) {
     this.connections = new GrpcConnections(modules.grpc, tls);
   }
@@ -119,7 +119,7 @@ export class GrpcBinding {
     const { path, requestSerialize, responseDeserialize } = method;
     const sent = requestSerialize(message);
     const startedAt = performance.now();
-    const observed = this.wire.exchange({ auth, fields });
+    const observed = this.protocolLog.exchange({ auth, fields });
     observed?.request('GRPC', targetOf(request.url) + path, metadata.getMap());
     observed?.message('request', shown);
 
@@ -148,7 +148,7 @@ export class GrpcBinding {
       };
       const stopWatching = onAbort(signal, () => {
         if (settled) return;
-        connection.doubt(startedAt, signal);
+        connection.retireIfSilent(startedAt, signal);
         fail(abortErrorOf(signal));
       });
       const finish = () => {
@@ -190,7 +190,8 @@ export class GrpcBinding {
     if (details.length === 0 && !headers['retry-after']) {
       const peer = `agent ${JSON.stringify(agent)} at ${targetOf(request.url)}`;
       const why = `${peer}: ${redactText(text, auth.secrets)}`;
-      // A server refuses a large request in the very words in which grpc-js refuses a large answer.
+      // A server refuses a large request with the same words that grpc-js has for a large response. Only the size in
+      // them tells which it was.
       if (code === status.RESOURCE_EXHAUSTED && new RegExp(`\\b${sentBytes}\\b`).test(text)) {
         const error = {
           code,

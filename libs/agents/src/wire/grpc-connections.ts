@@ -9,9 +9,12 @@ import { GrpcTunnel } from './grpc-tunnel.js';
 
 type Grpc = typeof import('@grpc/grpc-js');
 
-/** grpc-js always sends a server name, and TLS forbids an address there. The certificate must still hold the address. */
+/**
+ * The server name for a host that is an IP address. grpc-js always sends a name, and TLS forbids an address there. The
+ * certificate is still checked against the address.
+ */
 const NO_SERVER_NAME = 'address.invalid';
-/** A call that is given up after this long without a sign of life casts doubt on its connection. */
+/** If a call is aborted after this long with no sign of life, its connection is taken for dead. */
 const SUSPICIOUS_SILENCE_MS = 1_000;
 
 const CHANNEL_OPTIONS = {
@@ -23,7 +26,7 @@ const CHANNEL_OPTIONS = {
   // Java's, Python's and Go's servers hang up on a client that pings more often than every 5 minutes, or with no call.
   'grpc.keepalive_time_ms': 310_000,
   'grpc.keepalive_timeout_ms': 20_000,
-  // So an unused connection is closed, before a firewall forgets it.
+  // An unused connection is closed before a firewall silently drops it.
   'grpc.client_idle_timeout_ms': 60_000,
 };
 
@@ -48,14 +51,19 @@ export class GrpcConnection {
     };
   }
 
-  /** For a call that was aborted. If nothing at all has arrived since it began, the next call connects anew. */
-  doubt(startedAt: number, signal: AbortSignal): void {
+  /**
+   * Is called when a call was aborted. If the call waited long and nothing arrived on the connection meanwhile, the
+   * next call connects anew.
+   */
+  retireIfSilent(startedAt: number, signal: AbortSignal): void {
     const hasTimedOut = hasCode(abortErrorOf(signal), 'net.timeout', AbortCode.timeout);
     const hasWaited = hasTimedOut || performance.now() - startedAt > SUSPICIOUS_SILENCE_MS;
     if (hasWaited && this.heardAt < startedAt) this.retire();
   }
 
-  /** Calls that have begun run to their end. The client stays open for them, since a closed one fails its pings. */
+  /**
+   * Takes no new calls, and closes once those under way have ended. Closing the client earlier would fail their pings.
+   */
   retire(): void {
     this.isRetired = true;
     if (this.calls.size === 0) this.close();
@@ -88,7 +96,7 @@ export class GrpcConnections {
       const isUp = await abortable(this.attempted(connection), signal);
       if (!isUp && connection.tunnel?.fault) throw connection.tunnel.fault;
     } catch (error) {
-      connection.doubt(startedAt, signal);
+      connection.retireIfSilent(startedAt, signal);
       throw error;
     }
     signal.throwIfAborted();
@@ -116,7 +124,7 @@ export class GrpcConnections {
     const [target, port, { proxy }] = [targetOf(url), portOf(url), this.tls];
     const tunnel = proxy?.carries(host, port) ? new GrpcTunnel(proxy, host, port) : undefined;
     const dialled = tunnel ? `dns:${tunnel.proxy.address}` : target;
-    const client = new grpc.Client(dialled, tunnel?.before(credentials, target) ?? credentials, {
+    const client = new grpc.Client(dialled, tunnel?.wrap(credentials, target) ?? credentials, {
       ...CHANNEL_OPTIONS,
       ...(tunnel && { 'grpc.default_authority': target }),
       ...(tls && isIP(host) && { 'grpc.ssl_target_name_override': NO_SERVER_NAME }),
@@ -130,7 +138,7 @@ export class GrpcConnections {
     return connection;
   }
 
-  /** False where the attempt failed. */
+  /** Waits for the attempt to connect, and returns false if it failed. */
   private async attempted({ client }: GrpcConnection): Promise<boolean> {
     const { IDLE, CONNECTING, TRANSIENT_FAILURE } = this.grpc.connectivityState;
     const channel = client.getChannel();

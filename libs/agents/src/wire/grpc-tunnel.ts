@@ -6,8 +6,8 @@ import type { A2atError } from '../../../protocol/src/index.js';
 type CreateConnector = ChannelCredentials['_createSecureConnector'];
 
 /**
- * Takes a channel that dials the proxy on to its agent. grpc-js's own tunnel has no deadline, cannot be closed, and
- * tells the cause of a failure only to the console.
+ * Tunnels a gRPC channel, which connects to the proxy, through to its agent. grpc-js's own tunnel has no deadline,
+ * cannot be closed, and reports the cause of a failure only on the console.
  */
 export class GrpcTunnel {
   /** Why the last attempt got no tunnel. */
@@ -22,8 +22,8 @@ export class GrpcTunnel {
     this.beginAttempt();
   }
 
-  /** The same credentials, which first ask for the tunnel. `target` is the agent's `host:port`. */
-  before(credentials: ChannelCredentials, target: string): ChannelCredentials {
+  /** Wraps the credentials so that they open the tunnel before their handshake. `target` is the agent's `host:port`. */
+  wrap(credentials: ChannelCredentials, target: string): ChannelCredentials {
     // The hook is private to grpc-js. Without it, the channel would take the proxy for the agent.
     if (typeof credentials._createSecureConnector !== 'function') {
       throw this.proxy.unreachable(this.host, this.port, 'this version of @grpc/grpc-js cannot be tunnelled; use 1.14');

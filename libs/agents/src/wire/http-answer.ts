@@ -18,7 +18,7 @@ interface Head {
 export class HttpAnswer {
   private readonly decoder = new TextDecoder();
   private readonly events: EventSourceParser | undefined;
-  /** A plain body; of a stream, what came before its first event. */
+  /** The body so far. For a stream, it is only what came before the first event. */
   private text = '';
   private bytes = 0;
   private phase: 'opening' | 'streaming' | 'ending' | 'satisfied' = 'opening';
@@ -37,7 +37,7 @@ export class HttpAnswer {
     });
   }
 
-  /** True once nothing more is needed. */
+  /** Reads one chunk of the body, and returns true once nothing more is needed. */
   read(chunk: Uint8Array): boolean {
     const text = this.decoder.decode(chunk, { stream: true });
     this.bytes += chunk.length;
@@ -93,7 +93,7 @@ export class HttpAnswer {
   private onEvent(event: string | undefined, data: string): void {
     if (this.phase === 'satisfied' || !data.trim() || HEARTBEAT_EVENTS.includes(event ?? '')) return;
     const payload = this.parse(data);
-    // An event without its blank line counts if it is whole. Otherwise the stream was cut.
+    // A last event that lacks its closing blank line counts if its JSON is whole. Otherwise the stream was cut.
     if (this.phase === 'ending' && payload === undefined) return;
     this.phase = 'streaming';
     this.text = '';
@@ -106,7 +106,8 @@ export class HttpAnswer {
     const { agent, maxBytes, onPayload } = this.request;
     if (bytes > maxBytes) throw responseTooLarge(agent, maxBytes);
     if (payload === undefined) throw invalidResponse(agent, `sent ${what} that is not valid JSON`);
-    // Only a top-level error is the protocol's. One inside a task, even a bare task, is the agent's business.
+    // Only a top-level `error` is a refusal. A task may have a field of that name too, and a bare task is known by its
+    // `status`.
     if (isRecord(payload) && isRecord(payload.error) && !('status' in payload)) throw this.errorOf(payload);
     const result = this.head.isRpc && isRecord(payload) && 'result' in payload ? payload.result : payload;
     if (onPayload(result, bytes)) this.phase = 'satisfied';

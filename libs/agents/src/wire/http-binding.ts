@@ -15,7 +15,7 @@ export interface Route {
 }
 
 // The SDK's own HTTP transports hide SSE comments, drop unknown error reasons and have no slash routes.
-export function httpBinding(name: HttpBindingName, dispatcher: Dispatcher, wire: ProtocolLog) {
+export function httpBinding(name: HttpBindingName, dispatcher: Dispatcher, protocolLog: ProtocolLog) {
   let lastId = 0;
   const rpcRoute = ({ operation: method, params }: WireRequest): Route => ({
     method: 'POST',
@@ -36,7 +36,12 @@ export function httpBinding(name: HttpBindingName, dispatcher: Dispatcher, wire:
       ...auth.headers,
     };
     const options = { origin: url.origin, method, path, headers, body };
-    return exchange(wire.observe(dispatcher, { auth, fields, asksForStream }), options, request, name === 'JSONRPC');
+    return exchange(
+      protocolLog.observe(dispatcher, { auth, fields, asksForStream }),
+      options,
+      request,
+      name === 'JSONRPC',
+    );
   };
 }
 
@@ -91,9 +96,9 @@ function exchange(
       reject(failure);
       connection?.abort(failure);
     };
-    const guarded = (step: () => void) => {
+    const guarded = (action: () => void) => {
       try {
-        if (!settled) step();
+        if (!settled) action();
       } catch (error) {
         settle(error);
       }

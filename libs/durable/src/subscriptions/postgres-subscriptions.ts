@@ -1,4 +1,9 @@
-import type { BacklogChanges, Holding, StoredEvent, SubscriptionStore } from '../../../agents/src/standing/index.js';
+import type {
+  BacklogChanges,
+  SubscriptionClaim,
+  StoredEvent,
+  SubscriptionStore,
+} from '../../../agents/src/standing/index.js';
 import type { Database, Migrations } from '../database/index.js';
 
 export const subscriptionMigrations: Migrations = {
@@ -47,7 +52,10 @@ const SYNC = `
 export class PostgresSubscriptions implements SubscriptionStore {
   constructor(private readonly database: Database) {}
 
-  async sync(name: string, { added, tried, removed, taskId, knownIds }: BacklogChanges): Promise<Holding | undefined> {
+  async sync(
+    name: string,
+    { added, tried, removed, taskId, knownIds }: BacklogChanges,
+  ): Promise<SubscriptionClaim | undefined> {
     const column = (events: readonly StoredEvent[], key: keyof StoredEvent) => events.map((event) => event[key]);
     const { rows } = await this.database.query<StoredEvent & { taskId: string | null }>(SYNC, [
       // The task id is stored as JSON, since an agent may choose characters that PostgreSQL's text cannot hold.

@@ -18,7 +18,10 @@ import { encodedBy } from './requests.js';
 
 const EVENT_KINDS: readonly unknown[] = ['task', 'message', 'status-update', 'artifact-update'];
 
-/** The SDKs' 0.3 servers say these in words alone over gRPC, and Python's calls them internal errors on JSON-RPC. */
+/**
+ * These refusals must be recognised by their messages. The SDKs' 0.3 servers give them no reason over gRPC, and
+ * Python's calls them internal errors on JSON-RPC.
+ */
 const REASONS_IN_WORDS = Object.entries({
   TASK_NOT_FOUND: /\btask ?not ?found/i,
   TASK_NOT_CANCELABLE: /\btask ?(not ?cancell?able|cannot be cancell?ed)/i,
@@ -80,11 +83,14 @@ function withReason(refusal: RemoteA2AError): RemoteA2AError {
   return new RemoteA2AError({ agent, error, httpStatus, equivalentStatus, headers });
 }
 
-/** A card of any version is read as it is. */
+/** The decoder of a response. A card needs none, since `parseAgentCard` reads every version. */
 const answerOf = ({ operation }: WireRequest) =>
   operation === 'GetExtendedAgentCard' ? (card: unknown) => card : fromProtobuf;
 
-/** An event has the form of a push notification's body, which is the one decoder of events that the SDK exports. */
+/**
+ * Decodes an event as the body of a push notification. Both have the same form, and the SDK exports no other decoder of
+ * events.
+ */
 function fromJsonRpc(result: unknown, { agent, auth }: WireRequest): unknown {
   if (!isRecord(result) || !EVENT_KINDS.includes(result.kind)) return result;
   try {

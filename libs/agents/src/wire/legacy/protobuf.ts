@@ -1,10 +1,8 @@
 import { taskStateToJSON } from '@a2a-js/sdk';
-import { isRecord } from '../../../../protocol/src/index.js';
+import { isRecord, type Fields } from '../../../../protocol/src/index.js';
 
 // 0.3's HTTP+JSON and gRPC carry its protobuf messages. The SDK's conversion of them is not exported, and it loses an
 // update's `append`, which would leave only the last chunk of a streamed text.
-
-type Fields = Record<string, unknown>;
 
 /** An answer, as protobuf JSON or as the SDK's gRPC codec gives it, in the JSON of A2A 1.0. */
 export function fromProtobuf(value: unknown): unknown {
@@ -20,7 +18,7 @@ export function fromProtobuf(value: unknown): unknown {
   return Object.fromEntries(entries);
 }
 
-/** The member of a oneof under its own name, as JSON has it. */
+/** Replaces the SDK's `{ $case, value }` form of a oneof by a field with the member's own name, as JSON has it. */
 function chosen(fields: Fields, oneof: string): Fields {
   const { [oneof]: choice, ...others } = fields;
   return isRecord(choice) && typeof choice.$case === 'string' ? { ...others, [choice.$case]: choice.value } : fields;

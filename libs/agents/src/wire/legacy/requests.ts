@@ -4,7 +4,7 @@ import { A2atError, messageOf } from '../../../../protocol/src/index.js';
 import type { Operation, Params, WireRequest } from '../binding.js';
 import type { Route } from '../http-binding.js';
 
-export type LegacyTransport = new (options: { endpoint: string; fetchImpl: typeof fetch }) => Transport;
+type LegacyTransport = new (options: { endpoint: string; fetchImpl: typeof fetch }) => Transport;
 
 const CALLS: Record<Operation, (transport: Transport, params: Params) => Promise<unknown>> = {
   SendMessage: (transport, params) => transport.sendMessage(SendMessageRequest.fromJSON(params)),
@@ -18,7 +18,7 @@ const CALLS: Record<Operation, (transport: Transport, params: Params) => Promise
 
 /**
  * The request as the SDK's 0.3 transport would send it, with a path below the agent's URL. The SDK exports its request
- * codecs only inside these transports, so one is given a `fetch` that takes the request down and never answers.
+ * codecs only inside these transports, so the transport is given a `fetch` that captures the request and never answers.
  */
 export function encodedBy(Transport: LegacyTransport, { agent, operation, params }: WireRequest): Promise<Route> {
   return new Promise((resolve, reject) => {
