@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort } from '../../apps/rigs/local-servers/src/programs.js';
-import { oneStep } from '../spec-support/boot.js';
 import { closing } from '../spec-support/closing.js';
 import { outputOf, startProgram } from '../spec-support/programs.js';
 import { scratchFolder } from '../spec-support/scratch.js';
@@ -40,35 +39,27 @@ describeWithRegistry('the installed package', () => {
     const node = (...args) => outputOf(process.execPath, args, { cwd, env });
     beforeAll(() => installApp(cwd, APPS[app], sources[source]), INSTALL_MS);
 
-    it("compiles and runs the README's samples", async () => {
+    it("compiles and runs the README's samples, and the agent that hands its work to them", async () => {
       const ports = { 3000: await freePort(), 3001: await freePort() };
       const onFreePorts = (code) => code.replace(/\b300[01]\b/g, (port) => ports[port]);
-      const samples = [...codeBlocks('README.md', 'ts'), ...codeBlocks('README.md', 'yaml')];
-      expect(samples.map(({ file }) => file)).toEqual([
-        'src/checker.ts',
-        'src/host.ts',
-        'src/plain.ts',
-        'config/a2at.yaml',
-      ]);
+      const samples = ['README.md', 'docs/guides/agents.md']
+        .flatMap((page) => codeBlocks(page, 'ts'))
+        .filter(({ file }) => file);
+      expect(samples.map(({ file }) => file)).toEqual(['src/greeter.ts', 'src/plain.ts', 'src/host.ts']);
       writeFiles(cwd, Object.fromEntries(samples.map(({ file, code }) => [file, onFreePorts(code)])));
       await node('node_modules/typescript/bin/tsc');
 
-      for (const name of ['checker', 'host']) {
+      for (const name of ['greeter', 'host']) {
         const server = await closing(startProgram(process.execPath, [`dist/${name}.js`], { cwd, env }));
         await server.printed(/successfully started/);
       }
-      const curl = codeBlocks('README.md', 'sh').find(({ code }) => code.startsWith('curl'));
-      expect(await outputOf('sh', ['-c', onFreePorts(curl.code)], { env: { PATH: env.PATH } })).toContain(
-        'GE0/1 is up',
-      );
-      expect(await node('dist/plain.js')).toMatch(/## Task Type.*\[\{"summary":\["GE0\/1 is up, GE7\/2 is up"\]\}\]/s);
+      expect(await node('dist/plain.js')).toContain('Hello, Ana');
 
-      writeFiles(cwd, { 'diagnosis.yaml': oneStep('Port Checker') });
-      const commands = codeBlocks('README.md', 'sh').find(({ code }) => code.startsWith('npx a2at'));
-      const script = onFreePorts(commands.code).replaceAll('npx ', 'npx --no ');
-      expect(await outputOf('sh', ['-ec', script], { cwd, env })).toMatch(
-        /ok +diagnosis\.yaml.*GE0\/1 is up.*Port Checker/s,
-      );
+      const send = codeBlocks('README.md', 'sh').find(({ code }) => code.startsWith('npx a2at')).code;
+      for (const command of [send, send.replace('3000', '3001')]) {
+        const script = onFreePorts(command).replace('npx ', 'npx --no ');
+        expect(await outputOf('sh', ['-ec', script], { cwd, env })).toContain('Hello, Ana');
+      }
     }, 300_000);
 
     it('has its resources, its command and its testing door', async () => {

@@ -71,8 +71,7 @@ export class TutorialReader {
 
   async #start(terminal, commands, shown) {
     await this.#interrupt(terminal, 'SIGINT');
-    // The warehouse's port is in the main.ts that Nest generates, and not on the page.
-    const env = { ...this.env, PORT: terminal === '2' ? this.ports[3000] : undefined };
+    const env = { ...this.env, PORT: undefined };
     this.#terminals.set(terminal, startProgram('sh', ['-ec', commands], { cwd: this.#cwd, env, detached: true }));
     await this.#see(terminal, shown);
   }
