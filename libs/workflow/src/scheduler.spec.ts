@@ -127,6 +127,30 @@ describe('Scheduler', () => {
     expect(Object.entries(seen).filter(([, count]) => count < 20)).toEqual([]);
   });
 
+  it('repeats the work behind an undo at the next retry only, also when the undone step is then skipped', () => {
+    const work = { agent: 'A', description: 'work' };
+    const steps = [
+      { name: 'try', subtasks: [work], next: [{ step: 'fallback', on: 'failure' }, { step: 'check' }] },
+      { name: 'fallback', subtasks: [work], policy: { undo: true }, next: 'check' },
+      { name: 'check', subtasks: [work], next: 'last' },
+      { name: 'last', subtasks: [work] },
+    ];
+    const scheduler = new Scheduler(parseWorkflow({ steps }), 'run', '');
+    const sentIn = ({ start }, outcomes) => {
+      const jobs = start.flat();
+      for (const job of jobs) {
+        jobs.push(...scheduler.subtaskFinished(job, outcomes[job.step.name] ?? TaskResult.success()).start.flat());
+      }
+      return jobs.map((job) => `${job.undoes ? 'undo ' : ''}${job.step.name}`);
+    };
+    const last = TaskResult.failure('broken');
+    const first = sentIn(scheduler.begin(), { try: { ...last, outcomeUnknown: true }, last });
+    expect(first).toEqual(['try', 'fallback', 'check', 'last', 'undo fallback']);
+    const resend = new Set(scheduler.unknownOutcomes().map(({ taskId }) => taskId));
+    expect(sentIn(scheduler.retry(resend), { last })).toEqual(['try', 'check', 'last']);
+    expect(sentIn(scheduler.retry(new Set()), {})).toEqual(['last']);
+  });
+
   it('walks 20,000 empty steps, and skips as many, without recursion', () => {
     const chain = Array.from({ length: 19_999 }, (_, i) => ({ name: `s${i}`, next: i < 19_998 ? `s${i + 1}` : 'end' }));
     const workflow = parseWorkflow({ steps: [{ name: 'gate', next: { step: 's0', condition: 'if' } }, ...chain] });

@@ -163,6 +163,8 @@ export class Scheduler {
       }
     }
     for (const step of staleSteps(this.run.workflow, [...this.run.steps.values()])) step.expire();
+    // An undone step may be skipped from now on. Its undo must not make the steps after it stale at every retry.
+    for (const step of this.run.steps.values()) step.wasUndone = false;
     this.retries++;
     this.ending = this.rollback = this.shutdown = undefined;
     this.pass = new ForwardPass(this.run);

@@ -29,8 +29,9 @@ export class StepRun {
   decisions: RouteDecision[];
   /** The `onItems` or `onRoute` calls whose answers the step waits for. */
   awaitedCallbacks: Set<ItemsJob | RouteJob> | undefined;
-  /** `wasUndone` and `hasSlept` both cover the time since the step last began. */
+  /** Whether some of its work was undone since the run was last retried. */
   wasUndone = false;
+  /** Whether it has slept since it last began. */
   hasSlept = false;
   /**
    * The highest try number among the works that `close` dropped. Later tries count on from it, so that no id is used
@@ -63,7 +64,7 @@ export class StepRun {
    */
   reset(): void {
     this.fault = this.tookAnEdge = this.results = undefined;
-    this.wasUndone = this.hasSlept = false;
+    this.hasSlept = false;
     this.decisions = [];
     this.nextItem = this.running = this.failures = 0;
     for (const work of this.works) if (work) work.last = work.doubt ?? (isKept(work) ? work.applied : undefined);

@@ -39,8 +39,10 @@ export class NaiveModel {
     this.advance();
   }
 
+  /** Once the steps are over an abort changes nothing, even while the losers of a race are still stopping. */
   abort() {
-    if (this.isForward) for (const cell of this.cells) cancel(cell);
+    if (!this.isForward) return;
+    for (const cell of this.cells) cancel(cell);
     this.isAborted = true;
     this.advance();
   }
