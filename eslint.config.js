@@ -16,8 +16,19 @@ const tiers = [
 ];
 const tests = ['**/*.spec.ts', '**/spec-support/**', 'test/**'];
 
+const deepNestImports = {
+  regex: '^@nestjs/[^/]+/',
+  message: "Only libs/nest/src/internals uses Nest's private parts, each under a named assumption.",
+};
+const expressValues = {
+  regex: '^express$',
+  allowTypeImports: true,
+  message: 'An app on Fastify has no Express, so import only its types.',
+};
+const restrict = (patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+
 const roomRules = tiers.flatMap((rooms, tier) =>
-  rooms.map((room) => {
+  rooms.flatMap((room) => {
     const forbidden = tiers
       .slice(tier)
       .flat()
@@ -28,13 +39,13 @@ const roomRules = tiers.flatMap((rooms, tier) =>
         message: `${room} imports only from lower tiers.`,
       },
       { regex: '^(\\.\\./)+apps/', message: 'No room imports an app.' },
+      expressValues,
     ];
     if (room !== 'nest') patterns.push({ regex: '^@nestjs/', message: 'Only libs/nest and apps import Nest.' });
-    return {
-      files: [`libs/${room}/**/*.ts`],
-      ignores: tests,
-      rules: { 'no-restricted-imports': ['error', { patterns }] },
-    };
+    const rule = { files: [`libs/${room}/**/*.ts`], ignores: tests, rules: restrict(patterns) };
+    if (room !== 'nest') return rule;
+    const outsideInternals = [...tests, 'libs/nest/src/internals/**'];
+    return [rule, { ...rule, ignores: outsideInternals, rules: restrict([...patterns, deepNestImports]) }];
   }),
 );
 
@@ -58,5 +69,6 @@ export default defineConfig(
     files: ['**/*.ts'],
     rules: { '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }] },
   },
+  { files: ['{apps,bench,scripts}/**'], ignores: tests, rules: restrict([deepNestImports]) },
   roomRules,
 );

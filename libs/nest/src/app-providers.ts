@@ -1,9 +1,8 @@
 import { Inject, Injectable, type InjectionToken } from '@nestjs/common';
-import { DiscoveryService, ModuleRef } from '@nestjs/core';
+import { DiscoveryService, type ModuleRef } from '@nestjs/core';
 import { A2atError } from '../../protocol/src/index.js';
+import { checkProviderRecords, providerRecords, type ProviderRecord } from './internals/providers.js';
 import { OVERRIDE_SHAPES } from './tokens.js';
-
-type Wrapper = ReturnType<DiscoveryService['getProviders']>[number];
 
 /** A provider of the app. */
 export interface FoundProvider<T> {
@@ -25,13 +24,12 @@ export interface DecoratedProvider<T, M> extends FoundProvider<T> {
 /** Finds the app's providers in any of its modules, exported or not. */
 @Injectable()
 export class AppProviders {
-  constructor(@Inject(DiscoveryService) private readonly discovery: DiscoveryService) {}
+  constructor(@Inject(DiscoveryService) private readonly discovery: DiscoveryService) {
+    checkProviderRecords(discovery, AppProviders);
+  }
 
   withToken<T>(token: InjectionToken): FoundProvider<T>[] {
-    return this.discovery
-      .getProviders()
-      .filter((wrapper) => wrapper.token === token)
-      .map(found<T>);
+    return this.recordsOf(token).map(found<T>);
   }
 
   /** The app's value for an override token, or undefined where it gives none. */
@@ -55,30 +53,37 @@ export class AppProviders {
    * onModuleInit on; the class in `provide` counts too, which lets `overrideProvider` put a plain object in its place.
    */
   decorated<T, M>(key: symbol | string): DecoratedProvider<T, M>[] {
-    return this.discovery.getProviders().flatMap((wrapper) => {
-      if (wrapper.isAlias) return [];
-      const classes: unknown[] = [wrapper.metatype, (wrapper.instance as object | null)?.constructor, wrapper.token];
+    return providerRecords(this.discovery).flatMap((record) => {
+      if (record.isAlias) return [];
+      const classes: unknown[] = [record.maker, (record.instance as object | null)?.constructor, record.token];
       const metadata = classes
         .map((type) => (typeof type === 'function' ? (Reflect.getMetadata(key, type) as M | undefined) : undefined))
         .find((value) => value !== undefined);
-      return metadata === undefined ? [] : { ...found<T>(wrapper), metadata };
+      return metadata === undefined ? [] : { ...found<T>(record), metadata };
     });
   }
 
   hasProviderNamed(name: string): boolean {
-    return this.discovery.getProviders().some((wrapper) => wrapper.name === name);
+    return providerRecords(this.discovery).some((record) => record.name === name);
   }
 
-  /** Which of two providers counted would depend on the order of imports. */
+  /** The instances that modules of this name provide. */
+  instancesIn(moduleName: string): unknown[] {
+    return providerRecords(this.discovery).flatMap((each) => (each.moduleName === moduleName ? [each.instance] : []));
+  }
+
+  private recordsOf(token: InjectionToken): ProviderRecord[] {
+    return providerRecords(this.discovery).filter((record) => record.token === token);
+  }
+
+  /** Refuses two different providers, since the order of imports would decide which one counts. */
   private only<T>(token: symbol): FoundProvider<T> | undefined {
-    const wrappers = this.discovery.getProviders().filter((wrapper) => wrapper.token === token);
-    if (new Set(wrappers.map((wrapper): unknown => wrapper.metatype ?? wrapper.instance)).size > 1) {
-      throw invalid(
-        token,
-        `has different providers in ${wrappers.map(({ host }) => host?.name).join(' and ')}; keep one`,
-      );
+    const records = this.recordsOf(token);
+    if (new Set(records.map(({ maker, instance }) => maker ?? instance)).size > 1) {
+      const modules = records.map(({ moduleName }) => moduleName).join(' and ');
+      throw invalid(token, `has different providers in ${modules}; keep one`);
     }
-    return wrappers[0] && found<T>(wrappers[0]);
+    return records[0] && found<T>(records[0]);
   }
 }
 
@@ -93,17 +98,9 @@ function invalid(token: symbol, problem: string): A2atError {
   return new A2atError('config.invalid', `${token.description?.replace('nestjs-a2at.', '')} ${problem}`);
 }
 
-function found<T>(wrapper: Wrapper): FoundProvider<T> {
-  const { token } = wrapper;
-  const module = wrapper.host?.getProviderByKey<ModuleRef>(ModuleRef).instance as ModuleRef;
+function found<T>({ name, token, module, isSingleton }: ProviderRecord): FoundProvider<T> {
   let instance: Promise<T> | undefined;
-  return {
-    name: String(wrapper.name),
-    token,
-    module,
-    isSingleton: () => wrapper.isDependencyTreeStatic(),
-    instance: () => (instance ??= injected<T>(module, token)),
-  };
+  return { name, token, module, isSingleton, instance: () => (instance ??= injected<T>(module, token)) };
 }
 
 // Unlike ModuleRef.get, injection waits for a provider that is still being made.

@@ -2,6 +2,7 @@ import { Inject, Module, type OnApplicationBootstrap, type OnModuleDestroy } fro
 import { ModulesContainer } from '@nestjs/core';
 import type { Settings } from '../../config/src/index.js';
 import { WorkflowRunner } from '../../engine/src/index.js';
+import { destroyEarly } from './internals/shutdown-order.js';
 import { AppSubscriptions } from './on-notification.js';
 import { ServedAgents } from './server/index.js';
 import { A2AT_SETTINGS } from './tokens.js';
@@ -16,8 +17,7 @@ export class RunDrainModule implements OnApplicationBootstrap, OnModuleDestroy {
     @Inject(AppSubscriptions) private readonly subscriptions: AppSubscriptions,
     @Inject(ModulesContainer) modules: ModulesContainer,
   ) {
-    // Nest destroys modules by rising distance from the root. The agents' module is at -2.
-    for (const module of modules.values()) if (module.metatype === RunDrainModule) module.distance = -1;
+    destroyEarly(modules, RunDrainModule, 'second');
   }
 
   /** After every hook of the app's own, since a stored event reaches its method at once. */

@@ -11,6 +11,7 @@ import {
   VERSION_NEUTRAL,
   type CanActivate,
 } from '@nestjs/common';
+import { LateRoutes } from '../internals/late-routes.js';
 
 type AppRequest = IncomingMessage | { readonly raw: IncomingMessage };
 type AppResponse = ServerResponse | { readonly raw: ServerResponse };
@@ -21,28 +22,26 @@ export const INSPECTOR_ROUTE = Symbol('INSPECTOR_ROUTE');
 
 @Controller({ version: VERSION_NEUTRAL })
 export class InspectorController {
-  constructor(@Inject(INSPECTOR_ROUTE) route: { readonly prototype: object }) {
-    Object.setPrototypeOf(this, route.prototype);
+  constructor(@Inject(INSPECTOR_ROUTE) route: LateRoutes) {
+    route.giveTo(this);
   }
 }
 
-/** One app's routes. They exist only once the settings have asked for them, and two apps may share the controller's class. */
+/** The inspector's routes in one app. They exist only once the settings have asked for them. */
 @Injectable()
-export class InspectorRoute {
-  readonly prototype = Object.create(InspectorController.prototype) as object;
+export class InspectorRoute extends LateRoutes {
+  constructor() {
+    super(InspectorController);
+  }
 
   declare(method: 'GET' | 'POST', path: string, guards: readonly CanActivate[], handler: Handler): void {
     const name = `${method} ${path}`;
-    // Written past Nest, so that no interceptor wraps the answer.
+    // The handler writes to Node's response, so that no interceptor wraps the answer.
     const value = (request: AppRequest, response: AppResponse) =>
       handler(request, 'raw' in response ? response.raw : response);
     // A throttler counts by the handler's name.
-    const descriptor = { value: Object.defineProperty(value, 'name', { value: name }) };
-    Object.defineProperty(this.prototype, name, descriptor);
-    for (const decorate of [RequestMapping({ path, method: RequestMethod[method] }), UseGuards(...guards)]) {
-      decorate(this.prototype, name, descriptor);
-    }
-    Req()(this.prototype, name, 0);
-    Res()(this.prototype, name, 1);
+    Object.defineProperty(value, 'name', { value: name });
+    const route = RequestMapping({ path, method: RequestMethod[method] });
+    this.add(name, value, [route, UseGuards(...guards)], [Req(), Res()]);
   }
 }

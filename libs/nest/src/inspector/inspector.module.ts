@@ -14,6 +14,7 @@ import { WorkflowRunner } from '../../../engine/src/index.js';
 import type { A2atLogger } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { AppProviders } from '../app-providers.js';
+import { globalGuards } from '../internals/guards.js';
 import { Callers } from '../server/callers.js';
 import type { CallerRequest } from '../server/index.js';
 import { A2AT_LOGGER, A2AT_SETTINGS } from '../tokens.js';
@@ -51,8 +52,7 @@ export class InspectorModule implements NestModule, OnModuleDestroy {
     this.api = api;
 
     const guards = await Promise.all(given.map((guard) => this.instanceOf(guard)));
-    const isGuarded =
-      guards.length + this.config.getGlobalGuards().length + this.config.getGlobalRequestGuards().length > 0;
+    const isGuarded = guards.length + globalGuards(this.config).length > 0;
     const callers = new Callers(this.settings.server.resolveCaller, this.logger);
     for (const { method, path: below, answer } of [...consoleRoutes(), ...api.routes()]) {
       this.route.declare(method, posix.join(path, below), guards, async (request, response) => {
@@ -68,9 +68,7 @@ export class InspectorModule implements NestModule, OnModuleDestroy {
         await answer({ request: raw, response, query, viewer, body: (request as { body?: unknown }).body });
       });
     }
-    // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
-    const controller = this.discovery.getControllers().find(({ metatype }) => metatype === InspectorController);
-    Object.setPrototypeOf(controller?.instance, this.route.prototype);
+    this.route.publish(this.discovery);
   }
 
   onModuleDestroy(): void {

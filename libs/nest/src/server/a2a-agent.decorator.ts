@@ -1,6 +1,7 @@
 import { Injectable, UseGuards, type CanActivate, type Type } from '@nestjs/common';
 import type { Caller } from '../../../protocol/src/index.js';
 import type { AcceptedScenario } from '../content/index.js';
+import { isInjectable } from '../internals/metadata.js';
 import type { CardSource, PartialAgentCard } from '../../../server/src/card/index.js';
 
 export interface A2aAgentOptions {
@@ -32,6 +33,6 @@ export function A2aAgent(options: A2aAgentOptions = {}): ClassDecorator {
     Reflect.defineMetadata(A2A_AGENT, { ...options, type: target }, target);
     // Nest then makes the guards in the agent's module, where `overrideGuard` finds them.
     if (options.guards?.length) UseGuards(...options.guards)(target);
-    if (!Reflect.hasOwnMetadata('__injectable__', target)) Injectable()(target);
+    if (!isInjectable(target)) Injectable()(target);
   };
 }

@@ -8,7 +8,6 @@ import {
   Post,
   Req,
   Res,
-  SetMetadata,
   UseFilters,
   UseGuards,
   VERSION_NEUTRAL,
@@ -18,6 +17,8 @@ import {
 import { log } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { Refusal, type Route } from '../../../server/src/bindings/index.js';
+import { LateRoutes } from '../internals/late-routes.js';
+import { HiddenFromSwagger } from '../internals/metadata.js';
 import { agentMetadata, methodsWithUnseenMetadata, unappliedDecorators } from './agent-guards.js';
 import type { Callers } from './callers.js';
 import { isHttpException, refusalOfException } from './http-exceptions.js';
@@ -27,10 +28,12 @@ import type { ServedAgent } from './served-agent.js';
 
 type RouteHandler = (request: AppRequest, response: AppResponse) => void | Promise<void>;
 
-/** One app's routes. Paths are known only once settings are, and two apps may share the controller's class. */
+/** The routes of one app's agents. */
 @Injectable()
-export class DeclaredRoutes {
-  readonly prototype = Object.create(A2aController.prototype) as object;
+export class DeclaredRoutes extends LateRoutes {
+  constructor() {
+    super(A2aController);
+  }
 
   declare(mount: Mount, index: number, options: { callers: Callers; namesWildcards: boolean }): void {
     const { agent, base, stems, guardedCardPaths } = mount;
@@ -39,36 +42,30 @@ export class DeclaredRoutes {
     warnOfUnappliedDecorators(agent);
     const serve = routeHandler(agent, (request) => options.callers.of(request, isGuarded));
     const wildcards = stems.map((stem) => `${stem}*${options.namesWildcards ? mount.wildcard : ''}`);
-    this.add(`jsonRpc${index}`, Post(base), agent, serve);
-    this.add(`httpJson${index}`, All(wildcards), agent, serve);
-    if (guardedCardPaths.length > 0) this.add(`card${index}`, Get([...guardedCardPaths]), agent, cardHandler(agent));
+    this.addRoute(`jsonRpc${index}`, Post(base), agent, serve);
+    this.addRoute(`httpJson${index}`, All(wildcards), agent, serve);
+    if (guardedCardPaths.length > 0)
+      this.addRoute(`card${index}`, Get([...guardedCardPaths]), agent, cardHandler(agent));
   }
 
-  private add(name: string, route: MethodDecorator, agent: ServedAgent, handler: RouteHandler): void {
-    // Decorators write on the function, so each route needs its own.
-    const value: RouteHandler = (request, response) => handler(request, response);
+  private addRoute(name: string, route: MethodDecorator, agent: ServedAgent, handler: RouteHandler): void {
+    const { guard, types, prefix } = agent.options;
+    const method: RouteHandler = (request, response) => handler(request, response);
     // The throttler counts by the handler's name, and a caller's allowance is the same on every binding.
-    const descriptor = {
-      value: Object.defineProperty(value, 'name', { value: `a2a${agent.options.prefix}` }),
-      configurable: true,
-    };
-    Object.defineProperty(this.prototype, name, descriptor);
-    const { guard, types } = agent.options;
-    for (const [key, metadata] of agentMetadata(types)) Reflect.defineMetadata(key, metadata, value);
+    Object.defineProperty(method, 'name', { value: `a2a${prefix}` });
+    for (const [key, metadata] of agentMetadata(types)) Reflect.defineMetadata(key, metadata, method);
     const decorators = [route, UseFilters(refusalFilter(agent)), ...(guard ? [UseGuards(guard)] : [])];
-    for (const decorate of decorators) decorate(this.prototype, name, descriptor);
-    Req()(this.prototype, name, 0);
-    Res()(this.prototype, name, 1);
+    this.add(name, method, decorators, [Req(), Res()]);
   }
 }
 
 /** The controller of all agents. An instance takes its methods from its own app's DeclaredRoutes. */
 @Controller({ version: VERSION_NEUTRAL })
-// As @ApiExcludeController() does: the routes are wildcards, and the card describes them.
-@SetMetadata('swagger/apiExcludeController', [true])
+// The routes are wildcards, and the card describes them.
+@HiddenFromSwagger()
 export class A2aController {
   constructor(@Inject(DeclaredRoutes) routes: DeclaredRoutes) {
-    Object.setPrototypeOf(this, routes.prototype);
+    routes.giveTo(this);
   }
 }
 

@@ -7,6 +7,8 @@ import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError } from '../../../protocol/src/index.js';
 import { normalisePrefix } from '../../../server/src/bindings/index.js';
 import { AppProviders, type DecoratedProvider } from '../app-providers.js';
+import { globalGuards } from '../internals/guards.js';
+import { checkMetadataKeys } from '../internals/metadata.js';
 import { A2AT_LOGGER, A2AT_SETTINGS, TASK_STORE } from '../tokens.js';
 import { A2A_AGENT, type AgentMetadata } from './a2a-agent.decorator.js';
 import { agentGuard, declaredGuards } from './agent-guards.js';
@@ -43,6 +45,7 @@ export class AgentDiscovery {
         throw invalid(`${other.name} and ${provider.name} are both at ${prefix || '/'}`, clash(other, provider));
       byPrefix.set(prefix, provider);
     }
+    if (byPrefix.size > 0) checkMetadataKeys();
     this.warnOfUnservedSkills([...byPrefix.values()]);
     const mainPrefix = normalisePrefix(this.settings.server.pathPrefix);
     const ordered = [...byPrefix].sort(([a], [b]) => Number(b === mainPrefix) - Number(a === mainPrefix));
@@ -102,9 +105,8 @@ export class AgentDiscovery {
       types,
       guard,
       isGuarded: mayAuthenticate(
-        declaredGuards(types),
-        this.config,
-        this.modules,
+        [...globalGuards(this.config), ...declaredGuards(types)],
+        this.app,
         this.settings.server.nonAuthenticatingGuards,
       ),
       prefix,

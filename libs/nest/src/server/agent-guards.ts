@@ -1,20 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CanActivate, ExecutionContext, Type } from '@nestjs/common';
-import { ContextIdFactory, MetadataScanner, ModuleRef, type ModulesContainer } from '@nestjs/core';
+import { ContextIdFactory, MetadataScanner, type ModuleRef, type ModulesContainer } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
+import { guardMadeIn } from '../internals/guards.js';
+import { guardsOn, isNestsKey, otherEnhancersOn, type Guard } from '../internals/metadata.js';
 
-// Where @UseGuards keeps its arguments.
-const GUARDS_KEY = '__guards__';
-
-// Nest's own keys, each by name: apps and libraries have keys such as `__roles__` too.
-const NESTS_KEY = new RegExp(
-  '^(design:.*|(self|optional):(paramtypes|properties_metadata)|scope:options|__(guards|interceptors|pipes|' +
-    'exceptionFilters|injectable|controller|version|httpCode|headers|redirect|renderTemplate|sse|sseOptions)__)$',
-);
-
-const UNAPPLIED = { __interceptors__: '@UseInterceptors', __pipes__: '@UsePipes', __exceptionFilters__: '@UseFilters' };
-
-type Guard = CanActivate | Type<CanActivate>;
 type GuardSource = (request: object) => CanActivate | Promise<CanActivate>;
 
 /** The guards on an agent's classes and on their methods. Any of them guards the whole agent. */
@@ -23,7 +13,7 @@ export function declaredGuards(types: readonly Type<object>[]): Guard[] {
     const prototype = type.prototype as Record<string, object>;
     return [type, ...new MetadataScanner().getAllMethodNames(prototype).map((name) => prototype[name] as object)];
   });
-  return [...new Set(targets.flatMap((target) => (Reflect.getMetadata(GUARDS_KEY, target) ?? []) as Guard[]))];
+  return [...new Set(targets.flatMap(guardsOn))];
 }
 
 /** The instance of a request-scoped provider for a request, which shares it with the request's other providers. */
@@ -39,15 +29,12 @@ export async function agentGuard(
   module: ModuleRef,
   modules: ModulesContainer,
 ): Promise<CanActivate | undefined> {
-  const host = [...modules.values()].find((each) => each.getProviderByKey(ModuleRef)?.instance === module);
   const sourceOf = async (guard: Guard): Promise<GuardSource> => {
     if (typeof guard !== 'function') return () => guard;
-    const made = host?.injectables.get(guard);
-    if (made && (!made.isDependencyTreeStatic() || made.isTransient)) {
-      return (request) => resolveForRequest(module, guard, request);
-    }
+    const made = guardMadeIn(module, guard, modules);
+    if (made === 'per-request') return (request) => resolveForRequest(module, guard, request);
     // Nest does not look for the guards of what a factory makes.
-    const instance = made ? (made.instance as CanActivate) : await module.create(guard);
+    const instance = made ?? (await module.create(guard));
     return () => instance;
   };
   const sources = await Promise.all(declaredGuards(types).map(sourceOf));
@@ -65,9 +52,8 @@ export async function agentGuard(
 
 /** What the app's decorators, such as `@Roles()`, have put on a class or a method. */
 function appMetadataOf(source: object | undefined): [key: unknown, value: unknown][] {
-  const isNests = (key: unknown) => typeof key === 'string' && NESTS_KEY.test(key);
   const keys = source ? (Reflect.getMetadataKeys(source) as unknown[]) : [];
-  return keys.filter((key) => !isNests(key)).map((key) => [key, Reflect.getMetadata(key, source as object)]);
+  return keys.filter((key) => !isNestsKey(key)).map((key) => [key, Reflect.getMetadata(key, source as object)]);
 }
 
 const methodsOf = (type: Type<object>) => type.prototype as Partial<Record<string, object>>;
@@ -101,7 +87,5 @@ export function skillMetadata(types: readonly Type<object>[], method: string): M
 /** Nest's decorators on the classes or these methods of theirs that do nothing on an agent. */
 export function unappliedDecorators(types: readonly Type<object>[], methods: readonly string[]): string[] {
   const targets = types.flatMap((type) => [type, ...methods.flatMap((name) => methodsOf(type)[name] ?? [])]);
-  return Object.entries(UNAPPLIED).flatMap(([key, name]) =>
-    targets.some((target) => Reflect.hasMetadata(key, target)) ? name : [],
-  );
+  return otherEnhancersOn(targets);
 }

@@ -1,9 +1,8 @@
+import type { Express, Request, Response } from 'express';
 import { Refusal } from '../../../server/src/bindings/index.js';
-import { rawRequestOf, type AppRequest, type AppResponse, type Inbound, type InboundRouter } from './inbound.js';
+import { useFirst } from '../internals/express.js';
+import { type AppRequest, type AppResponse, type Inbound, type InboundRouter } from './inbound.js';
 import type { Mount } from './mounts.js';
-
-type Next = (signal?: 'route') => void;
-type Handler = (request: AppRequest, response: AppResponse, next: Next) => void;
 
 export interface Gates {
   readonly router: InboundRouter;
@@ -25,27 +24,21 @@ function pathRefusal({ url = '' }: { url?: string }): Refusal | undefined {
   }
 }
 
-export interface ExpressApp {
-  use(handler: Handler): void;
-  param(name: string, handler: Handler): void;
-  readonly router: { readonly stack: unknown[] };
-}
-
-export function gateExpress(app: ExpressApp, { router, mounts, refuseNow }: Gates): void {
-  app.use(function a2aBodyReader(request, response, next) {
+/** @internal Its declaration would need Express's types, which a Fastify app does not have. */
+export function gateExpress(app: Express, { router, mounts, refuseNow }: Gates): void {
+  // It runs ahead of the app's parsers, which skip a body that has been read and keep their limit for all others.
+  useFirst(app, function a2aBodyReader(request, response, next) {
     router.claim(request, response, (inbound) => {
       if (!inbound) return next();
-      const refusal = isOversized(inbound) ? inbound.body.refusal : pathRefusal(rawRequestOf(request));
+      const refusal = isOversized(inbound) ? inbound.body.refusal : pathRefusal(request);
       if (refusal) refuseNow(request, response, { ...inbound, body: { refusal } });
       else next();
     });
   });
-  // Ahead of the app's parsers, which skip a body that has been read and keep their limit for all others.
-  app.router.stack.unshift(app.router.stack.pop());
   for (const { wildcard, agent, publicCardPaths } of mounts) {
     const isForController = (inbound: Inbound | undefined) =>
       inbound?.agent === agent && (inbound.route.kind !== 'card' || publicCardPaths.length === 0);
-    app.param(wildcard, (request, response, next) => {
+    app.param(wildcard, (request: Request, response: Response, next) => {
       router.claim(request, response, (inbound) => next(isForController(inbound) ? undefined : 'route'));
     });
   }

@@ -1,8 +1,7 @@
-import { IncomingMessage, ServerResponse, STATUS_CODES, type Server } from 'node:http';
-import type { Socket } from 'node:net';
-import { Duplex } from 'node:stream';
+import { STATUS_CODES, type Server } from 'node:http';
 import type { Caller } from '../../../protocol/src/index.js';
 import { Refusal, restRouteOf, type GrpcRequest } from '../../../server/src/bindings/index.js';
+import { inMemoryRequest } from '../internals/in-memory-request.js';
 import { markInbound } from './inbound.js';
 import type { ServedAgent } from './served-agent.js';
 
@@ -31,32 +30,9 @@ export function admitThroughApp(server: Server, agent: ServedAgent, call: GrpcRe
   }).finally(() => clearTimeout(timer));
 }
 
-function httpTwinOf({ operation, json, headers, peer, isEncrypted, certificate }: GrpcRequest, prefix: string) {
-  const portAt = peer.lastIndexOf(':');
-  const socket = Object.assign(new Duplex({ read: () => undefined, write: (_chunk, _encoding, done) => done() }), {
-    remoteAddress: peer.slice(0, portAt).replace(/^\[|]$/g, ''),
-    remotePort: Number(peer.slice(portAt + 1)),
-    encrypted: isEncrypted,
-    authorized: certificate !== undefined,
-    getPeerCertificate: () => certificate ?? {},
-    setTimeout: () => socket,
-    setKeepAlive: () => socket,
-    setNoDelay: () => socket,
-  }) as unknown as Socket;
+function httpTwinOf({ operation, json, headers, ...connection }: GrpcRequest, prefix: string) {
   const segment = (id: unknown) => (typeof id === 'string' ? encodeURIComponent(id) : undefined);
   const { method, path } = restRouteOf(operation, { id: segment(json.id), taskId: segment(json.taskId) });
   const { 'content-length': _length, 'content-type': _type, ...kept } = headers;
-  const request = Object.assign(new IncomingMessage(socket), {
-    method,
-    url: prefix + path,
-    httpVersion: '1.1',
-    httpVersionMajor: 1,
-    httpVersionMinor: 1,
-    complete: true,
-  });
-  request.headers = kept;
-  request.push(null);
-  const response = new ServerResponse(request);
-  response.assignSocket(socket);
-  return { request, response, socket };
+  return inMemoryRequest({ ...connection, method, url: prefix + path, headers: kept });
 }

@@ -1,4 +1,4 @@
-import type { ApplicationConfig, ModulesContainer } from '@nestjs/core';
+import type { AppProviders } from '../app-providers.js';
 
 /** Neither package is a dependency of ours, so their guards are known by name: each with the module that it needs. */
 const KNOWN_GUARDS = new Map([
@@ -7,27 +7,22 @@ const KNOWN_GUARDS = new Map([
 ]);
 
 /**
- * Whether any guard, of the app's global ones and those given, may authenticate. One that is not
- * known counts as doing so: it may let in callers whom it does not name, and they must not share their tasks.
+ * Whether any of the guards may authenticate. An unknown guard counts as doing so, because it may let in callers whom
+ * it does not name, and they must not share their tasks. `listed` are those that the app declares not to.
  */
-export function mayAuthenticate(
-  guards: readonly object[],
-  config: ApplicationConfig,
-  container: ModulesContainer,
-  listed: readonly object[] = [],
-): boolean {
-  const modules = [...container.values()];
+export function mayAuthenticate(guards: readonly object[], app: AppProviders, listed: readonly object[] = []): boolean {
+  const providedFor = (guardName: string) => {
+    const moduleName = KNOWN_GUARDS.get(guardName);
+    return moduleName ? app.instancesIn(moduleName) : [];
+  };
   // Unless told to mount its guard, nestjs-cls registers a plain object that does nothing.
-  const ofCls = modules
-    .filter(({ name }) => name === KNOWN_GUARDS.get('ClsGuard'))
-    .flatMap(({ providers }) => [...providers.values()].map(({ instance }): unknown => instance));
+  const ofCls = providedFor('ClsGuard');
   const isHarmless = (guard: object) => {
     const type = typeof guard === 'function' ? guard : guard.constructor;
     if (listed.includes(guard) || listed.includes(type) || ofCls.includes(guard)) return true;
     // A subclass may do anything, under any name.
     const isSubclass = Object.getPrototypeOf(type) !== Function.prototype;
-    return !isSubclass && modules.some(({ name }) => name === KNOWN_GUARDS.get(type.name));
+    return !isSubclass && providedFor(type.name).length > 0;
   };
-  const global = [...config.getGlobalGuards(), ...config.getGlobalRequestGuards().map((each) => each.metatype ?? each)];
-  return ![...global, ...guards].every(isHarmless);
+  return !guards.every(isHarmless);
 }

@@ -1,17 +1,16 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIPv6 } from 'node:net';
+import type { Request } from 'express';
 import type { CallerRequest } from '../../../config/src/sections/http.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { readBody, type Body, type HttpExchange, type Route } from '../../../server/src/bindings/index.js';
-import { speedUpExpressObjects } from './express-shapes.js';
+import { turnIntoHashTables } from '../internals/express.js';
 import type { ServedAgent } from './served-agent.js';
 
 /** Express's request, or Fastify's with Node's under `raw`. */
 export interface AppRequest extends CallerRequest {
   readonly raw?: IncomingMessage;
-  /** Only on Express's. */
-  res?: ServerResponse;
   readonly protocol?: string;
   readonly host?: string;
   body?: unknown;
@@ -76,7 +75,8 @@ export class InboundRouter {
     }
     const inbound = this.match(raw);
     if (!inbound) return done(undefined);
-    speedUpExpressObjects(request, inbound.route);
+    // The tables are 2 KiB larger, and a subscription mostly waits.
+    if (!request.raw && !isSubscription(inbound.route)) turnIntoHashTables(request as Request);
     raw[INBOUND] = inbound;
     if (raw.method !== 'POST' && !hasBody(raw)) return done(inbound);
     // The request's events do not run in the AsyncLocalStorage context that a middleware may have entered.
@@ -107,6 +107,8 @@ export class InboundRouter {
     return undefined;
   }
 }
+
+const isSubscription = (route: Route) => 'operation' in route && route.operation === 'SubscribeToTask';
 
 const hasBody = ({ headers }: IncomingMessage) => !!(headers['content-length'] ?? headers['transfer-encoding']);
 

@@ -1,6 +1,6 @@
 import { RequestMethod } from '@nestjs/common';
-import type { ApplicationConfig } from '@nestjs/core';
 import { CARD_PATHS } from '../../../server/src/bindings/index.js';
+import type { Exclusion } from '../internals/global-prefix.js';
 import type { ServedAgent } from './served-agent.js';
 
 /**
@@ -40,42 +40,28 @@ export function mountOf(agent: ServedAgent, index: number, all: readonly ServedA
 }
 
 const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-const hasGlobalPrefix = (config: ApplicationConfig) => /[^/]/.test(config.getGlobalPrefix());
 
-/** Its pattern is tested against paths as they are declared. */
-const exclusion = (path: string, requestMethod: RequestMethod, pattern: string) => ({
+const exclusion = (path: string, requestMethod: RequestMethod, pattern: string): Exclusion => ({
   path,
   requestMethod,
   pathRegex: new RegExp(`^${pattern}`),
 });
 
-/**
- * Keeps the agents' prefixes out of the global one, and spares the app's own routes below them. The app sets its prefix
- * after we are made, and its middleware's `exclude()` reads the exclusions before we configure, so Nest's first read adds them.
- */
-export function excludePrefixes(config: ApplicationConfig, prefixes: () => readonly string[]): void {
-  const read = config.getGlobalPrefixOptions.bind(config);
-  let completed: object | undefined;
-  config.getGlobalPrefixOptions = () => {
-    const options = read();
-    if (options === completed || !hasGlobalPrefix(config)) return options;
-    completed = options;
-    const below = String.raw`(/?$|/?[*{(]|/message|/tasks|/extendedAgentCard|/\.well-known/agent)`;
-    const ours = prefixes()
-      .filter(Boolean)
-      .map((prefix) => exclusion(`${prefix}{/*path}`, RequestMethod.ALL, escaped(prefix) + below));
-    options.exclude = [...(options.exclude ?? []), ...ours];
-    return options;
-  };
+/** Keeps the agents' paths below their prefixes out of the global prefix. The app's own routes there stay in it. */
+export function prefixExclusions(prefixes: readonly string[]): Exclusion[] {
+  const below = String.raw`(/?$|/?[*{(]|/message|/tasks|/extendedAgentCard|/\.well-known/agent)`;
+  return prefixes
+    .filter(Boolean)
+    .map((prefix) => exclusion(`${prefix}{/*path}`, RequestMethod.ALL, escaped(prefix) + below));
 }
 
-/** The same for an agent's paths at the root. Nest then mounts the app's wildcard middleware on them too. */
-export function excludeRootPaths(config: ApplicationConfig, { base, stems, wildcard, guardedCardPaths }: Mount): void {
-  if (!hasGlobalPrefix(config)) return;
-  const { exclude } = config.getGlobalPrefixOptions();
-  if (base === '/') {
-    exclude?.push(exclusion('/', RequestMethod.POST, '/$'));
-    for (const stem of stems) exclude?.push(exclusion(`${stem}*${wildcard}`, RequestMethod.ALL, `${escaped(stem)}\\*`));
-  }
-  for (const path of guardedCardPaths) exclude?.push(exclusion(path, RequestMethod.GET, `${escaped(path)}$`));
+/** Keeps an agent's paths at the root out of the global prefix. */
+export function rootExclusions({ base, stems, wildcard, guardedCardPaths }: Mount): Exclusion[] {
+  const cards = guardedCardPaths.map((path) => exclusion(path, RequestMethod.GET, `${escaped(path)}$`));
+  if (base !== '/') return cards;
+  return [
+    exclusion('/', RequestMethod.POST, '/$'),
+    ...stems.map((stem) => exclusion(`${stem}*${wildcard}`, RequestMethod.ALL, `${escaped(stem)}\\*`)),
+    ...cards,
+  ];
 }

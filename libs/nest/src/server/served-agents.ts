@@ -9,22 +9,31 @@ import {
   type OnApplicationShutdown,
   type OnModuleDestroy,
 } from '@nestjs/common';
-import { ApplicationConfig, DiscoveryService, HttpAdapterHost, type AbstractHttpAdapter } from '@nestjs/core';
+import {
+  ApplicationConfig,
+  DiscoveryService,
+  HttpAdapterHost,
+  ModulesContainer,
+  type AbstractHttpAdapter,
+} from '@nestjs/core';
 import type { Settings } from '../../../config/src/index.js';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { A2atError } from '../../../protocol/src/index.js';
 import { normalisePrefix } from '../../../server/src/bindings/index.js';
+import { extendMiddlewareToAgents } from '../internals/app-middleware.js';
+import { excludeNow, excludeOnFirstRead, globalPrefixOf } from '../internals/global-prefix.js';
+import { checkHttpParser, ignoreH2cOffers } from '../internals/h2c-offers.js';
+import { checkInMemoryRequests } from '../internals/in-memory-request.js';
+import { destroyEarly } from '../internals/shutdown-order.js';
 import { A2AT_LOGGER, A2AT_SETTINGS } from '../tokens.js';
-import { A2aController, DeclaredRoutes } from './a2a.controller.js';
+import { DeclaredRoutes } from './a2a.controller.js';
 import { AgentDiscovery } from './agent-discovery.js';
-import { extendMiddlewareToAgents } from './app-middleware.js';
 import { Callers } from './callers.js';
 import { gateExpress, gateFastify, type Gates } from './framework-gates.js';
 import { admitThroughApp } from './grpc-admission.js';
-import { ignoreH2cOffers } from './h2c-offers.js';
 import { IdleConnections } from './idle-connections.js';
 import { InboundRouter, takeExchange } from './inbound.js';
-import { excludePrefixes, excludeRootPaths, mountOf, type Mount } from './mounts.js';
+import { mountOf, prefixExclusions, rootExclusions, type Mount } from './mounts.js';
 import { PublicCards } from './public-cards.js';
 import type { ServedAgent } from './served-agent.js';
 
@@ -46,8 +55,9 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     @Inject(DiscoveryService) private readonly discovery: DiscoveryService,
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(ApplicationConfig) private readonly config: ApplicationConfig,
+    @Inject(ModulesContainer) private readonly modules: ModulesContainer,
   ) {
-    if (settings.server.enabled) excludePrefixes(config, () => agentDiscovery.prefixes());
+    if (settings.server.enabled) excludeOnFirstRead(config, () => prefixExclusions(agentDiscovery.prefixes()));
   }
 
   /** False once the app is closing. */
@@ -67,7 +77,7 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     const mounts = this.agents.map(mountOf);
     const router = new InboundRouter(this.agents, this.settings.server.maxBodyBytes);
     const isExpress = this.gateFramework(router, mounts) === 'express';
-    extendMiddlewareToAgents(this.adapter, normalisePrefix(this.config.getGlobalPrefix()), (request) =>
+    extendMiddlewareToAgents(this.adapter, normalisePrefix(globalPrefixOf(this.config)), (request) =>
       router.owns(request),
     );
     const cardPaths = mounts.flatMap((mount) => [...mount.publicCardPaths, ...mount.guardedCardPaths]);
@@ -77,20 +87,19 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
     );
     const callers = new Callers(this.settings.server.resolveCaller, this.logger);
     mounts.forEach((mount, index) => {
-      excludeRootPaths(this.config, mount);
+      excludeNow(this.config, rootExclusions(mount));
       this.routes.declare(mount, index, { callers, namesWildcards: isExpress });
     });
-    // A request-scoped global guard makes every controller request-scoped, and Nest scans one that no constructor made.
-    const controller = this.discovery.getControllers().find(({ metatype }) => metatype === A2aController);
-    Object.setPrototypeOf(controller?.instance, this.routes.prototype);
+    this.routes.publish(this.discovery);
     this.idle = new IdleConnections(this.adapter.getHttpServer());
     this.publicCards.mounts = mounts;
-    // Live tasks need the app's providers during their grace. Nest destroys first the module nearest to the root.
-    if (controller?.host) controller.host.distance = -2;
+    // Live tasks need the app's providers during their grace period.
+    destroyEarly(this.modules, ServedAgents, 'first');
   }
 
   async onApplicationBootstrap(): Promise<void> {
     try {
+      if (this.agents.length > 0) checkHttpParser(this.adapter.getHttpServer());
       for (const agent of this.agents) await this.start(agent);
     } catch (error) {
       await this.closeAgents();
@@ -140,6 +149,7 @@ export class ServedAgents implements OnApplicationBootstrap, OnModuleDestroy, On
       httpOrigin: (authority) =>
         this.originAt(URL.canParse(`http://${authority}`) ? new URL(`http://${authority}`).hostname : 'localhost'),
     });
+    if (agent.grpcPort !== undefined) checkInMemoryRequests();
     log(this.logger, 'info', 'AGENT_SERVED', {
       agent: agent.card.name,
       path: agent.options.prefix || '/',

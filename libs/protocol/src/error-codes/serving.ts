@@ -107,6 +107,8 @@ export const servingCodes = codes({
   'server.invalid_agent':
     'The boot stops at an agent that is declared wrongly: its class has no `handle`, skill or `execute`; two skills have one id; a skill is overridden without `@A2aSkill`; a prefix is malformed; or two agents share a prefix or a name.',
   'server.unsupported_adapter': "Nest's HTTP adapter is neither Express nor Fastify.",
+  'server.unsupported_framework':
+    'The boot stops because an undocumented part of Nest, Express or Node is not as this package expects. The message names the assumption. Upgrade this package, or go back to the version of the framework that worked.',
   'server.grpc_tls':
     "The gRPC port's certificate, key or CA file is missing or unusable, or the key is not the certificate's.",
   'server.grpc_listen': 'The gRPC port cannot be bound. Check `server.grpc.host` and `port`.',

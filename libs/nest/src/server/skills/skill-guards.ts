@@ -1,11 +1,10 @@
-import { UseGuards, type CanActivate, type Type } from '@nestjs/common';
-import { ContextIdFactory, type ExternalContextCreator } from '@nestjs/core';
+import type { CanActivate, Type } from '@nestjs/common';
+import type { ExternalContextCreator } from '@nestjs/core';
 import type { Caller } from '../../../../protocol/src/index.js';
+import { guardRunner } from '../../internals/guards.js';
 import type { CallerRequests } from '../caller-requests.js';
 import { isHttpException, refusalOfException } from '../http-exceptions.js';
 import type { AppResponse } from '../inbound.js';
-
-const GUARDS_ONLY = { guards: true, interceptors: false, filters: false };
 
 export interface SkillGuarding {
   readonly contexts: ExternalContextCreator;
@@ -23,17 +22,11 @@ export function skillAdmission(
   method: string,
   metadata: ReadonlyMap<unknown, unknown>,
 ): (caller: Caller) => Promise<void> {
-  // Stand-ins with the agent's names, since Nest would run the guards of the real ones once more.
-  const host = new (Object.defineProperty(class {}, 'name', { value: type.name }))();
-  const handler = Object.defineProperty(() => undefined, 'name', { value: method });
-  for (const [key, value] of metadata) Reflect.defineMetadata(key, value, handler);
-  if (guard) UseGuards(guard)(host, method, { value: handler });
+  const runGuards = guardRunner(contexts, { className: type.name, method, metadata, guard });
   return async (caller) => {
     const { request, response } = requests.of(caller);
-    const id = ContextIdFactory.getByRequest(request);
-    const guarded = contexts.create(host, handler, method, undefined, undefined, id, undefined, GUARDS_ONLY, 'http');
     try {
-      await guarded(request, writable(response));
+      await runGuards(request, writable(response));
     } catch (error) {
       throw isHttpException(error) ? refusalOfException(error) : error;
     }

@@ -1,5 +1,7 @@
-import type { IncomingMessage, Server } from 'node:http';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { Socket } from 'node:net';
+import { PassThrough } from 'node:stream';
+import { assume } from './assumptions.js';
 
 interface Parser {
   onIncoming: (request: IncomingMessage & { upgrade: boolean }, keepAlive: boolean) => unknown;
@@ -19,4 +21,18 @@ export function ignoreH2cOffers(server: Server, isForAgent: (request: IncomingMe
       return onIncoming(request, keepAlive);
     };
   });
+}
+
+/** Call it once the app's gateways are bound. It looks at the parser of a connection in memory, on a spare server. */
+export function checkHttpParser(server: Server): void {
+  if (server.listenerCount('upgrade') === 0) return;
+  const socket: PassThrough & { parser?: Parser } = new PassThrough();
+  try {
+    assume('http-parser', () => {
+      createServer().emit('connection', socket);
+      return typeof socket.parser?.onIncoming === 'function';
+    });
+  } finally {
+    socket.destroy();
+  }
 }

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { AbstractHttpAdapter } from '@nestjs/core';
+import { assume } from './assumptions.js';
 
 type Middleware = (request: IncomingMessage, response: unknown, next: () => void) => unknown;
 type Mounter = (path: string, middleware: Middleware) => unknown;
@@ -17,11 +18,13 @@ export function extendMiddlewareToAgents(
   globalPrefix: string,
   isForAgent: (request: IncomingMessage) => boolean,
 ): void {
+  assume('middleware-factory', () => typeof adapter.createMiddlewareFactory === 'function');
   const create = adapter.createMiddlewareFactory.bind(adapter);
   // Fastify reads '/' as the root alone.
   const everyPath = adapter.getType() === 'fastify' ? '/{*path}' : '/';
   adapter.createMiddlewareFactory = async (method) => {
     const mount = (await create(method)) as Mounter;
+    assume('middleware-factory', () => typeof mount === 'function');
     // Nest asks for a mounter for each middleware and route, and several of its paths may match one request.
     const seen = new WeakSet<object>();
     return (path, callback) => {
