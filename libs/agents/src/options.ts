@@ -19,7 +19,7 @@ export interface EngineClientOptions extends OptionsOf<typeof agentsSection> {
    * `RegistryClient` fits.
    */
   readonly cardSource?: AgentCardSource;
-  /** The Java engine's name for `credentialsPath`. */
+  /** @deprecated Use `credentialsPath`. This is the Java engine's name for it. */
   readonly credentialsConfigPath?: string;
   /** Adds headers of your own to each request, beside those of the credentials file. */
   readonly authProvider?: AuthProvider;

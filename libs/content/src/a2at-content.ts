@@ -31,7 +31,6 @@ type FromTextArguments = [
   templateUri: string,
   options?: LlmCallOptions,
 ];
-/** `context` is the received one. The dialect that has it in the text needs none. */
 type ValidationArguments = [
   prompt: string,
   schema: JsonSchema,
@@ -41,7 +40,7 @@ type ValidationArguments = [
 ];
 type ContextSecondArguments = [
   prompt: string,
-  context: NegotiationContextInput,
+  context: NegotiationContextInput | undefined,
   schema: JsonSchema,
   templateUri: string,
   options?: LlmCallOptions,
@@ -233,45 +232,46 @@ export class A2atContent {
    * Has a Propose judged, and extracts the parameters of `schema`, in one model call. It first checks that there is a
    * context, that its round is within `maxRounds`, and that its id is a UUID, which the earlier dialect does not need.
    * `data` also has the context's `id`, `round` and `maxRounds`, which win over parameters of those names. A Propose
-   * asks for values, so a required parameter may be null. `context` is the received one.
+   * asks for values, so a required parameter may be null. `context` is the received one, or undefined in the
+   * dialect that has it in the text.
    */
+  validateProposePromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('PROPOSE', ...contextLast(call));
+  }
+
+  /** `validateProposePromptAndDataFilling` for an Accept, whose conclusion must be to accept. */
+  validateAcceptPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('ACCEPT', ...contextLast(call));
+  }
+
+  /** `validateProposePromptAndDataFilling` for a Reject, whose conclusion must be to reject. */
+  validateRejectPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('REJECT', ...contextLast(call));
+  }
+
+  /** `validateProposePromptAndDataFilling` for an Abort. */
+  validateAbortPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
+    return this.#parts.negotiations.validate('ABORT', ...contextLast(call));
+  }
+
+  /** @deprecated Use `validateProposePromptAndDataFilling`, which takes the context second. */
   validateAndFillingProposeData(...call: ValidationArguments): Promise<FilledParamData> {
     return this.#parts.negotiations.validate('PROPOSE', ...call);
   }
 
-  /** `validateAndFillingProposeData` for an Accept, whose conclusion must be to accept. */
+  /** @deprecated Use `validateAcceptPromptAndDataFilling`, which takes the context second. */
   validateAndFillingAcceptData(...call: ValidationArguments): Promise<FilledParamData> {
     return this.#parts.negotiations.validate('ACCEPT', ...call);
   }
 
-  /** `validateAndFillingProposeData` for a Reject, whose conclusion must be to reject. */
+  /** @deprecated Use `validateRejectPromptAndDataFilling`, which takes the context second. */
   validateAndFillingRejectData(...call: ValidationArguments): Promise<FilledParamData> {
     return this.#parts.negotiations.validate('REJECT', ...call);
   }
 
-  /** `validateAndFillingProposeData` for an Abort. */
+  /** @deprecated Use `validateAbortPromptAndDataFilling`, which takes the context second. */
   validateAndFillingAbortData(...call: ValidationArguments): Promise<FilledParamData> {
     return this.#parts.negotiations.validate('ABORT', ...call);
-  }
-
-  /** `validateAndFillingProposeData`, as today's OpenAN names and orders it. */
-  validateProposePromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.validateAndFillingProposeData(...contextLast(call));
-  }
-
-  /** `validateAndFillingAcceptData`, as today's OpenAN names and orders it. */
-  validateAcceptPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.validateAndFillingAcceptData(...contextLast(call));
-  }
-
-  /** `validateAndFillingRejectData`, as today's OpenAN names and orders it. */
-  validateRejectPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.validateAndFillingRejectData(...contextLast(call));
-  }
-
-  /** `validateAndFillingAbortData`, as today's OpenAN names and orders it. */
-  validateAbortPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.validateAndFillingAbortData(...contextLast(call));
   }
 
   /** Every template of the language, sorted by URI. A local one wins over a bundled one. It never throws. */
@@ -291,7 +291,7 @@ export class A2atContent {
     return this.#parts.queries.negotiations();
   }
 
-  /** `getPrompt`, for negotiation templates only. */
+  /** @deprecated Use `getPrompt`, which finds the other templates too. */
   getNegotiationPrompt(templateUri: string): PromptTemplate | undefined {
     return this.#parts.queries.one(templateUri, NEGOTIATION_EXTENSION);
   }

@@ -25,7 +25,12 @@ export const negotiationCases: CaseFormat = {
           Object.fromEntries(Object.keys(expected).map((name) => [name, { type: 'string' }])),
         );
         const { promptText } = await content[`generateNegotiation${PHASES[phase]}PromptFromText`](text, context, uri);
-        const { data } = await content[`validateAndFilling${PHASES[phase]}Data`](promptText, schema, uri, context);
+        const { data } = await content[`validate${PHASES[phase]}PromptAndDataFilling`](
+          promptText,
+          context,
+          schema,
+          uri,
+        );
         return compareValues(data, expected);
       },
     })),

@@ -9,9 +9,9 @@ import { isGuideSpelling, isOfExtension, isTemplateUri, NEGOTIATION_EXTENSION } 
 
 /** A template as it is written, before any slot is filled. */
 export interface PromptTemplate {
-  /** Such as `Task-T/network-layer/spn-diagnosis/v1`. */
+  /** @deprecated Use `templateUri`. */
   readonly uri: string;
-  /** The same as `uri`, under the name that today's OpenAN uses. */
+  /** Such as `Task-T/network-layer/spn-diagnosis/v1`. */
   readonly templateUri: string;
   /** The HTML comment that opens the template, or an empty string. */
   readonly description: string;

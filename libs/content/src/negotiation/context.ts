@@ -28,6 +28,7 @@ export class NegotiationContext {
   /** 5. */
   static readonly DEFAULT_MAX_ROUNDS = DEFAULT_MAX_ROUNDS;
 
+  /** `round` counts from 1, and `maxRounds` is 5 by default. */
   constructor(
     readonly id: string,
     readonly round: number,
@@ -41,7 +42,7 @@ export class NegotiationContext {
     Object.freeze(this);
   }
 
-  /** The same as the constructor. `round` counts from 1, and `maxRounds` is 5 by default. */
+  /** @deprecated Use the constructor. */
   static of(id: string, round: number, maxRounds?: number): NegotiationContext {
     return new NegotiationContext(id, round, maxRounds);
   }

@@ -35,9 +35,9 @@ export interface InfoProposeContent {
 
 /** The content of `Negotiation-T/target-negotiation/propose/v1`, which asks what the task should achieve. */
 export interface TargetProposeContent {
-  /** What the negotiation is about. */
+  /** What the negotiation is about. Required, unless `description` is given. */
   readonly targetNegotiationDescription?: string;
-  /** Another name for `targetNegotiationDescription`. One of the two is required. */
+  /** @deprecated Use `targetNegotiationDescription`. */
   readonly description?: string;
   /** How the intent was understood. It is sent in round 1 only. */
   readonly intentUnderstanding?: Items | null;
@@ -51,9 +51,9 @@ export interface TargetProposeContent {
 
 /** The content of `Negotiation-T/feasibility-negotiation/propose/v1`, which asks whether something can be done. */
 export interface FeasibilityProposeContent {
-  /** What the negotiation is about. */
+  /** What the negotiation is about. Required, unless `description` is given. */
   readonly feasibilityNegotiationDescription?: string;
-  /** Another name for `feasibilityNegotiationDescription`. One of the two is required. */
+  /** @deprecated Use `feasibilityNegotiationDescription`. */
   readonly description?: string;
   /** Picks which of the two lists is required and sent. */
   readonly action: NegotiationAction;
