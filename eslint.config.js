@@ -8,7 +8,8 @@ import { noImportCircles } from './scripts/no-import-circles.js';
 const tiers = [
   ['protocol'],
   ['platform'],
-  ['workflow', 'net', 'content', 'config'],
+  ['config'],
+  ['workflow', 'net', 'content'],
   ['agents', 'centers', 'server'],
   ['engine'],
   ['durable', 'inspector'],

@@ -22,13 +22,10 @@ export function settingsSchema(): Schema {
 }
 
 /** Other spellings and dotted keys are patterns, so that an editor accepts them and does not suggest them. */
-function sectionSchema(section: Section, pointer: string, path = '') {
-  const properties = Object.entries(section).map(([key, node]) => {
+function sectionSchema(section: Section, pointer: string, path = ''): Schema & { patternProperties: Schema } {
+  const properties = Object.entries(section).map(([key, node]): [string, Schema] => {
     const at = `${pointer}/properties/${kebab(key)}`;
-    return [
-      kebab(key),
-      node instanceof Setting ? settingSchema(node, at) : sectionSchema(node, at, `${path}${key}.`),
-    ] as const;
+    return [kebab(key), node instanceof Setting ? settingSchema(node, at) : sectionSchema(node, at, `${path}${key}.`)];
   });
   const spellings = keysIn(section).map((key) => {
     const $ref = [pointer, ...kebab(key).split('.')].join('/properties/');
@@ -37,13 +34,12 @@ function sectionSchema(section: Section, pointer: string, path = '') {
   const ignored = JVM_ONLY_KEYS.map((key) => `a2at.${key}`)
     .filter((key) => key.startsWith(path))
     .map((key) => [spelled(key.slice(path.length)), { description: 'For the Java starter; ignored here.' }] as const);
-  const schema: Schema & { patternProperties: Schema } = {
+  return {
     type: ['object', 'null'],
     properties: Object.fromEntries(properties),
     patternProperties: Object.fromEntries([...spellings, ...ignored]),
     additionalProperties: false,
   };
-  return schema;
 }
 
 function settingSchema({ type, description, defaultValue }: Setting<unknown>, pointer: string): Schema {

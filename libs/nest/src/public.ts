@@ -20,13 +20,14 @@ export type {
   TaskOutcome,
 } from '../../server/src/index.js';
 export { A2atModule } from './a2at.module.js';
-export { LLM_PROVIDER, NEGOTIATION_STATE_STORE, type AcceptedScenario, type ScenarioTask } from './content/index.js';
+export { LLM_PROVIDER, NEGOTIATION_STATE_STORE, type ScenarioTask } from './content/index.js';
 export { WorkflowControlPoint, type WorkflowControlPointOptions } from './control-points.js';
 export { A2atHealthIndicator, type A2atHealth } from './health-indicator.js';
 export type { A2atModuleAsyncOptions, A2atModuleOptions, A2atOptionsFactory } from './module-options.js';
 export { OnNotification, type OnNotificationOptions } from './on-notification.js';
 export { a2aOperationOf, A2aAgent, A2aSkill } from './server/index.js';
 export type {
+  AcceptedScenario,
   A2aAgentOptions,
   A2aSkillOptions,
   A2aOperation,

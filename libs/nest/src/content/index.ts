@@ -1,2 +1,2 @@
 export { contentProviders, LLM_PROVIDER, NEGOTIATION_STATE_STORE } from './content.providers.js';
-export type { AcceptedScenario, ScenarioTask } from './scenario-gate.js';
+export type { ScenarioTask } from './scenario-gate.js';

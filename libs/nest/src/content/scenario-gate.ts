@@ -2,19 +2,8 @@ import { Inject, Injectable, type Type } from '@nestjs/common';
 import { A2atContent, type ScenarioIntake, type Slots } from '../../../content/src/index.js';
 import { A2atError, A2atExtension, MessageContent } from '../../../protocol/src/index.js';
 import type { AgentInterceptor, AgentTask } from '../../../server/src/index.js';
-import { A2A_AGENT } from '../server/a2a-agent.decorator.js';
+import { A2A_AGENT, type AcceptedScenario } from '../server/a2a-agent.decorator.js';
 import { PlugsIntoAgents, type AgentAdditions, type AgentPlugin } from '../server/agent-plugin.js';
-
-/** A template URI or a scenario code, alone or with options. */
-export type AcceptedScenario =
-  | string
-  | {
-      readonly templateUri: string;
-      /** Slots that this agent needs besides those that the template requires. */
-      readonly required?: readonly string[];
-      /** How often it asks for missing slots before it rejects the task. Default 5. */
-      readonly maxRounds?: number;
-    };
 
 /** A task of an agent that declares `accepts`. Its slots fit the template's schema. */
 export interface ScenarioTask<S extends object = Slots> extends AgentTask {

@@ -125,7 +125,8 @@ const CASES = {
       imports: [
         {
           module: class {
-            configure = (consumer) => consumer.apply((_, response) => response.writeHead(418).end()).forRoutes('a2a/*path');
+            configure = (consumer) =>
+              consumer.apply((_, response) => response.writeHead(418).end()).forRoutes('a2a/*path');
           },
         },
       ],

@@ -1,8 +1,18 @@
 import { Injectable, UseGuards, type CanActivate, type Type } from '@nestjs/common';
 import type { Caller } from '../../../protocol/src/index.js';
-import type { AcceptedScenario } from '../content/index.js';
 import { isInjectable } from '../internals/metadata.js';
 import type { CardSource, PartialAgentCard } from '../../../server/src/card/index.js';
+
+/** A template URI or a scenario code, alone or with options. */
+export type AcceptedScenario =
+  | string
+  | {
+      readonly templateUri: string;
+      /** Slots that this agent needs besides those that the template requires. */
+      readonly required?: readonly string[];
+      /** How often it asks for missing slots before it rejects the task. Default 5. */
+      readonly maxRounds?: number;
+    };
 
 export interface A2aAgentOptions {
   /** A JSON or YAML file, or a partial card. Interfaces, capabilities and defaults are filled in. */

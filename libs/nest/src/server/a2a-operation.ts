@@ -1,6 +1,7 @@
 import type { ExecutionContext } from '@nestjs/common';
 import { operationOf } from '../../../server/src/bindings/index.js';
-import { inboundOf, type AppRequest } from './inbound.js';
+import type { AppRequest } from './app-http.js';
+import { inboundOf } from './inbound.js';
 
 /** An operation of A2A 1.0, by the name that JSON-RPC and gRPC give it. */
 export type A2aOperation =

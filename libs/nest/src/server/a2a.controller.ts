@@ -22,7 +22,8 @@ import { HiddenFromSwagger } from '../internals/metadata.js';
 import { agentMetadata, methodsWithUnseenMetadata, unappliedDecorators } from './agent-guards.js';
 import type { Callers } from './callers.js';
 import { isHttpException, refusalOfException } from './http-exceptions.js';
-import { inboundOf, markInbound, rawRequestOf, takeExchange, type AppRequest, type AppResponse } from './inbound.js';
+import type { AppRequest, AppResponse } from './app-http.js';
+import { inboundOf, markInbound, rawRequestOf, takeExchange } from './inbound.js';
 import type { Mount } from './mounts.js';
 import type { ServedAgent } from './served-agent.js';
 

@@ -1,5 +1,5 @@
 import type { Caller } from '../../../protocol/src/index.js';
-import type { AppResponse } from './inbound.js';
+import type { AppResponse } from './app-http.js';
 
 interface Served {
   readonly request: object;

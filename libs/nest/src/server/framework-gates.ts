@@ -1,7 +1,8 @@
 import type { Express, Request, Response } from 'express';
 import { Refusal } from '../../../server/src/bindings/index.js';
 import { useFirst } from '../internals/express.js';
-import { type AppRequest, type AppResponse, type Inbound, type InboundRouter } from './inbound.js';
+import type { AppRequest, AppResponse } from './app-http.js';
+import type { Inbound, InboundRouter } from './inbound.js';
 import type { Mount } from './mounts.js';
 
 export interface Gates {

@@ -2,27 +2,11 @@ import { AsyncResource } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIPv6 } from 'node:net';
 import type { Request } from 'express';
-import type { CallerRequest } from '../../../config/src/sections/http.js';
 import type { Caller } from '../../../protocol/src/index.js';
 import { readBody, type Body, type HttpExchange, type Route } from '../../../server/src/bindings/index.js';
 import { turnIntoHashTables } from '../internals/express.js';
+import type { AppRequest, AppResponse } from './app-http.js';
 import type { ServedAgent } from './served-agent.js';
-
-/** Express's request, or Fastify's with Node's under `raw`. */
-export interface AppRequest extends CallerRequest {
-  readonly raw?: IncomingMessage;
-  readonly protocol?: string;
-  readonly host?: string;
-  body?: unknown;
-  rawBody?: Buffer;
-}
-
-/** Express's response, or Fastify's reply. */
-export interface AppResponse {
-  readonly raw?: ServerResponse;
-  getHeaders(): Record<string, string | number | string[] | undefined>;
-  hijack?(): void;
-}
 
 /** A gRPC call that passes through the app only to learn its caller. */
 export interface Admission {

@@ -7,6 +7,7 @@ import { GrpcCalls, loadPeers, type GrpcBindingOptions, type GrpcPeers } from '.
 import { grpcCredentials, type GrpcCredentials } from './grpc-credentials.js';
 import { meterUploads } from './grpc-uploads.js';
 import { FLUSH_MS } from './open-responses.js';
+import type { WireRequest } from './operations.js';
 import type { Version } from './service-parameters.js';
 
 /** Serves one agent over gRPC, on a port of its own. This is the server; `GrpcCalls` answers its calls. */
@@ -56,7 +57,7 @@ export class GrpcBinding {
   }
 
   private addService(service: Grpc.ServiceDefinition, version: Version): void {
-    const definitions = Object.entries(service);
+    const definitions = Object.entries<Grpc.MethodDefinition<WireRequest, unknown>>(service);
     // Requests reach us as bytes, so that one past the limits is refused before it is decoded.
     const undecoded = definitions.map(([name, definition]) => [
       name,

@@ -4,7 +4,7 @@ import type { Caller } from '../../../../protocol/src/index.js';
 import { guardRunner } from '../../internals/guards.js';
 import type { CallerRequests } from '../caller-requests.js';
 import { isHttpException, refusalOfException } from '../http-exceptions.js';
-import type { AppResponse } from '../inbound.js';
+import type { AppResponse } from '../app-http.js';
 
 export interface SkillGuarding {
   readonly contexts: ExternalContextCreator;
