@@ -81,7 +81,7 @@ a2at:
       # The webhooks of one task. One more gets 400.
       max-configs-per-task: 10
     signing:
-      # The P-256 or RSA private key that signs the cards, as `a2at keygen --signing` makes it.
+      # The private key that signs the cards: P-256, or RSA of 2,048 bits or more. `a2at keygen --signing` makes one.
       key-path:
       # The key's `kid` in the JWKS that verifiers hold. By default its thumbprint.
       key-id:
@@ -100,7 +100,7 @@ a2at:
     credentials:
     # The key of `enc:` values.
     credential-encryption-key:
-    # Check an agent's certificate chain. Its host name is checked either way.
+    # Check an agent's certificate chain. If false, the host name is still checked over HTTP, and gRPC goes in plain text.
     ssl-verify: true
     # The CAs to trust, in place of Node's.
     ca-certs-path:
@@ -118,11 +118,11 @@ a2at:
     action-style: colon
     # The binding to use where a card offers it.
     preferred-protocol:
-    # The deadline of a whole task, negotiation included.
+    # The deadline of a whole call, with its negotiation and any wait for its turn.
     send-timeout-seconds: 600
     # The deadline of one get, list, cancel or card request.
     request-timeout-seconds: 30
-    # How long to try to cancel the remote task of a call that failed.
+    # How long to try to find, and then to cancel, the remote task of a call that failed.
     cancel-timeout-seconds: 5
     # The longest pause between polls. The first pauses are shorter.
     task-poll-interval-millis: 2000
@@ -206,15 +206,15 @@ a2at:
     reporting:
       # Report the runs of workflows that were loaded from the center.
       enabled: false
-      # Events kept while the center cannot take them.
+      # Events kept while the center cannot take them, plus two for each run under way.
       max-queued-events: 10000
-      # Also report the start of each task's answer, as `result.summary`.
+      # Also report the first 2,048 characters of each successful task's outputs, as `result.summary`. Credentials are masked, and business data is not.
       summaries: false
       # The name under which the center knows this host, if it gave it a token of its own.
       source:
       # That host's token, which only reports use.
       token:
-      # Where that host reports, if not at the center's `/api/v1/execution-events`.
+      # Where that host reports, if not at `orchestration.url`. It ends in `/api/v1/execution-events`.
       events-url:
   registry:
     # The registry center. Its cards join the agents' cards.
@@ -250,17 +250,17 @@ a2at:
   workflow:
     # Take workflows from `local-path`, and never from the center.
     local-enabled: false
-    # A PSOP file, or a folder of them.
+    # A PSOP file, or a folder of them, read and checked at start-up. A run names one by its id, name or file name.
     local-path: config/workflows/
     # The `language` that callbacks are given, where a run names none.
     lang: zh
-    # The deadline of one subtask or route decision. By default `agents.send-timeout-seconds`.
+    # The deadline of one subtask (`onTask`, sending and negotiation together) or route decision. Under `max-concurrent-calls` the time starts anew at the send. By default `agents.send-timeout-seconds`.
     task-timeout-seconds:
-    # Steps' policies by workflow id and then step name, laid over those in the PSOP.
+    # Steps' policies by workflow id and then step name, laid over those in the PSOP. A name that is no step fails the run before it begins, or the boot for a local workflow.
     policies:
-    # Runs in progress on one replica. Past it, a new one fails with `workflow.busy`.
+    # Runs in progress on one replica, parked ones aside. Past it, a new one fails with `workflow.busy`, but a dead replica's are still adopted.
     max-live-runs: 10000
-    # Ended runs that are kept in memory, without `store.url`; the oldest go first.
+    # Ended runs that are kept in memory, with their run ids, without `store.url`; the oldest go first.
     max-stored-runs: 1000
     # The estimated size of those ended runs.
     max-stored-bytes: 268435456
@@ -301,22 +301,22 @@ a2at:
       # Attempts per step, clamped to 1–10. Unset: 3.
       max-attempts:
   store:
-    # The PostgreSQL database that replicas share. Without it, all is kept in memory.
+    # The PostgreSQL database that replicas share. Without it, all is kept in memory. It is read as `psql` reads it, with these differences. `sslmode=require` and `verify-ca` check the certificate and its name, unless you add `uselibpqcompat=true`. `ssl=true` or a TLS file, with no `sslmode`, means `verify-full`. The CAs are those of `sslrootcert` or else of Node, and `~/.postgresql` is not read. Channel binding is used only with `channel_binding=require`. `service`, `requirepeer`, `requiressl=1`, `require_auth`, `sslcrldir` and `gssencmode=require` are refused.
     url:
-    # Reserves the database for the apps of this name. Any other refuses to start on it.
+    # Reserves the database for the apps of this name. Any other refuses to start on it. To rename the app, update the `name` in the table `a2at.app`.
     app-name:
     # Connections in each of a replica's two pools, ours and DBOS's.
     pool-size: 10
-    # How long a replica may be silent before the others take over its work.
+    # How long a replica may be silent before the others take over its work. Keep it above the worst stall of a replica's event loop: a false alarm repeats callbacks, though no sends.
     lease-seconds: 10
-    # How long ended tasks and runs are kept.
+    # How long ended tasks and runs are kept, with their message ids and run ids. A run stays at least until its task's `handle` has returned.
     retention-seconds: 604800
   inspector:
     # Serve the console of runs, and its JSON API.
     enabled: false
     # Where the page is, below the app's global prefix.
     path: /a2at/inspector
-    # Guard classes or instances for the page, in code. They follow the app's global guards.
+    # Guard classes or instances for the page, in code. They follow the app's global guards. A class that injects something must also be a provider of the app.
     guards:
     # Show a guarded viewer the runs of every caller, and not only their own.
     all-callers: false
