@@ -37,7 +37,7 @@ function sectionSchema(section: Section, pointer: string, path = ''): Schema & {
   return {
     type: ['object', 'null'],
     properties: Object.fromEntries(properties),
-    patternProperties: Object.fromEntries([...spellings, ...ignored]),
+    patternProperties: Object.fromEntries<Schema>([...spellings, ...ignored]),
     additionalProperties: false,
   };
 }
