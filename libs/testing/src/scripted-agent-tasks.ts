@@ -22,7 +22,7 @@ export type AgentScript = (task: ScriptedTask) => ScriptedContent | void | Promi
 export interface ScriptedRefusal {
   /** The HTTP status. */
   readonly status: number;
-  /** The ErrorInfo reason, such as `INVALID_PARAMS`. */
+  /** The ErrorInfo reason, such as `INVALID_PARAMS`. Without one, a workflow takes a 5xx for a gateway's. */
   readonly reason?: string;
   readonly message?: string;
   readonly metadata?: Readonly<Record<string, string>>;

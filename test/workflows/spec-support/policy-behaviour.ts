@@ -155,14 +155,17 @@ export function describePolicyBehaviour(newDriver) {
     it("repeats a 429 and the agent's own 503 with new ids, and honours Retry-After", async () => {
       const attempts = [];
       callbacks.onTask = ({ attempt }) => (attempts.push(attempt), MessageContent.text('go'));
-      const refusals = [{ status: 429, retryAfter: '0.2' }, { status: 503 }];
+      const refusals = [
+        { status: 429, retryAfter: '0.2' },
+        { status: 503, reason: 'UNAVAILABLE' },
+      ];
       script = (task) => (refusals.length > 0 ? task.refuse(refusals.shift()) : 'done');
       const since = peers[0].requests.length;
       const started = start(flow(remote('apply', [], { policy: { retry: QUICKLY } })));
       const { history, stepOutputs } = await started.result;
       expect(history.map(({ attempt, errorCode }) => `${attempt}${errorCode}`)).toEqual([
         '1a2a.http.429',
-        '2a2a.http.503',
+        '2a2a.unavailable',
         '3',
       ]);
       expect([attempts, stepOutputs]).toEqual([[1, 2, 3], { apply: { apply: ['done'] } }]);
@@ -191,6 +194,9 @@ export function describePolicyBehaviour(newDriver) {
     });
 
     const page = (status) => (response) => response.writeHead(status, { 'retry-after': '0' }).end('<h1>Sorry</h1>');
+    const json = (error) => (response) =>
+      response.writeHead(error.code, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
+    const foreignInfo = { reason: 'BACKEND_DOWN', domain: 'gateway.example' };
     const taskThenRefusal = (response) => {
       const task = { id: 't1', contextId: 'c', status: { state: 'TASK_STATE_WORKING' } };
       const error = { code: 429, status: 'RESOURCE_EXHAUSTED', message: 'Busy' };
@@ -201,6 +207,8 @@ export function describePolicyBehaviour(newDriver) {
       ['a 502', page(502)],
       ['a 504', page(504)],
       ["a gateway's 503", page(503)],
+      ["a gateway's 503 in JSON", json({ code: 503, status: 'UNAVAILABLE', message: 'Upstream reset' })],
+      ["a gateway's 500 with a reason of its own", json({ code: 500, details: [foreignInfo] })],
       ['a cut connection', (response) => response.destroy()],
       ['a 429 after the task began', taskThenRefusal],
       ['a timeout', () => undefined],
@@ -211,7 +219,7 @@ export function describePolicyBehaviour(newDriver) {
       callbacks.onUndo = ({ outcome, outputs }) => TaskResult.success([outcome, outputs]);
       const on = [502, 503, 504, 429]
         .map((status) => `a2a.http.${status}`)
-        .concat('remote.outcome_unknown', 'workflow.timeout');
+        .concat('a2a.backend_down', 'remote.outcome_unknown', 'workflow.timeout');
       const policy = { retry: { ...QUICKLY, on }, undo: true, timeout_seconds: 1.5 };
       const started = start(flow(remote('apply', [], { agent: 'Behind', policy })));
       const { history, undo } = await started.result;

@@ -1,3 +1,4 @@
+import { A2A_ERROR_DOMAIN } from '@a2a-js/sdk/errors';
 import { RemoteA2AError, type EngineClient } from '../../../agents/src/index.js';
 import { MAX_TIMEOUT_MS, retryAfterMs } from '../../../platform/src/index.js';
 import {
@@ -93,9 +94,9 @@ export class RemoteCall {
     const callback = hasCode(error, 'auth.provider_failed') ? 'AuthProvider' : this.failedCallback;
     const refusal = error instanceof RemoteA2AError ? error : undefined;
     const status = refusal?.equivalentStatus ?? 0;
-    // A gateway answers 500 or 503 even where the agent took the request and then broke off. Only an A2A error body
-    // shows that the refusal is the agent's own.
-    const isFromAgent = (refusal?.status ?? refusal?.reason ?? refusal?.details.code) !== undefined;
+    // A gateway answers 500 or 503 even where the agent took the request and then broke off. Gateways write
+    // `google.rpc.Status` too, so only A2A's domain or a JSON-RPC code shows that the refusal is the agent's own.
+    const isFromAgent = refusal?.domain === A2A_ERROR_DOMAIN || Number(refusal?.details.code) < 0;
     if (this.mayHaveTask || (status >= 500 && !isFromAgent)) return { outcomeUnknown: true, callback };
     const isUnreachable = causesOf(error).some((cause) =>
       hasCode(cause, 'net.unreachable', 'net.failed', 'net.timeout'),
