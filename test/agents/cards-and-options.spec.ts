@@ -87,6 +87,17 @@ describe('cards', () => {
     await expect(namesOf({ agentCards: [named('A')], cards: [url] })).rejects.toMatchObject({ code: 'card.invalid' });
   });
 
+  it('warns where two URLs give one name, since the faster one has won', async () => {
+    const [one, other] = [
+      await serveCards({ [WELL_KNOWN]: named('A') }),
+      await serveCards({ [WELL_KNOWN]: named('A') }),
+    ];
+    const { client, lines } = startClient({ cards: [one.url, other.url] });
+    await client.getAgentCard('A');
+    await until(() => lines.length);
+    expect(lines).toEqual([expect.stringMatching(/^warn CARD_NAME_TAKEN agent=A /)]);
+  });
+
   it('asks the source for other names, refreshes what it gave, and keeps that through an outage', async () => {
     const get = jest.fn(async (name) =>
       name === 'R' ? { ...named('R'), version: `${get.mock.calls.length}` } : undefined,

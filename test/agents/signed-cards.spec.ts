@@ -13,6 +13,7 @@ import { agentCardJson, parseAgentCard } from '../../libs/protocol/src/index.js'
 import { closeAfterTest } from '../spec-support/closing.js';
 import { rejectionOf, thrownBy } from '../spec-support/errors.js';
 import { savedForms, scratchFolder } from '../spec-support/scratch.js';
+import { until } from '../spec-support/waiting.js';
 import { listen, NAME, startClient } from './spec-support/harness.js';
 
 const scratch = scratchFolder();
@@ -28,7 +29,12 @@ async function signed(document, payloadOf, { key = trusted, kid = 'k1' } = {}) {
   return { ...document, signatures: [...(document.signatures ?? []), { protected: header, signature }] };
 }
 
-const answering = async (body) => (await listen((_request, response) => response.end(JSON.stringify(body)))).url;
+async function answering(body) {
+  const { url } = await listen(({ headers }, response) =>
+    response.writeHead(headers['if-none-match'] ? 304 : 200, { etag: '"1"' }).end(JSON.stringify(body)),
+  );
+  return url;
+}
 
 const places = {
   'a URL': async (document) => ({ cards: [await answering(document)] }),
@@ -94,6 +100,26 @@ describe.each(Object.entries(places))('a card from %s', (_place, optionsFor) => 
     const none = { protected: base64url.encode('{"alg":"none","kid":"k1"}'), signature: '' };
     expect(await refusal({ ...card, signatures: [none] })).toMatch(/does not fit/);
     expect(await refusal({ ...card, signatures: Array(17).fill(none) })).toMatch(/more than 16/);
+  });
+
+  it('is no longer used once its key has left the file, and outlasts other changes there', async () => {
+    const [own] = JSON.parse(jwks).keys;
+    const other = { ...stranger.publicKey.export({ format: 'jwk' }), kid: 'k2' };
+    const save = (...keys) => scratch.write('rotated.json', JSON.stringify({ keys }));
+    const options = await optionsFor(await signed(card, sdkPayload));
+    const { client, lines } = startClient({ ...options, cardKeysPath: save(own) });
+    await client.getAgentCard(NAME);
+
+    save(other, own);
+    await until(async () => (await client.getAgentCard(NAME)) && lines.some((line) => /FILES_RELOADED/.test(line)));
+    save(other);
+    const error = await until(() =>
+      client.getAgentCard(NAME).then(
+        () => undefined,
+        (refusal) => refusal,
+      ),
+    );
+    expect(error.cause.code).toBe('card.untrusted');
   });
 
   it.each(Object.entries(savedForms))('is checked with a key file saved %s', async (_form, save) => {

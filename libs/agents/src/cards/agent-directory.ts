@@ -164,8 +164,10 @@ export class AgentDirectory {
       // Credentials are looked up by the agent's name, so a peer must not be able to take the name of another.
       const others = this.urls.filter((other) => other !== fetched).flatMap((other) => other.cards);
       const taken = cards.find(({ name }) => this.given.has(name) || others.some((card) => card.name === name));
-      if (taken) throw duplicate(taken.name, `, the second at ${url.origin}${url.pathname}`);
-      return { cards, freshMs };
+      if (!taken) return { cards, freshMs };
+      const second = `${url.origin}${url.pathname}`;
+      log(this.options.logger, 'warn', 'CARD_NAME_TAKEN', { agent: taken.name, second });
+      throw duplicate(taken.name, `, the second at ${second}`);
     }, this.options);
     return fetched;
   }

@@ -55,7 +55,9 @@ export class CardUrl {
   ) {}
 
   async fetch(): Promise<CardAnswer> {
-    const { signal } = this.options;
+    const { signal, verifier } = this.options;
+    // A 304 must not bring back a card whose key has been removed.
+    if (this.found?.cards.some((card) => verifier?.isRevoked(card))) this.found = undefined;
     const failures: string[] = [];
     const secrets: string[] = [];
     let cause: unknown;

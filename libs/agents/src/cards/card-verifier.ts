@@ -26,6 +26,7 @@ interface TrustedKey {
 /** Checks fetched cards against the keys of one JWKS file. A card's own `jku` is never followed. */
 export class CardVerifier {
   private readonly keys: RotatingFiles<TrustedKey[]>;
+  private readonly signers = new WeakMap<AgentCard, readonly KeyObject[]>();
 
   constructor(path: string, logger: A2atLogger) {
     this.keys = new RotatingFiles([path], () => readKeys(path), logger);
@@ -48,16 +49,28 @@ export class CardVerifier {
       return trusted.filter((known) => known.kid === kid).map(({ key }) => ({ signature, key }));
     });
     if (candidates.length === 0) throw refuse('is signed by no key id that card-keys-path holds');
-    const isSigned = async (text: string) => {
+    const signersOf = async (text: string) => {
       const payload = base64url.encode(text);
       const checks = candidates.map(({ signature, key }) => isValidSignature({ ...signature, payload }, key));
-      return (await Promise.all(checks)).includes(true);
+      return (await Promise.all(checks)).flatMap((isValid, index) => (isValid ? candidates[index]!.key : []));
     };
-    for (const payload of payloadsOf(document, card)) if (await isSigned(payload)) return card;
-    if (parsedSdkPayload(document) !== sdkPayload(document) && (await isSigned(parsedSdkPayload(document)))) {
+    for (const payload of payloadsOf(document, card)) {
+      const signers = await signersOf(payload);
+      if (signers.length === 0) continue;
+      this.signers.set(card, signers);
+      return card;
+    }
+    const withoutSchemes = parsedSdkPayload(document);
+    if (withoutSchemes !== sdkPayload(document) && (await signersOf(withoutSchemes)).length > 0) {
       throw refuse("has securitySchemes that no signature covers. The JS SDK signs them only if given the card's JSON");
     }
     throw refuse('does not fit its signature: it was changed after signing, or another key has that id');
+  }
+
+  /** True for a verified card once every key that signed it has left the file. */
+  isRevoked(card: AgentCard): boolean {
+    const trusted = this.keys.current();
+    return !this.signers.get(card)?.some((signer) => trusted.some(({ key }) => key.equals(signer)));
   }
 }
 

@@ -1,10 +1,12 @@
 import type { AgentCard } from '@a2a-js/sdk';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { messageOf } from '../../../protocol/src/index.js';
+import type { CardVerifier } from './card-verifier.js';
 
 export interface RefreshOptions {
   /** The longest that a card counts as fresh. */
   readonly refreshMs: number;
+  readonly verifier?: CardVerifier;
   readonly logger: A2atLogger;
   /** Aborts when the client closes. */
   readonly signal: AbortSignal;
@@ -48,8 +50,12 @@ export class FetchedCards {
   }
 
   find(name: string): AgentCard | undefined {
-    const { refreshMs, logger, signal } = this.options;
+    const { refreshMs, verifier, logger, signal } = this.options;
     const card = this.cards.find((known) => known.name === name);
+    if (card && verifier?.isRevoked(card)) {
+      this.cards = [];
+      return undefined;
+    }
     if (card && !this.pending && performance.now() - this.fetchedAt > Math.min(this.freshMs, refreshMs)) {
       this.load().catch((error) => {
         if (!signal.aborted) log(logger, 'warn', 'CARD_REFRESH_FAILED', { agent: name, error: messageOf(error) });
