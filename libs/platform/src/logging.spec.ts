@@ -15,6 +15,11 @@ describe('redaction', () => {
     ['a=1&access_token=abc&b=2', 'a=1&access_token=***&b=2'],
     ['{"password": "two words"}', '{"password": ***}'],
     ['{\\"accessSession\\":\\"abc\\"}', '{\\"accessSession\\":***}'],
+    [
+      'upstream said {"cookie":"sid=a","Authorization": "b","secret_key":"c","name":"d"}',
+      'upstream said {"cookie":***,"Authorization": ***,"secret_key":***,"name":"d"}',
+    ],
+    ["sent {'x-token-id': 'a'}", "sent {'x-token-id': ***}"],
     ['postgres://ops:p@ss@db/x', 'postgres://***@db/x'],
     ['postgres://ops:pa/s#s@db/x', 'postgres://***@db/x'],
     ['Authorization: Token abc\nnext', 'Authorization: ***\nnext'],

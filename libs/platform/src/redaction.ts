@@ -4,8 +4,13 @@ export const MASK = '***';
 
 const SENSITIVE_KEY = /authorization|cookie|token|secret|password|apikey|^(pwd|passwd|accesssession)$/;
 const SCHEME_VALUE = /\b(Bearer|Basic)\s+[\w.~+/=-]+/gi;
-const NAMED_VALUE =
-  /((?:password|passwd|pwd|token|secret|access[-_]?session|api[-_]?key)\\?["']?\s*[=:]\s*)(\\"[^"]*"|"[^]*?(?<!\\)(?:\\\\){0,8}(?:"|$)|'[^']*'|[^\s&,;]+)/gi;
+const QUOTED = /\\"[^"]*"|"[^]*?(?<!\\)(?:\\\\){0,8}(?:"|$)|'[^']*'/.source;
+const VALUE_NAME = /(?:password|passwd|pwd|token|secret|access[-_]?session|api[-_]?key)\\?["']?\s*[=:]\s*/.source;
+const NAMED_VALUE = new RegExp(`(${VALUE_NAME})(?:${QUOTED}|[^\\s&,;]+)`, 'gi');
+// A peer's message may quote JSON, whose sensitive keys are more than the names above.
+const QUOTED_KEY = /["'][\w-]{0,40}(?:authorization|cookie|token|secret|password|api[-_]?key)[\w-]{0,40}\\?["']\s*:\s*/
+  .source;
+const QUOTED_FIELD = new RegExp(`(${QUOTED_KEY})(?:${QUOTED})`, 'gi');
 // "Bearer service" and "Basic information" are everyday words in telecoms, and must not be masked as credentials.
 const PROSE = /^(bearer|[Bb]asic) [a-z]{1,20}\.?$/;
 const HEADER_LINE = /\b((?:authorization|cookie)[ \t]*:[ \t]*)(?![ \t]|(?:Bearer|Basic) \*\*\*)[^\r\n"]+/gi;
@@ -33,6 +38,7 @@ export function redactText(text: string, secrets: Iterable<string> = []): string
     .replace(SCHEME_VALUE, (found, scheme: string) => (PROSE.test(found) ? found : `${scheme} ${MASK}`))
     .replace(HEADER_LINE, (found, name: string) => (HEADER_CREDENTIAL.test(found) ? name + MASK : found))
     .replace(NAMED_VALUE, `$1${MASK}`)
+    .replace(QUOTED_FIELD, `$1${MASK}`)
     .replace(URL_USER_INFO, `$1${MASK}@`);
 }
 
