@@ -152,6 +152,12 @@ describe('the services that operators run', () => {
     expect(llm.requests).toHaveLength(1);
   });
 
+  it('takes a URL for the address, and a Buffer for the key', async () => {
+    const { llm } = await scripted([GOOD]);
+    const options = { ...llm.options, baseUrl: new URL(llm.options.baseUrl), apiKey: Buffer.from('key\n') };
+    expect((await ask(new A2atContent({ llm: options }))).promptText).toMatch(/\n1\. port$/);
+  });
+
   it.each(['', '/', '/chat/completions'])("Azure's URL may end in %j before its api-version", async (end) => {
     const { llm } = await scripted([GOOD]);
     const baseUrl = `${llm.imitate('azure').options.baseUrl}${end}?api-version=2025-01-01-preview`;

@@ -126,4 +126,9 @@ describe('config/a2at.schema.json', () => {
   ])('flags %j, as the loader does', (yaml) => {
     expect([errorsIn(yaml).length > 0, loads(yaml)]).toEqual([true, false]);
   });
+
+  it.each(['a,http://b', '$HOST:80', '*.a.test', '10.0.1', '8080', '1.2.3.4;', 'a:0'])(
+    'leaves it to the loader to refuse the address http://%s',
+    (address) => expect(loads(`a2at.registry.url: 'http://${address}'`)).toBe(false),
+  );
 });

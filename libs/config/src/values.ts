@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isIPv4 } from 'node:net';
 import { resolve } from 'node:path';
 import { isRecord, parseDocument } from '../../protocol/src/index.js';
 import { entriesOf, type Reader } from './entries.js';
@@ -10,6 +11,14 @@ export const FLAGS = new Map([
   ...['false', 'no', 'off', '0'].map((word) => [word, false] as const),
 ]);
 export const BARE_URL = /^https?:\/\/[^\s/\\@?#]+(\/[^\s?#]*)?$/i;
+
+/** Node's parser alone is too generous: it takes `a,b` and `$HOST` for hosts, and reads `10.0.1` as `10.0.0.1`. */
+function isBareUrl(text: string): boolean {
+  if (!BARE_URL.test(text) || !URL.canParse(text)) return false;
+  const { hostname, port } = new URL(text);
+  if (isIPv4(hostname) && text.split(/[:/]+/)[1] !== hostname) return false;
+  return /^(\[.+\]|[\w.-]+)$/.test(hostname) && port !== '0';
+}
 
 /** The room that uses such an option judges it, with a code of its own, such as `file.not_found`. */
 const JUDGED_BY_ROOMS: readonly SettingType['kind'][] = [
@@ -66,9 +75,7 @@ export function checkedValue(type: SettingType, given: unknown, key: string, rea
       // Spaces may be part of a password; the line end of a mounted secret is not.
       return isScalar ? String(given).replace(/[\r\n]+$/, '') : expect('text; quote it if it starts with [ or {');
     case 'url':
-      return text && BARE_URL.test(text) && URL.canParse(text)
-        ? text
-        : expect('an http or https URL with no credentials, query or fragment');
+      return text && isBareUrl(text) ? text : expect('an http or https URL with no credentials, query or fragment');
     case 'path': {
       if (type.orObject && isRecord(given)) return given;
       // A key or a credentials file pasted in place of its path must not be shown as a missing path.

@@ -171,6 +171,9 @@ export function contentSettings(options: A2atContentOptions): ContentSettings {
   };
 }
 
+/** JavaScript callers give a `URL` for an address, or a file's `Buffer` for a key. */
+const asWritten = (option: unknown) => (option instanceof URL || Buffer.isBuffer(option) ? String(option) : option);
+
 /** Takes each setting from its option, else from the `.env` file. */
 function valuesOf(optionOf: (key: string) => unknown, env: ReadonlyMap<string, string | undefined>): Values {
   const refuse = (key: string, fault: Fault) => {
@@ -179,7 +182,7 @@ function valuesOf(optionOf: (key: string) => unknown, env: ReadonlyMap<string, s
   const reader: Reader = { ...optionsReader, values: 'written', refuse };
   const values = {};
   for (const [key, { type }] of settingsOf(TABLE)) {
-    const option = optionOf(key);
+    const option = asWritten(optionOf(key));
     const given = [option, env.get(envNameOf(key))].find(isSet);
     if (given === undefined) continue;
     // The parser's own error says where the JSON is broken.
