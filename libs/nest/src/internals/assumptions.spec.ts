@@ -183,6 +183,11 @@ describe.each(PLATFORMS)('our assumptions about private parts, on %s', (platform
     await CASES[name].holds(await boot(CASES[name].app));
   });
 
+  it('an app may set its global prefix to undefined', async () => {
+    const { base } = await boot({ setUp: (app) => app.setGlobalPrefix(undefined) });
+    expect(await statusOf(base)).toBe(200);
+  });
+
   it.each(names)('the boot names %s when it does not hold', async (name) => {
     const { app: parts, breakAll, breakApp } = CASES[name];
     breakAll?.();

@@ -12,8 +12,9 @@ export interface Exclusion {
 }
 
 export function globalPrefixOf(config: ApplicationConfig): string {
-  assume('prefix-exclusions', () => typeof config.getGlobalPrefix() === 'string');
-  return config.getGlobalPrefix();
+  assume('prefix-exclusions', () => typeof config.getGlobalPrefix === 'function');
+  // An app may have set its prefix from a variable that is unset.
+  return config.getGlobalPrefix() ?? '';
 }
 
 const hasGlobalPrefix = (config: ApplicationConfig) => /[^/]/.test(globalPrefixOf(config));
