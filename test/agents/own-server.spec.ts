@@ -7,7 +7,7 @@ import { answering, BINDINGS, contentOf, hello, NAME, startClient } from './spec
 
 const negotiableTask = contentOf(A2atExtension.task).withExtension(A2atExtension.negotiation);
 
-async function start({ preferredProtocol = 'HTTP+JSON', server = {}, client = {}, prepare = undefined, card = {} }) {
+async function start({ preferredProtocol = 'HTTP+JSON', server = {}, client = {}, setUp = undefined, card = {} }) {
   @A2aAgent({
     card: { name: NAME, description: 'Diagnoses lines', version: '1.0.0', ...card },
     extendedCard: () => ({ description: 'For members' }),
@@ -38,7 +38,7 @@ async function start({ preferredProtocol = 'HTTP+JSON', server = {}, client = {}
     }
   }
   const grpc = preferredProtocol === 'GRPC' ? { grpc: { enabled: true, host: '127.0.0.1', port: 0 } } : {};
-  const { app, url } = await boot({ server: { ...grpc, ...server } }, { providers: [City], prepare });
+  const { app, url } = await boot({ server: { ...grpc, ...server } }, { providers: [City], setUp });
   return {
     app,
     agent: app.get(City),
@@ -124,13 +124,13 @@ it('reconnects a subscription to our server, and reports the gap', async () => {
 
 it('streams, subscribes and cancels where every path with a colon is refused', async () => {
   const paths = new Set();
-  const prepare = (app) =>
+  const setUp = (app) =>
     app.use((request, response, next) => {
       paths.add(request.path.split('/').at(-1));
       return /:|%3a/i.test(request.path) ? response.status(400).end() : next();
     });
   const server = { slashActionAliasesEnabled: true };
-  const { client } = await start({ server, client: { actionStyle: 'slash' }, prepare });
+  const { client } = await start({ server, client: { actionStyle: 'slash' }, setUp });
   let taskId;
   const sent = client.sendTask(NAME, MessageContent.text('wait'), {
     onEvent: (event) => (taskId = event.remoteTaskId),

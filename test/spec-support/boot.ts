@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import assert from 'node:assert';
 import { Module } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import { A2atModule } from '../../libs/nest/src/public.js';
@@ -32,8 +33,11 @@ export async function boot(
     lines = [],
     logger = nestLogger(lines),
     outlivesTest = false,
+    ...unknown
   } = {},
 ) {
+  // A misspelt option would leave a test passing without its set-up.
+  assert.deepEqual(unknown, {});
   const builder = Test.createTestingModule({ imports: [root, ...imports], providers, controllers });
   override?.(builder);
   const module = await builder.setLogger(logger).compile();
