@@ -20,7 +20,7 @@ export class RunDrainModule implements OnApplicationBootstrap, OnModuleDestroy {
     destroyEarly(modules, RunDrainModule, 'second');
   }
 
-  /** After every hook of the app's own, since a stored event reaches its method at once. */
+  /** Subscriptions start after the app's own hooks, because a stored event is passed to its method at once. */
   onApplicationBootstrap(): Promise<void> {
     return this.subscriptions.start();
   }

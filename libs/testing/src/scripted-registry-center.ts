@@ -156,7 +156,7 @@ export class ScriptedRegistryCenter extends ScriptedCenter {
       const card = parseAgentCard(body);
       if (!card.provider?.organization) return refusal(422, 'provider.organization is required');
       const [document = {}] = body.agentCards as Record<string, unknown>[];
-      // A real center's protobuf parser throws, at the fields of A2A 0.3 for one.
+      // A real center's protobuf parser throws at an unknown field, such as one of A2A 0.3.
       if (Object.keys(document).some((key) => !CARD_FIELDS.includes(key.replaceAll('_', '').toLowerCase()))) {
         return { status: 500, body: 'Internal Server Error' };
       }

@@ -26,7 +26,7 @@ export class Report {
     readonly timeoutMs: number,
   ) {}
 
-  /** The findings say what the clients' warnings would. */
+  /** Lowers the clients' warnings to info, since the findings report the same problems. */
   get logger(): A2atLogger {
     const { logger } = this.session;
     return { ...logger, warn: (line) => logger.info(line) };

@@ -56,7 +56,7 @@ export async function checkStreaming(probe: StreamingProbe, signal: AbortSignal)
   return outcome.status === 'fail' ? { ...outcome, fix } : { status: 'warn', ...left, fix };
 }
 
-/** Without a stream, which is what may not work. Undefined if the agent answers with no task. */
+/** Starts a task without streaming, which is under test. Resolves with its id, if the agent makes a task. */
 function startTask({ card, options }: StreamingProbe, text: string, signal: AbortSignal): Promise<string | undefined> {
   const polled = { ...card, capabilities: { ...card.capabilities, streaming: false } };
   return withClient({ ...options, agentCards: [polled] }, async (client) => {

@@ -149,7 +149,7 @@ export class TaskPrompts {
   }
 }
 
-// A broken file fails the calls that name it, and not those that only look past it.
+// A search skips a broken template. Only a call that names that template fails.
 function unlessBroken(load: () => TaskTemplate[]): TaskTemplate[] {
   try {
     return load();

@@ -52,7 +52,7 @@ export function readFixed(section: FixedSection, body: string): string[] | strin
   return "does not follow the template's wording";
 }
 
-/** Cuts at the first place of each literal. That is the only fit if it is also each one's last place. */
+/** Splits the body where each literal first occurs. `isOnlyFit` is true if that is also where each occurs last. */
 function cutAt(literals: readonly string[], body: string): { values: string[]; isOnlyFit: boolean } | undefined {
   // Where a value at either end is blank, the space next to it was trimmed off with the section's.
   const wording = literals.join('');

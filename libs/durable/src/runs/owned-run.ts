@@ -29,7 +29,7 @@ const PARK_AFTER_MS = 1000;
  * Waking reads every segment, so the more a run has, the longer a wait must be for parking to pay.
  * @limit What must be left of a wait for it to be parked, for each time that a replica has taken the run up.
  */
-const MIN_PARKED_MS_PER_SEGMENT = 1000;
+const PARKED_PER_SEGMENT_MS = 1000;
 
 export interface OwnedRunParts {
   readonly dbos: DbosRuntime;
@@ -269,7 +269,7 @@ export class OwnedRun implements RunHost {
   private parksUntil(): number | undefined {
     const { executionId, segment } = this.tenure;
     const { idleUntil } = this.execution.state;
-    if (idleUntil === undefined || idleUntil - Date.now() < MIN_PARKED_MS_PER_SEGMENT * (segment + 1)) return undefined;
+    if (idleUntil === undefined || idleUntil - Date.now() < PARKED_PER_SEGMENT_MS * (segment + 1)) return undefined;
     // Whoever began the run and awaits it holds its state anyway, and parking would lose the claims and async context.
     return segment === 0 && this.parts.logs.hasStayingReader(executionId) ? undefined : idleUntil;
   }

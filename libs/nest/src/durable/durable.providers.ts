@@ -26,7 +26,7 @@ class DurableLifecycle implements AgentPlugin, OnApplicationBootstrap, OnApplica
     return this.store && { storage: this.store.tasks };
   }
 
-  /** Not earlier: an adopted run calls the app's control point at once. */
+  /** The store starts only now, because a run that it takes over calls the app's control point at once. */
   async onApplicationBootstrap(): Promise<void> {
     try {
       await this.store?.launch();

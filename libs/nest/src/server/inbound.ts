@@ -45,7 +45,7 @@ export class InboundRouter {
     agents: readonly ServedAgent[],
     private readonly maxBodyBytes: number,
   ) {
-    // To /a, the prefix /a/b would read as a tenant.
+    // Longer prefixes come first, or the agent at /a would take a request for /a/b and read b as a tenant.
     this.agents = agents.toSorted((a, b) => b.options.prefix.length - a.options.prefix.length);
   }
 

@@ -19,7 +19,7 @@ export interface Mount {
   readonly wildcard: string;
 }
 
-// Each stops short of a whole segment, so that the wildcard is never empty.
+// Each stem lacks its last letter, because the wildcard after it must match at least one character.
 const ROOT_STEMS = ['/messag', '/task', '/extendedAgentCar', '/v1/messag', '/v1/task', '/v1/car'];
 
 export function mountOf(agent: ServedAgent, index: number, all: readonly ServedAgent[]): Mount {

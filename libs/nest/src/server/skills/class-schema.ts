@@ -42,7 +42,7 @@ function hasTooManyKeys(value: unknown): boolean {
 function issuesOf(errors: readonly ValidationError[], sent: unknown, parent: readonly string[]): SchemaIssue[] {
   return errors.flatMap(({ property, constraints = {}, children = [] }) => {
     const value = (sent as Record<string, unknown> | null | undefined)?.[property];
-    // A field that the class itself has, without rules.
+    // The caller did not send this field. The class declares it without rules, so it is not reported as unknown.
     if (value === undefined && ValidationTypes.WHITELIST in constraints) return [];
     const path = property === undefined ? parent : [...parent, property];
     return [...Object.values(constraints).map((message) => ({ path, message })), ...issuesOf(children, value, path)];
