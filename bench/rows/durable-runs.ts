@@ -65,7 +65,8 @@ export const pgWaits: Row = async (lab) => {
 
 /**
  * Chains of local steps that do nothing, through `workflows.run` on a store, beside a `StateGraph` on `PostgresSaver`
- * with `durability: 'sync'`. Both store each step before the next begins. The time includes starting the run. What is
+ * with `durability: 'sync'`. Both store each step before the next begins. The time includes starting the run. Both
+ * get faster for about 2,000 steps, while V8 compiles them, so the chain is timed before that and after it. What is
  * checked: each run succeeds, and the callback ran once for each step.
  */
 export const pgChain: Row = async (lab) => {
@@ -74,15 +75,16 @@ export const pgChain: Row = async (lab) => {
   await engine.call('boot', await databases.create());
   await langGraph.call('useCheckpointer', await databases.create());
   const lines: Line[] = [];
-  for (const [work, size, count, atLeast] of [
-    ['100-step durable chain', 100, 1, 1.5],
-    ['… 20 chains of 20 steps at once', 20, 20, undefined],
+  for (const [work, size, count, warmUps, atLeast] of [
+    ['100-step durable chain, in a new process', 100, 1, 3, undefined],
+    ['… once the process is warm', 100, 1, 20, 1.5],
+    ['… 20 chains of 20 steps at once', 20, 20, 3, undefined],
   ] as const) {
     const contenders = {
       ours: () => engine.call('runChains', size, count),
       peer: () => langGraph.call('runDurableChains', size, count),
     };
-    for (const warmUp of Object.values(contenders)) await warmUp().then(warmUp).then(warmUp);
+    for (const warmUp of Object.values(contenders)) for (let left = warmUps; left > 0; left--) await warmUp();
     lines.push(
       speedup({ work, unit: 'ms', ...(await lab.interleave(9, contenders)), peerName: 'LangGraph.js' }, atLeast),
     );
