@@ -77,6 +77,14 @@ describe('validate', () => {
     expect([code, ...lines().map(({ kind }) => kind)]).toEqual([0, 'workflow', 'card', 'config', 'credentials']);
   });
 
+  it.each(['oauth: { client_id: a, client_secret: b }', 'key: { api_key: a }', 'basic: { username: a, password: b }'])(
+    'knows a credentials file by %s',
+    async (entry) => {
+      const { code, stdout } = await cli(['validate', scratch.write('logins.yaml', `Acme: { ${entry} }`)]);
+      expect([code, stdout]).toEqual([0, expect.stringContaining('credentials for 1 agent')]);
+    },
+  );
+
   it.each([
     [
       'w.yaml',

@@ -104,7 +104,8 @@ function kindOf(documents: readonly unknown[]): Kind {
   if (roots.some((root) => Object.keys(root).some((key) => /^a2at?(\.|$)/i.test(key)))) return 'config';
   if (has('steps')) return 'workflow';
   if (has(...CARD_KEYS)) return 'card';
-  if (/"login[-_]?url":/i.test(JSON.stringify(documents))) return 'credentials';
+  if (/"(login[-_]?url|client[-_]?secret|api[-_]?key|password)":/i.test(JSON.stringify(documents)))
+    return 'credentials';
   const problem =
     documents.length === 0 ? 'is empty' : 'is no workflow, card, settings or credentials file; say which with --as';
   throw new A2atError('cli.unknown_file', problem);
