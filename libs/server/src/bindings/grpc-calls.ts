@@ -259,6 +259,8 @@ function writeEvent(call: StreamCall, event: object, context: ServerCallContext,
     call.off('cancelled', release);
     holding.release();
   };
+  // Each buffered event listens until it is sent, and Node would warn of a leak at the eleventh.
+  call.setMaxListeners(0);
   call.on('cancelled', release).write(event, release);
   return true;
 }
