@@ -16,11 +16,10 @@ import {
 } from '@nestjs/common';
 import { log } from '../../../platform/src/index.js';
 import type { Caller } from '../../../protocol/src/index.js';
-import { Refusal, type Route } from '../../../server/src/bindings/index.js';
+import { Refusal, type Callers, type Route } from '../../../server/src/bindings/index.js';
 import { LateRoutes } from '../internals/late-routes.js';
 import { HiddenFromSwagger } from '../internals/metadata.js';
 import { agentMetadata, methodsWithUnseenMetadata, unappliedDecorators } from './agent-guards.js';
-import type { Callers } from './callers.js';
 import { isHttpException, refusalOfException } from './http-exceptions.js';
 import type { AppRequest, AppResponse } from './app-http.js';
 import { inboundOf, markInbound, rawRequestOf, takeExchange } from './inbound.js';

@@ -13,6 +13,7 @@ import {
   type GrpcBindingOptions,
 } from '../../../server/src/bindings/index.js';
 import {
+  CardSigning,
   describeAgent,
   publishCard,
   readCard,
@@ -25,7 +26,6 @@ import { AgentServer, assertAgent, impliedExtensions } from '../../../server/src
 import type { AgentMetadata } from './a2a-agent.decorator.js';
 import type { AgentAdditions } from './agent-plugin.js';
 import type { CallerRequests } from './caller-requests.js';
-import { CardSigning } from './card-signing.js';
 import type { ServedSkill } from './skills/served-skills.js';
 
 export interface ServedAgentOptions {

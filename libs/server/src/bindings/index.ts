@@ -1,3 +1,4 @@
+export * from './callers.js';
 export * from './endpoint.js';
 export * from './grpc-binding.js';
 export type { GrpcBindingOptions, GrpcRequest } from './grpc-calls.js';
@@ -6,5 +7,6 @@ export * from './http-binding.js';
 export { operationOf } from './http-dialects.js';
 export * from './http-exchange.js';
 export * from './http-routes.js';
+export * from './idle-connections.js';
 export * from './refusals.js';
 export * from './request-body.js';

@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
-import { isUploading } from '../../../server/src/bindings/index.js';
+import { isUploading } from './request-body.js';
 
 const SWEEP_MS = 25;
 

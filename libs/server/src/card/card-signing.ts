@@ -2,7 +2,7 @@ import type { AgentCard } from '@a2a-js/sdk';
 import type { Settings } from '../../../config/src/index.js';
 import { httpUrlOf, isLoopback } from '../../../net/src/index.js';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
-import { CardSigner } from '../../../server/src/card/card-signer.js';
+import { CardSigner } from './card-signer.js';
 
 const LOOPBACK = 'http://localhost';
 

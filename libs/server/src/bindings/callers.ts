@@ -1,7 +1,7 @@
 import type { CallerRequest, CallerResolver, ResolvedCaller } from '../../../config/src/sections/http.js';
 import { log, type A2atLogger } from '../../../platform/src/index.js';
 import { ANONYMOUS_CALLER, isRecord, type Caller } from '../../../protocol/src/index.js';
-import { Refusal } from '../../../server/src/bindings/index.js';
+import { Refusal } from './refusals.js';
 
 const ID_FIELDS = ['id', 'sub', 'userId', 'username', 'clientId'];
 const TENANT_FIELDS = ['tenant', 'tenantId'];
