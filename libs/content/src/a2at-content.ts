@@ -236,22 +236,22 @@ export class A2atContent {
    * dialect that has it in the text.
    */
   validateProposePromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.#parts.negotiations.validate('PROPOSE', ...contextLast(call));
+    return this.validateAndFillingProposeData(...contextLast(call));
   }
 
   /** `validateProposePromptAndDataFilling` for an Accept, whose conclusion must be to accept. */
   validateAcceptPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.#parts.negotiations.validate('ACCEPT', ...contextLast(call));
+    return this.validateAndFillingAcceptData(...contextLast(call));
   }
 
   /** `validateProposePromptAndDataFilling` for a Reject, whose conclusion must be to reject. */
   validateRejectPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.#parts.negotiations.validate('REJECT', ...contextLast(call));
+    return this.validateAndFillingRejectData(...contextLast(call));
   }
 
   /** `validateProposePromptAndDataFilling` for an Abort. */
   validateAbortPromptAndDataFilling(...call: ContextSecondArguments): Promise<FilledParamData> {
-    return this.#parts.negotiations.validate('ABORT', ...contextLast(call));
+    return this.validateAndFillingAbortData(...contextLast(call));
   }
 
   /** @deprecated Use `validateProposePromptAndDataFilling`, which takes the context second. */
