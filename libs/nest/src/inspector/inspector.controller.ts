@@ -3,10 +3,8 @@ import {
   Controller,
   Inject,
   Injectable,
-  Req,
   RequestMapping,
   RequestMethod,
-  Res,
   UseGuards,
   VERSION_NEUTRAL,
   type CanActivate,
@@ -39,9 +37,7 @@ export class InspectorRoute extends LateRoutes {
     // The handler writes to Node's response, so that no interceptor wraps the answer.
     const value = (request: AppRequest, response: AppResponse) =>
       handler(request, 'raw' in response ? response.raw : response);
-    // A throttler counts by the handler's name.
-    Object.defineProperty(value, 'name', { value: name });
     const route = RequestMapping({ path, method: RequestMethod[method] });
-    this.add(name, value, [route, UseGuards(...guards)], [Req(), Res()]);
+    this.add(name, name, value, [route, UseGuards(...guards)]);
   }
 }

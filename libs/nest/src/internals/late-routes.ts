@@ -1,4 +1,4 @@
-import type { Type } from '@nestjs/common';
+import { Req, Res, type Type } from '@nestjs/common';
 import type { DiscoveryService } from '@nestjs/core';
 import { assume } from './assumptions.js';
 
@@ -13,12 +13,20 @@ export class LateRoutes {
     this.prototype = Object.create(controller.prototype as object) as object;
   }
 
-  /** Declares a method. Decorators write on the function, so each route needs its own. */
-  add(name: string, method: (...args: never[]) => unknown, decorators: MethodDecorator[], args: ParameterDecorator[]) {
-    const descriptor = { value: method, configurable: true };
+  /** Declares a method that takes the request and the response. Guards, such as a throttler, know it as `shownName`. */
+  add<Request, Response>(
+    name: string,
+    shownName: string,
+    handler: (request: Request, response: Response) => unknown,
+    decorators: MethodDecorator[],
+  ): void {
+    // Decorators write on the function, so each route needs its own.
+    const method: typeof handler = (request, response) => handler(request, response);
+    const descriptor = { value: Object.defineProperty(method, 'name', { value: shownName }), configurable: true };
     Object.defineProperty(this.prototype, name, descriptor);
     for (const decorate of decorators) decorate(this.prototype, name, descriptor);
-    args.forEach((decorate, index) => decorate(this.prototype, name, index));
+    Req()(this.prototype, name, 0);
+    Res()(this.prototype, name, 1);
   }
 
   /** Gives an instance the methods. The controller's constructor calls it. */

@@ -6,8 +6,7 @@ import {
   Injectable,
   NotFoundException,
   Post,
-  Req,
-  Res,
+  SetMetadata,
   UseFilters,
   UseGuards,
   VERSION_NEUTRAL,
@@ -50,12 +49,10 @@ export class DeclaredRoutes extends LateRoutes {
 
   private addRoute(name: string, route: MethodDecorator, agent: ServedAgent, handler: RouteHandler): void {
     const { guard, types, prefix } = agent.options;
-    const method: RouteHandler = (request, response) => handler(request, response);
+    const metadata = [...agentMetadata(types)].map(([key, value]) => SetMetadata(key, value));
+    const decorators = [...metadata, route, UseFilters(refusalFilter(agent)), ...(guard ? [UseGuards(guard)] : [])];
     // The throttler counts by the handler's name, and a caller's allowance is the same on every binding.
-    Object.defineProperty(method, 'name', { value: `a2a${prefix}` });
-    for (const [key, metadata] of agentMetadata(types)) Reflect.defineMetadata(key, metadata, method);
-    const decorators = [route, UseFilters(refusalFilter(agent)), ...(guard ? [UseGuards(guard)] : [])];
-    this.add(name, method, decorators, [Req(), Res()]);
+    this.add(name, `a2a${prefix}`, handler, decorators);
   }
 }
 
