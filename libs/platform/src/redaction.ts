@@ -2,14 +2,14 @@ import { causesOf, isRecord, MAX_JSON_DEPTH, messageOf } from '../../protocol/sr
 
 export const MASK = '***';
 
-const SENSITIVE_KEY = /authorization|cookie|token|secret|password|apikey|^(pwd|passwd|accesssession)$/;
+const SENSITIVE_WORDS = 'authorization|cookie|token|secret|password|api[-_]?key';
+const SENSITIVE_KEY = new RegExp(`${SENSITIVE_WORDS}|^(pwd|passwd|accesssession)$`);
 const SCHEME_VALUE = /\b(Bearer|Basic)\s+[\w.~+/=-]+/gi;
 const QUOTED = /\\"[^"]*"|"[^]*?(?<!\\)(?:\\\\){0,8}(?:"|$)|'[^']*'/.source;
 const VALUE_NAME = /(?:password|passwd|pwd|token|secret|access[-_]?session|api[-_]?key)\\?["']?\s*[=:]\s*/.source;
 const NAMED_VALUE = new RegExp(`(${VALUE_NAME})(?:${QUOTED}|[^\\s&,;]+)`, 'gi');
 // A peer's message may quote JSON, whose sensitive keys are more than the names above.
-const QUOTED_KEY = /["'][\w-]{0,40}(?:authorization|cookie|token|secret|password|api[-_]?key)[\w-]{0,40}\\?["']\s*:\s*/
-  .source;
+const QUOTED_KEY = String.raw`["'][\w-]{0,40}(?:${SENSITIVE_WORDS})[\w-]{0,40}\\?["']\s*:\s*`;
 const QUOTED_FIELD = new RegExp(`(${QUOTED_KEY})(?:${QUOTED})`, 'gi');
 // "Bearer service" and "Basic information" are everyday words in telecoms, and must not be masked as credentials.
 const PROSE = /^(bearer|[Bb]asic) [a-z]{1,20}\.?$/;
